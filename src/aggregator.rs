@@ -1,0 +1,177 @@
+//! Running a rule: the checks on its input, bad rows, and the report.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::context::Context;
+use crate::custom::{BoxedRule, Rule};
+use crate::engine::scratch::Scratch;
+use crate::engine::source::Source;
+use crate::engine::{Fault, parallel};
+use crate::error::{Error, require_majority, require_output_length};
+use crate::guarantee::Guarantee;
+use crate::real::Real;
+use crate::rows::Rows;
+use crate::rules::AnyRule;
+use crate::spec::{RuleSpec, Stages, parse_parts};
+
+/// Aggregates `rows` with the rule named `rule`, tolerating `f` Byzantine rows.
+///
+/// Use an [`Aggregator`] to learn which rows were dropped, or to reuse memory between calls.
+///
+/// # Errors
+///
+/// If `rule` is not a [`RuleSpec`], and as for [`Aggregator::aggregate`].
+pub fn aggregate<T: Real>(rows: &Rows<T>, rule: &str, f: usize) -> Result<Vec<T>, Error> {
+    let mut out = vec![T::zero(); rows.d()];
+    rule.parse::<Aggregator<T>>()?.aggregate(rows, &Context::new(f), &mut out)?;
+    Ok(out)
+}
+
+/// What one call of [`Aggregator::aggregate`] did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The number of rows left after dropping.
+    pub n: usize,
+    /// How many of those may be Byzantine.
+    pub f: usize,
+    /// The rows that held a NaN or an infinity, by their indices as given.
+    pub dropped: Vec<usize>,
+    /// The guarantee of this output. It is the rule's for `n` and `f`, unless `gm` reached its
+    /// step limit: then it is the weaker one that the call achieved.
+    pub guarantee: Guarantee,
+}
+
+/// A rule that is ready to run, with the working memory that it keeps between calls.
+///
+/// ```
+/// use byzopt::{Aggregator, Context, Rows};
+///
+/// let mut krum: Aggregator<f32> = "krum".parse()?;
+/// let rows = Rows::from_flat(&[1.0, 2.0, 4.0, 8.0, f32::NAN], 5)?;
+/// let mut out = [0.0];
+/// let report = krum.aggregate(&rows, &Context::new(1), &mut out)?;
+/// assert_eq!(out, [4.0]);
+/// assert_eq!((report.dropped, report.n, report.f), (vec![4], 4, 0));
+/// # Ok::<(), byzopt::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Aggregator<T: Real> {
+    stages: Stages,
+    last: Last<T>,
+    pub(crate) scratch: Scratch,
+}
+
+#[derive(Clone)]
+enum Last<T: Real> {
+    BuiltIn(Arc<dyn AnyRule>),
+    Custom(Box<dyn BoxedRule<T>>),
+}
+
+impl<T: Real> Aggregator<T> {
+    /// A built-in rule.
+    pub fn new(spec: &RuleSpec) -> Self {
+        let last = Last::BuiltIn(spec.rule.clone());
+        Self { stages: spec.stages.clone(), last, scratch: Scratch::default() }
+    }
+
+    /// A rule of your own.
+    pub fn custom(rule: impl Rule<T> + Clone + 'static) -> Self {
+        let last = Last::Custom(Box::new(rule));
+        Self { stages: Stages::default(), last, scratch: Scratch::default() }
+    }
+
+    /// Puts pre-aggregators, such as `nnm`, in front of this rule. The guarantees compose.
+    ///
+    /// # Errors
+    ///
+    /// If `pre_aggregators` names anything else.
+    pub fn behind(self, pre_aggregators: &str) -> Result<Self, Error> {
+        Ok(Self { stages: self.stages.behind(parse_parts(pre_aggregators)?)?, ..self })
+    }
+
+    /// What is proved for `n` rows of which `f` may be Byzantine.
+    ///
+    /// # Errors
+    ///
+    /// If 2f ≥ n, or the rule needs more rows.
+    pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
+        Ok(self.compose(self.last_guarantee(n, f)?, n, f))
+    }
+
+    /// Writes the aggregate of `rows` to `out`. The result is finite.
+    ///
+    /// Rows that hold a NaN or an infinity are dropped, and f is lowered by their number.
+    ///
+    /// # Errors
+    ///
+    /// If 2f ≥ n, more than f rows are dropped, the rule cannot take this number of rows, or `out`
+    /// does not have length d. The values in `out` are then unspecified.
+    pub fn aggregate(
+        &mut self,
+        rows: &Rows<T>,
+        context: &Context,
+        out: &mut [T],
+    ) -> Result<Report, Error> {
+        require_output_length(out.len(), rows.d())?;
+        // Built-in rules notice a bad value during their first pass, so clean input is not scanned.
+        if matches!(self.last, Last::BuiltIn(_)) {
+            match parallel::on_pool(rows.n() * rows.d(), || self.run(rows, context, out)) {
+                Ok(report) => return Ok(report),
+                Err(Fault::Refused(error)) => return Err(error),
+                Err(Fault::NonFinite) => {}
+            }
+        }
+        let (rows, dropped) = rows.drop_faulty(context.f())?;
+        let report = self.run(&rows, &context.after_dropping(dropped.len()), out);
+        Ok(Report { dropped, ..report.map_err(Fault::on_finite_rows)? })
+    }
+
+    fn run(&mut self, rows: &Rows<T>, context: &Context, out: &mut [T]) -> Result<Report, Fault> {
+        let (n, f) = (rows.n(), context.f());
+        let stated = self.last_guarantee(n, f)?;
+        let mut source = Source::new(rows, &self.scratch);
+        for stage in &self.stages.0 {
+            source.push(T::stage(&**stage).plan(&source, context)?);
+        }
+        let achieved = match &mut self.last {
+            Last::BuiltIn(rule) => T::rule(&**rule).run(&source, context, out)?,
+            Last::Custom(rule) => rule.run(&source, context, out).map(|()| None)?,
+        };
+        let guarantee = self.compose(achieved.unwrap_or(stated), n, f);
+        Ok(Report { n, f, dropped: Vec::new(), guarantee })
+    }
+
+    fn last_guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
+        require_majority(n, f)?;
+        match &self.last {
+            Last::BuiltIn(rule) => rule.guarantee(n, f),
+            Last::Custom(rule) => Ok(rule.guarantee(n, f)),
+        }
+    }
+
+    fn compose(&self, last: Guarantee, n: usize, f: usize) -> Guarantee {
+        let moved = matches!(&self.last, Last::BuiltIn(rule) if rule.moved_off_consensus());
+        self.stages.compose(last, moved, n, f)
+    }
+}
+
+impl<T: Real> FromStr for Aggregator<T> {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Ok(Self::new(&text.parse()?))
+    }
+}
+
+impl<T: Real> fmt::Debug for Aggregator<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let last = match &self.last {
+            Last::BuiltIn(rule) => rule.text(),
+            Last::Custom(_) => "custom".into(),
+        };
+        write!(out, "Aggregator({}{last})", self.stages.text())
+    }
+}

@@ -1,0 +1,93 @@
+//! Every subset, at a constant cost for each.
+//!
+//! A subset is fixed by the f rows that it leaves out, chosen in ascending order. Sums are only
+//! ever added to: subtracting a huge row's share would wipe out the rest.
+
+use super::worst::{Sums, Worst};
+use crate::magnitude::Magnitude;
+
+const ZERO: Magnitude = Magnitude::ZERO;
+
+pub(super) fn all_subsets(worst: &mut Worst) {
+    let (n, f) = (worst.n(), worst.n() - worst.size());
+    if f == 0 {
+        // The only subset is the one that `worst` starts with.
+        return;
+    }
+    let mut tails = vec![Vec::new(); n + 1];
+    let mut whole = Sums { to_output: ZERO, pairs: ZERO };
+    for first in (0..n).rev() {
+        let to_output = worst.table.get(first, n);
+        let links: Vec<Magnitude> = (first + 1..n).map(|j| worst.table.get(first, j)).collect();
+        let mut without = vec![ZERO; links.len()];
+        leave_one_out(&links, &mut without);
+        let extend = |(tail, links): (&Sums, Magnitude)| Sums {
+            to_output: tail.to_output + to_output,
+            pairs: tail.pairs + links,
+        };
+        tails[first] =
+            [whole].into_iter().chain(tails[first + 1].iter().zip(without).map(extend)).collect();
+        whole = extend((&whole, links.into_iter().sum()));
+        // With f = 1 only the first list is read, and keeping them all would take O(n²) memory.
+        if f == 1 {
+            tails[first + 1] = Vec::new();
+        }
+    }
+    let mut walk = Walk { worst, tails, omitted: Vec::new(), spare: vec![ZERO; n] };
+    walk.descend(0, Sums { to_output: ZERO, pairs: ZERO }, &mut vec![ZERO; n * f]);
+}
+
+/// Writes, for each term, the sum of all the others.
+fn leave_one_out(terms: &[Magnitude], sums: &mut [Magnitude]) {
+    let (mut before, mut after) = (ZERO, ZERO);
+    for (sum, &term) in sums.iter_mut().zip(terms) {
+        *sum = before;
+        before += term;
+    }
+    for (sum, &term) in sums.iter_mut().zip(terms).rev() {
+        *sum += after;
+        after += term;
+    }
+}
+
+struct Walk<'w, 'a> {
+    worst: &'w mut Worst<'a>,
+    /// `tails[p][k]` holds the sums of the rows from p on, without row p + k.
+    tails: Vec<Vec<Sums>>,
+    omitted: Vec<usize>,
+    spare: Vec<Magnitude>,
+}
+
+impl Walk<'_, '_> {
+    /// Visits the subsets that agree with `omitted` on the rows before `first`, whose members have
+    /// the sums `kept`. `links` has n entries for each row still to omit. In the first n, entry j
+    /// is the sum of row j's squared distances to those members.
+    fn descend(&mut self, first: usize, mut kept: Sums, links: &mut [Magnitude]) {
+        let (n, table) = (self.worst.n(), self.worst.table);
+        let (links, deeper) = links.split_at_mut(n);
+        if deeper.is_empty() {
+            return self.omit_last(first, kept, &links[first..]);
+        }
+        for row in first..n - deeper.len() / n {
+            deeper[row + 1..n].copy_from_slice(&links[row + 1..]);
+            self.omitted.push(row);
+            self.descend(row + 1, kept, deeper);
+            self.omitted.pop();
+
+            kept.to_output += table.get(row, n);
+            kept.pairs += links[row];
+            (row + 1..n).for_each(|j| links[j] += table.get(row, j));
+        }
+    }
+
+    fn omit_last(&mut self, first: usize, kept: Sums, links: &[Magnitude]) {
+        let n = self.worst.n();
+        leave_one_out(links, &mut self.spare[..links.len()]);
+        for (k, (tail, &between)) in self.tails[first].iter().zip(&self.spare).enumerate() {
+            let to_output = kept.to_output + tail.to_output;
+            let sums = Sums { to_output, pairs: kept.pairs + between + tail.pairs };
+            let is_member = |i: &usize| *i != first + k && !self.omitted.contains(i);
+            self.worst.offer(sums, || (0..n).filter(is_member).collect());
+        }
+    }
+}

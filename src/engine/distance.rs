@@ -1,0 +1,160 @@
+//! Distances between rows and points.
+//!
+//! Values are subtracted first, so rows that cluster far from the origin lose nothing. A sum that
+//! overflowed, or may have underflowed, is done again at another scale.
+
+use pulp::{Arch, Simd};
+
+use super::NonFinite;
+use super::scratch::Buffer;
+use super::simd::{Vectors, vectorised};
+use super::source::{Pass, Source};
+use super::tile::Tile;
+use crate::magnitude::{Magnitude, add_up};
+use crate::real::Real;
+
+/// Applies `update` to each tile of `point`, and in the same pass measures the distance, not
+/// squared, from each row to the new point.
+pub(crate) fn move_and_measure<T: Real>(
+    source: &Source<T>,
+    pass: Pass,
+    point: &mut [T],
+    update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
+) -> Result<Vec<Magnitude>, NonFinite> {
+    lengths(source, pass, point, |totals, tile, point, buffer| {
+        update(tile, point, buffer)?;
+        add_distances_to(tile.arch, tile, point, totals)
+    })
+}
+
+/// A sweep in which `add_squares` adds to a total for each row. Returns their square roots.
+pub(crate) fn lengths<T: Real>(
+    source: &Source<T>,
+    pass: Pass,
+    point: &mut [T],
+    add_squares: impl Fn(&mut [Magnitude], Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite>
+    + Sync,
+) -> Result<Vec<Magnitude>, NonFinite> {
+    let empty = || vec![Magnitude::ZERO; source.n()];
+    let parts = source.sweep(pass, point, empty, |totals, tile, point, buffer| {
+        add_squares(totals, tile, point, buffer)
+    })?;
+    Ok(add_up(parts).into_iter().map(Magnitude::sqrt).collect())
+}
+
+/// The sums of squared differences between each of `left` and each of `right`, held in registers.
+/// If `TRIANGLE`, only those with a right index below the left one.
+#[inline(always)]
+pub(super) fn block<T: Real, S: Simd, const L: usize, const R: usize, const TRIANGLE: bool>(
+    v: Vectors<T, S>,
+    left: [&[T]; L],
+    right: [&[T]; R],
+) -> [[T; R]; L] {
+    let count = v.view(left[0]).len();
+    let (left, right) = (views(v, left, count), views(v, right, count));
+    let mut sums = [[v.zero(); R]; L];
+    for c in 0..count {
+        for i in 0..L {
+            for j in 0..R {
+                if !TRIANGLE || j < i {
+                    let difference = v.sub(left[i][c], right[j][c]);
+                    sums[i][j] = v.mul_add(difference, difference, sums[i][j]);
+                }
+            }
+        }
+    }
+    let mut totals = [[T::zero(); R]; L];
+    for i in 0..L {
+        for j in 0..R {
+            totals[i][j] = v.total(sums[i][j]);
+        }
+    }
+    totals
+}
+
+#[inline(always)]
+fn views<T: Real, S: Simd, const N: usize>(
+    v: Vectors<T, S>,
+    rows: [&[T]; N],
+    count: usize,
+) -> [&[T::Vector<S>]; N] {
+    let mut views: [&[T::Vector<S>]; N] = [&[]; N];
+    for i in 0..N {
+        views[i] = &v.view(rows[i])[..count];
+    }
+    views
+}
+
+/// `N` rows from `first` on, repeating the last row if the tile ends before that.
+#[inline(always)]
+pub(super) fn rows_from<'a, T: Real, const N: usize>(
+    tile: &Tile<'a, T>,
+    first: usize,
+) -> [&'a [T]; N] {
+    let mut rows: [&[T]; N] = [&[]; N];
+    for (i, row) in rows.iter_mut().enumerate() {
+        *row = tile.row((first + i).min(tile.n - 1));
+    }
+    rows
+}
+
+/// The squared distance between `a` and `b`, given the `sum` that [`block`] found.
+#[inline(always)]
+pub(super) fn settle<T: Real>(
+    arch: Arch,
+    sum: T,
+    a: &[T],
+    b: &[T],
+) -> Result<Magnitude, NonFinite> {
+    if sum >= T::LEAST_SAFE_SUM && sum <= T::max_value() {
+        Ok(Magnitude::new(sum.widen()))
+    } else {
+        rescaled(arch, sum, a, b)
+    }
+}
+
+#[inline(never)]
+fn rescaled<T: Real>(arch: Arch, sum: T, a: &[T], b: &[T]) -> Result<Magnitude, NonFinite> {
+    // Copies are common: colluding attackers send them, and mixing makes them.
+    if sum.is_zero() && bytemuck::cast_slice::<T, u8>(a) == bytemuck::cast_slice::<T, u8>(b) {
+        return Ok(Magnitude::ZERO);
+    }
+    let (before, after) =
+        if sum < T::LEAST_SAFE_SUM { (T::one(), T::SCALE_UP) } else { (T::SCALE_DOWN, T::one()) };
+    let sum = scaled_sum(arch, a, b, before, after);
+    if !sum.is_finite() {
+        return Err(NonFinite);
+    }
+    Ok(Magnitude::new(sum.widen()) / Magnitude::new((before * after).widen()).squared())
+}
+
+vectorised! {
+    /// Σ ((a·`before` − b·`before`)·`after`)².
+    fn scaled_sum<'a, T>(v, a: &'a [T], b: &'a [T], before: T, after: T) -> T {
+        let (before, after) = (v.splat(before), v.splat(after));
+        let mut sums = [v.zero(); 2];
+        for (&a, &b) in v.view(a).iter().zip(v.view(b)) {
+            let difference = v.mul(v.sub(v.mul(a, before), v.mul(b, before)), after);
+            sums = [sums[1], v.mul_add(difference, difference, sums[0])];
+        }
+        v.total(v.add(sums[0], sums[1]))
+    }
+}
+
+vectorised! {
+    /// Adds each row's squared distance from `point` to its entry of `totals`.
+    pub(crate) fn add_distances_to<'a, T>(
+        v, tile: Tile<'a, T>, point: &'a [T], totals: &'a mut [Magnitude],
+    ) -> Result<(), NonFinite> {
+        const ROWS: usize = 5;
+        let point = &point[..tile.width];
+        for (group, totals) in totals.chunks_mut(ROWS).enumerate() {
+            let rows = rows_from(&tile, group * ROWS);
+            let sums = block::<T, S, ROWS, 1, false>(v, rows, [point]);
+            for (i, total) in totals.iter_mut().enumerate() {
+                *total += settle(tile.arch, sums[i][0], rows[i], point)?;
+            }
+        }
+        Ok(())
+    }
+}

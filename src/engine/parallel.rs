@@ -1,0 +1,46 @@
+//! Threads. Callers split work by the shape of the input alone, never by the number of threads,
+//! and combine results in order; that keeps the bits the same on any pool.
+
+#[cfg(feature = "rayon")]
+use rayon::prelude::*;
+
+/// The work, in values read, that is worth handing to another thread.
+pub(crate) const GRAIN: usize = 1 << 16;
+
+#[cfg(feature = "rayon")]
+fn is_worthwhile(work: usize) -> bool {
+    work >= 2 * GRAIN && rayon::current_num_threads() > 1
+}
+
+/// Applies `job` to each item, on the pool if the total `work` repays that.
+pub(crate) fn map<I: Send, R: Send>(
+    items: Vec<I>,
+    work: usize,
+    job: impl Fn(I) -> R + Send + Sync,
+) -> Vec<R> {
+    #[cfg(feature = "rayon")]
+    if is_worthwhile(work) {
+        return items.into_par_iter().with_max_len(1).map(job).collect();
+    }
+    let _ = work;
+    items.into_iter().map(job).collect()
+}
+
+/// [`map`] over `0..count`.
+pub(crate) fn map_indices<R: Send>(
+    count: usize,
+    work: usize,
+    job: impl Fn(usize) -> R + Send + Sync,
+) -> Vec<R> {
+    map((0..count).collect(), work, job)
+}
+
+/// Runs `job` on a thread of the pool, so that the pool is woken once and not for every pass.
+pub(crate) fn on_pool<R: Send>(work: usize, job: impl FnOnce() -> R + Send) -> R {
+    #[cfg(feature = "rayon")]
+    if is_worthwhile(work) {
+        return rayon::scope(|_| job());
+    }
+    let _ = work;
+    job()
+}

@@ -1,0 +1,74 @@
+//! Working memory that grows and is reused between calls.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytemuck::Pod;
+use pulp::Arch;
+
+use super::network::Selection;
+use super::simd::LINE;
+
+/// Memory that starts on a cache line.
+#[derive(Default)]
+pub(crate) struct Buffer(Vec<u64>);
+
+impl Buffer {
+    /// `length` values, left as the last user wrote them.
+    pub(crate) fn take<U: Pod>(&mut self, length: usize) -> &mut [U] {
+        let words = (length * size_of::<U>() + LINE).div_ceil(size_of::<u64>());
+        if self.0.len() < words {
+            self.0 = vec![0; words];
+        }
+        let skip = self.0.as_ptr().addr().wrapping_neg() % LINE / size_of::<u64>();
+        &mut bytemuck::cast_slice_mut(&mut self.0[skip..])[..length]
+    }
+}
+
+/// What one thread needs during a pass.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    /// One to gather a tile in, then one for each mix.
+    pub(crate) tiles: Vec<Buffer>,
+    /// For the kernel.
+    pub(crate) work: Buffer,
+}
+
+/// The memory of one aggregator.
+pub(crate) struct Scratch {
+    pub(crate) arch: Arch,
+    idle: Mutex<Vec<Buffers>>,
+    selection: Mutex<Option<Arc<Selection>>>,
+}
+
+impl Scratch {
+    pub(crate) fn with_buffers<R>(&self, job: impl FnOnce(&mut Buffers) -> R) -> R {
+        let mut buffers = lock(&self.idle).pop().unwrap_or_default();
+        let result = job(&mut buffers);
+        lock(&self.idle).push(buffers);
+        result
+    }
+
+    /// The network for these sizes. The last one is kept, as they seldom change.
+    pub(super) fn selection(&self, n: usize, trimmed: usize) -> Arc<Selection> {
+        let mut last = lock(&self.selection);
+        last.take_if(|last| !last.is_for(n, trimmed));
+        last.get_or_insert_with(|| Arc::new(Selection::new(n, trimmed))).clone()
+    }
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { arch: Arch::new(), idle: Mutex::default(), selection: Mutex::default() }
+    }
+}
+
+/// A clone starts empty: the contents never outlive a call.
+impl Clone for Scratch {
+    fn clone(&self) -> Self {
+        Self { arch: self.arch, ..Self::default() }
+    }
+}
+
+fn lock<V>(mutex: &Mutex<V>) -> MutexGuard<'_, V> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

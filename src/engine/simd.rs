@@ -1,0 +1,170 @@
+//! Vector arithmetic that is written once for both float types and every instruction set.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+use pulp::Simd;
+
+use crate::real::power_of_two;
+
+/// The width in bytes of the widest vector. Tiles are a whole number of these.
+pub(crate) const LINE: usize = 64;
+
+/// Declares a function whose body is compiled for every instruction set. It gains a first
+/// parameter, the [`pulp::Arch`] to run on. The body sees that set as the type `S`, and its
+/// [`Vectors`] under the name given in that parameter's place. References have the lifetime `'a`.
+///
+/// Whatever the body calls on vectors must be `#[inline(always)]` and not a closure, or it is
+/// compiled without the instruction set.
+macro_rules! vectorised {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis fn $name:ident<$a:lifetime, $float:ident $(, const $size:ident)?>(
+            $vectors:pat_param $(, $argument:ident: $kind:ty)* $(,)?
+        ) -> $output:ty $body:block
+    ) => {
+        $(#[$attribute])*
+        #[allow(clippy::needless_lifetimes)]
+        $visibility fn $name<$a, $float: $crate::Real $(, const $size: usize)?>(
+            arch: pulp::Arch $(, $argument: $kind)*
+        ) -> $output {
+            struct Arguments<$a, $float: $crate::Real $(, const $size: usize)?> {
+                $($argument: $kind,)*
+            }
+
+            impl<$a, $float: $crate::Real $(, const $size: usize)?> pulp::WithSimd
+                for Arguments<$a, $float $(, $size)?>
+            {
+                type Output = $output;
+
+                #[inline(always)]
+                fn with_simd<S: pulp::Simd>(self, simd: S) -> $output {
+                    let Self { $($argument),* } = self;
+                    let $vectors = $crate::engine::simd::Vectors::<$float, S>::new(simd);
+                    $body
+                }
+            }
+
+            arch.dispatch(Arguments::<$float $(, $size)?> { $($argument),* })
+        }
+    };
+}
+pub(crate) use vectorised;
+
+/// Declares the operations once, as methods of [`Lanes`] and of [`Vectors`].
+macro_rules! operations {
+    ($($method:ident / $hook:ident ($($operand:ident),*) = $single:ident, $double:ident;)*) => {
+        /// The vector instructions of a float type.
+        pub trait Lanes: Pod {
+            type Vector<S: Simd>: Pod;
+
+            /// A sum of squares below this may have lost terms to underflow.
+            const LEAST_SAFE_SUM: Self;
+            /// Scales the differences behind such a sum into the normal range.
+            const SCALE_UP: Self;
+            /// Scales any finite values so that a tile's sum of squared differences is finite.
+            const SCALE_DOWN: Self;
+
+            fn lanes_splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
+            fn lanes_total<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self;
+            $(fn $hook<S: Simd>(simd: S, $($operand: Self::Vector<S>),*) -> Self::Vector<S>;)*
+        }
+
+        impl<T: Lanes, S: Simd> Vectors<T, S> {
+            $(
+                #[inline(always)]
+                pub(crate) fn $method(self, $($operand: T::Vector<S>),*) -> T::Vector<S> {
+                    T::$hook(self.simd, $($operand),*)
+                }
+            )*
+        }
+
+        lanes!(f32, f32s, splat_f32s, reduce_sum_f32s, [-80, 90, -72],
+            $($hook ($($operand),*) = $single;)*);
+        lanes!(f64, f64s, splat_f64s, reduce_sum_f64s, [-900, 600, -600],
+            $($hook ($($operand),*) = $double;)*);
+    };
+}
+
+macro_rules! lanes {
+    (
+        $float:ty, $vector:ident, $splat:ident, $total:ident, [$least:expr, $up:expr, $down:expr],
+        $($hook:ident ($($operand:ident),*) = $instruction:ident;)*
+    ) => {
+        impl Lanes for $float {
+            type Vector<S: Simd> = S::$vector;
+
+            const LEAST_SAFE_SUM: Self = power_of_two($least) as Self;
+            const SCALE_UP: Self = power_of_two($up) as Self;
+            const SCALE_DOWN: Self = power_of_two($down) as Self;
+
+            #[inline(always)]
+            fn lanes_splat<S: Simd>(simd: S, value: Self) -> S::$vector {
+                simd.$splat(value)
+            }
+
+            #[inline(always)]
+            fn lanes_total<S: Simd>(simd: S, vector: S::$vector) -> Self {
+                simd.$total(vector)
+            }
+
+            $(
+                #[inline(always)]
+                fn $hook<S: Simd>(simd: S, $($operand: S::$vector),*) -> S::$vector {
+                    simd.$instruction($($operand),*)
+                }
+            )*
+        }
+    };
+}
+
+operations! {
+    add / lanes_add (a, b) = add_f32s, add_f64s;
+    sub / lanes_sub (a, b) = sub_f32s, sub_f64s;
+    mul / lanes_mul (a, b) = mul_f32s, mul_f64s;
+    div / lanes_div (a, b) = div_f32s, div_f64s;
+    min / lanes_min (a, b) = min_f32s, min_f64s;
+    max / lanes_max (a, b) = max_f32s, max_f64s;
+    mul_add / lanes_mul_add (a, b, c) = mul_add_e_f32s, mul_add_e_f64s;
+}
+
+/// Arithmetic on vectors of `T` with the instruction set `S`.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors<T, S> {
+    simd: S,
+    float: PhantomData<T>,
+}
+
+impl<T: Lanes, S: Simd> Vectors<T, S> {
+    #[inline(always)]
+    pub(crate) fn new(simd: S) -> Self {
+        Self { simd, float: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn splat(self, value: T) -> T::Vector<S> {
+        T::lanes_splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn zero(self) -> T::Vector<S> {
+        bytemuck::Zeroable::zeroed()
+    }
+
+    /// The sum of the lanes.
+    #[inline(always)]
+    pub(crate) fn total(self, vector: T::Vector<S>) -> T {
+        T::lanes_total(self.simd, vector)
+    }
+
+    /// Views a whole number of lines as vectors.
+    #[inline(always)]
+    pub(crate) fn view(self, values: &[T]) -> &[T::Vector<S>] {
+        bytemuck::cast_slice(values)
+    }
+
+    #[inline(always)]
+    pub(crate) fn view_mut(self, values: &mut [T]) -> &mut [T::Vector<S>] {
+        bytemuck::cast_slice_mut(values)
+    }
+}

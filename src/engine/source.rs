@@ -1,0 +1,191 @@
+//! Passes over the rows, tile by tile and on all threads.
+
+use std::ops::Range;
+
+use super::mix::Mix;
+use super::scratch::{Buffer, Scratch};
+use super::tile::{MAX_WIDTH, Tile, line_width, stride};
+use super::{NonFinite, parallel};
+use crate::real::Real;
+use crate::rows::Rows;
+
+/// The most pieces of work that a pass is cut into.
+const MAX_CHUNKS: usize = 64;
+
+/// The rows as a rule sees them: the caller's, after the pre-aggregators so far.
+///
+/// Mixed rows are never stored. Each pass makes them again, one tile at a time.
+pub struct Source<'a, T> {
+    rows: &'a Rows<'a, T>,
+    mixes: Vec<Mix>,
+    pub(super) scratch: &'a Scratch,
+}
+
+/// How a pass is cut up.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass {
+    /// The size that a tile should not exceed.
+    pub(crate) tile_bytes: usize,
+    /// The work for one value, relative to reading it.
+    pub(crate) cost: usize,
+    pub(crate) max_chunks: usize,
+}
+
+impl Pass {
+    /// Tiles that stay in the first-level cache, for kernels that do little with each value.
+    pub(crate) const NARROW: Self = Self { tile_bytes: 32 << 10, cost: 2, max_chunks: MAX_CHUNKS };
+    /// Tiles that stay in the second-level cache.
+    pub(crate) const WIDE: Self = Self { tile_bytes: 256 << 10, ..Self::NARROW };
+}
+
+impl<'a, T: Real> Source<'a, T> {
+    pub(crate) fn new(rows: &'a Rows<'a, T>, scratch: &'a Scratch) -> Self {
+        Self { rows, mixes: Vec::new(), scratch }
+    }
+
+    pub(crate) fn push(&mut self, mix: Mix) {
+        self.mixes.push(mix);
+    }
+
+    pub(crate) fn n(&self) -> usize {
+        self.mixes.last().map_or(self.rows.n(), Mix::n)
+    }
+
+    pub(crate) fn d(&self) -> usize {
+        self.rows.d()
+    }
+
+    pub(crate) fn unmixed(&self) -> Option<&Rows<'a, T>> {
+        self.mixes.is_empty().then_some(self.rows)
+    }
+
+    /// Calls `visit` on every tile, with the same columns of `out` (which has d values, or none),
+    /// a buffer, and the state of the tile's chunk. Returns those states in column order.
+    ///
+    /// Tiles and chunks depend on n and d alone. The last tile, and its part of `out`, is padded
+    /// with zeros to a whole line.
+    pub(crate) fn sweep<State: Send>(
+        &self,
+        pass: Pass,
+        mut out: &mut [T],
+        start: impl Fn() -> State + Sync,
+        visit: impl Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
+    ) -> Result<Vec<State>, NonFinite> {
+        let (n, d, line) = (self.rows.n(), self.d(), line_width::<T>());
+        let lines = (pass.tile_bytes / (n * line * size_of::<T>())).max(8);
+        let width = (lines / 4 * 4 * line).min(MAX_WIDTH);
+        let work = (n * d).saturating_mul(pass.cost);
+        let count = (work / parallel::GRAIN).clamp(1, pass.max_chunks.max(1));
+        let span = d.div_ceil(count).next_multiple_of(width).max(width);
+
+        let chunks = (0..d.max(1)).step_by(span).map(|first| {
+            let columns = first..d.min(first + span);
+            (out.split_off_mut(..columns.len()).unwrap_or_default(), columns)
+        });
+        let states = parallel::map(chunks.collect(), work, |(out, columns)| {
+            let mut state = start();
+            self.visit_chunk(columns, width, out, &mut |tile, out, buffer| {
+                visit(&mut state, tile, out, buffer)
+            })?;
+            Ok(state)
+        });
+        states.into_iter().collect()
+    }
+
+    /// A [`sweep`](Self::sweep) that only writes to `out`.
+    pub(crate) fn fill(
+        &self,
+        pass: Pass,
+        out: &mut [T],
+        visit: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
+    ) -> Result<(), NonFinite> {
+        self.sweep(pass, out, || (), |(), tile, out, buffer| visit(tile, out, buffer)).map(drop)
+    }
+
+    pub(crate) fn copy_row(&self, index: usize, mut out: &mut [T]) {
+        if let Some(rows) = self.unmixed() {
+            for segment in rows.segments(index) {
+                let (head, tail) = out.split_at_mut(segment.len());
+                head.copy_from_slice(segment);
+                out = tail;
+            }
+            return;
+        }
+        let copy = |tile: Tile<T>, out: &mut [T], _: &mut Buffer| {
+            out.copy_from_slice(tile.row(index));
+            Ok(())
+        };
+        self.fill(Pass::NARROW, out, copy).expect("copying checks nothing");
+    }
+
+    pub(crate) fn to_vecs(&self) -> Vec<Vec<T>> {
+        let empty = || vec![Vec::new(); self.n()];
+        let chunks = self.sweep(Pass::NARROW, &mut [], empty, |rows, tile, _, _| {
+            rows.iter_mut().enumerate().for_each(|(i, row)| row.extend(tile.row(i)));
+            Ok(())
+        });
+        let chunks = chunks.expect("copying checks nothing");
+        let row =
+            |i: usize| chunks.iter().flat_map(|rows| &rows[i]).take(self.d()).copied().collect();
+        (0..self.n()).map(row).collect()
+    }
+
+    fn visit_chunk(
+        &self,
+        columns: Range<usize>,
+        width: usize,
+        mut out: &mut [T],
+        visit: &mut Visitor<T>,
+    ) -> Result<(), NonFinite> {
+        let line = line_width::<T>();
+        let whole = columns.end - columns.len() % line;
+        self.scratch.with_buffers(|buffers| {
+            let tiles = &mut buffers.tiles;
+            tiles.resize_with(tiles.len().max(self.mixes.len() + 1), Buffer::default);
+            for first in (columns.start..whole).step_by(width) {
+                let window = first..whole.min(first + width);
+                let out = out.split_off_mut(..window.len()).unwrap_or_default();
+                visit(self.tile(window, tiles), out, &mut buffers.work)?;
+            }
+            if whole < columns.end {
+                let mut padded = [T::zero(); line_width::<f32>()];
+                padded[..out.len()].copy_from_slice(out);
+                let tile = self.tile(whole..columns.end, tiles);
+                visit(tile, &mut padded[..line], &mut buffers.work)?;
+                out.copy_from_slice(&padded[..out.len()]);
+            }
+            Ok(())
+        })
+    }
+
+    fn tile<'t>(&'t self, window: Range<usize>, buffers: &'t mut [Buffer]) -> Tile<'t, T> {
+        let (gathered, mixed) = buffers.split_at_mut(1);
+        let tile = self.unmixed_tile(window, &mut gathered[0]);
+        self.mixes.iter().zip(mixed).fold(tile, |tile, (mix, buffer)| mix.apply(tile, buffer))
+    }
+
+    /// Borrows the window if it is whole lines of one segment, and copies it otherwise.
+    fn unmixed_tile<'t>(&'t self, window: Range<usize>, buffer: &'t mut Buffer) -> Tile<'t, T> {
+        let arch = self.scratch.arch;
+        let width = window.len().next_multiple_of(line_width::<T>());
+        let stride = stride::<T>(width);
+        let mut spans = self.rows.spans(window.clone()).peekable();
+        if let Some((rows, part)) = spans.next_if(|(_, part)| part.len() == width) {
+            return Tile::borrowed(arch, rows, part.start, width);
+        }
+        let values = buffer.take(self.rows.n() * stride);
+        if window.len() < width {
+            values.fill(T::zero());
+        }
+        let mut column = 0;
+        for (rows, part) in spans {
+            for (target, row) in values.chunks_exact_mut(stride).zip(rows) {
+                target[column..][..part.len()].copy_from_slice(&row[part.clone()]);
+            }
+            column += part.len();
+        }
+        Tile::packed(arch, values, width, None)
+    }
+}
+
+type Visitor<'v, T> = dyn FnMut(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + 'v;

@@ -1,0 +1,117 @@
+//! The syntax `name(key=value, ...)` of rules, attacks and solvers.
+//!
+//! Shared between the byzopt crates; not part of the public interface.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+/// A name with arguments, which the caller takes out one by one.
+pub struct Call {
+    name: String,
+    arguments: Vec<(String, String)>,
+    accepted: Vec<&'static str>,
+}
+
+impl Call {
+    /// Splits `text` at each `+` outside parentheses and parses the parts, ignoring case and spaces.
+    pub fn parse_chain(text: &str) -> Result<Vec<Self>, String> {
+        let mut inside = false;
+        let is_joint = |letter| {
+            inside = (inside || letter == '(') && letter != ')';
+            letter == '+' && !inside
+        };
+        text.split(is_joint).map(Self::parse).collect()
+    }
+
+    /// Parses one call, ignoring case and spaces.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.split_whitespace().collect::<String>().to_lowercase();
+        let (name, list) = match text.split_once('(') {
+            None => (text.as_str(), ""),
+            Some((name, rest)) => {
+                (name, rest.strip_suffix(')').ok_or(format!("`{text}` does not end in `)`"))?)
+            }
+        };
+        if name.is_empty() {
+            return Err("a name is missing".into());
+        }
+        let mut arguments: Vec<(String, String)> = Vec::new();
+        for argument in list.split_terminator(',') {
+            let (key, value) = argument
+                .split_once('=')
+                .ok_or(format!("`{argument}` in `{text}` is not of the form key=value"))?;
+            if arguments.iter().any(|(seen, _)| seen == key) {
+                return Err(format!("`{key}` is given twice in `{text}`"));
+            }
+            arguments.push((key.into(), value.into()));
+        }
+        Ok(Self { name: name.replace('_', "-"), arguments, accepted: Vec::new() })
+    }
+
+    /// The name, in lower case.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Takes the number under `key`. `expected` describes the values that are `valid`.
+    pub fn number<N: FromStr + Copy>(
+        &mut self,
+        key: &'static str,
+        default: N,
+        expected: &str,
+        valid: impl Fn(N) -> bool,
+    ) -> Result<N, String> {
+        let Some(text) = self.take(key) else { return Ok(default) };
+        let value = text.parse().ok().filter(|&value| valid(value));
+        value.ok_or_else(|| self.refusal(key, expected, &text))
+    }
+
+    /// Takes the word under `key`, one of `choices`. The first is the default.
+    pub fn choice<C: Copy + Display>(
+        &mut self,
+        key: &'static str,
+        choices: &[C],
+    ) -> Result<C, String> {
+        let Some(text) = self.take(key) else { return Ok(choices[0]) };
+        choices.iter().copied().find(|choice| choice.to_string() == text).ok_or_else(|| {
+            let words: Vec<String> = choices.iter().map(C::to_string).collect();
+            self.refusal(key, &format!("one of {}", words.join(", ")), &text)
+        })
+    }
+
+    /// Refuses any argument that was not taken.
+    pub fn finish(&self) -> Result<(), String> {
+        let Some((key, _)) = self.arguments.first() else { return Ok(()) };
+        let accepted =
+            if self.accepted.is_empty() { "none".into() } else { self.accepted.join(", ") };
+        Err(format!("`{}` has no parameter `{key}`; it takes {accepted}", self.name))
+    }
+
+    /// The message for a name that is not among `known`, with the nearest that is.
+    pub fn unknown(&self, kind: &str, known: &[&str]) -> String {
+        let nearest = known.iter().min_by_key(|name| strsim::osa_distance(name, &self.name));
+        let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+        format!("unknown {kind} `{}`{hint} Known: {}", self.name, known.join(", "))
+    }
+
+    fn take(&mut self, key: &'static str) -> Option<String> {
+        self.accepted.push(key);
+        let position = self.arguments.iter().position(|(given, _)| given == key)?;
+        Some(self.arguments.remove(position).1)
+    }
+
+    fn refusal(&self, key: &str, expected: &str, found: &str) -> String {
+        format!("`{key}` of `{}` must be {expected}, not `{found}`", self.name)
+    }
+}
+
+/// Writes a call with those `arguments` that are present.
+pub fn format_call(name: &str, arguments: &[Option<String>]) -> String {
+    let present: Vec<&str> = arguments.iter().flatten().map(String::as_str).collect();
+    if present.is_empty() { name.into() } else { format!("{name}({})", present.join(",")) }
+}
+
+/// `key=value`, unless the value is the default.
+pub fn argument<V: PartialEq + Display>(key: &str, value: V, default: V) -> Option<String> {
+    (value != default).then(|| format!("{key}={value}"))
+}

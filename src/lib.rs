@@ -1,0 +1,49 @@
+//! Byzantine-robust aggregation: combine the updates of n clients, any f of which may be hostile.
+//!
+//! ```
+//! use byzopt::Rows;
+//!
+//! let updates = [[1.0, 2.0], [1.5, 2.5], [2.0, 3.0], [1e30, -1e30], [f32::NAN, 0.0]];
+//! let rows = Rows::from_slices(&updates)?;
+//! let value = byzopt::aggregate(&rows, "cwtm", 2)?;
+//! assert_eq!(value, [1.75, 2.25]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+//!
+//! - [`Rows`] borrows the updates, and [`RuleSpec`] names a rule.
+//! - [`Aggregator`] runs a rule again and again, and reports the rows it dropped and the
+//!   [`Guarantee`] that holds. Implement [`Rule`] to run a rule of your own.
+//! - [`check_subset`] and [`certify`] test an output against the (δ,κ)-robustness inequality.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `rayon` | yes | Threads, from the current rayon pool. Results do not depend on their number. |
+//! | `nalgebra` | yes | `Rows::from_matrix_columns`. |
+//! | `exact` | no | `RuleSpec::exact`: the rules in rational arithmetic. |
+
+mod aggregator;
+mod certificate;
+mod context;
+mod custom;
+mod engine;
+mod error;
+#[doc(hidden)]
+pub mod grammar;
+mod guarantee;
+mod magnitude;
+mod real;
+mod rows;
+mod rules;
+mod spec;
+
+pub use aggregator::{Aggregator, Report, aggregate};
+pub use certificate::{Certificate, EXACT_SUBSET_LIMIT, SubsetCheck, certify, check_subset};
+pub use context::Context;
+pub use custom::Rule;
+pub use error::Error;
+pub use guarantee::{Guarantee, kappa_lower_bound};
+pub use real::Real;
+pub use rows::Rows;
+pub use spec::RuleSpec;

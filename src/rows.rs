@@ -1,0 +1,221 @@
+//! The borrowed view of the clients' updates.
+
+use std::ops::Range;
+
+use crate::engine::{parallel, screen};
+use crate::error::{Error, require_majority};
+use crate::real::Real;
+
+/// A view of n rows of d floats, one row a client. No constructor copies the data.
+///
+/// A row need not be contiguous: it may consist of segments, such as the layers of a model.
+/// A rule gives the same bits however the rows are cut.
+#[derive(Clone, Debug)]
+pub struct Rows<'a, T> {
+    n: usize,
+    /// Segment `s` of row `i` is `pieces[s * n + i]`.
+    pieces: Vec<&'a [T]>,
+    /// The column after the last one of each segment.
+    ends: Vec<usize>,
+}
+
+impl<'a, T: Real> Rows<'a, T> {
+    /// Views `data` as `n` rows of equal length, one after another.
+    ///
+    /// # Errors
+    ///
+    /// If `n` is zero or does not divide the length of `data`.
+    pub fn from_flat(data: &'a [T], n: usize) -> Result<Self, Error> {
+        if n == 0 || !data.len().is_multiple_of(n) {
+            return Err(Error::Shape(format!("{} values do not make {n} equal rows", data.len())));
+        }
+        let d = data.len() / n;
+        Ok(Self { n, pieces: (0..n).map(|i| &data[i * d..][..d]).collect(), ends: vec![d] })
+    }
+
+    /// Views separate slices, vectors or arrays as rows.
+    ///
+    /// # Errors
+    ///
+    /// If there are none, or their lengths differ.
+    pub fn from_slices<R>(rows: impl IntoIterator<Item = &'a R>) -> Result<Self, Error>
+    where
+        R: AsRef<[T]> + ?Sized + 'a,
+    {
+        let pieces: Vec<&[T]> = rows.into_iter().map(AsRef::as_ref).collect();
+        let d = common_length(pieces.iter().map(|row| row.len()))?;
+        Ok(Self { n: pieces.len(), pieces, ends: vec![d] })
+    }
+
+    /// Views each client's list of segments as one row.
+    ///
+    /// ```
+    /// let models = [[vec![1.0, 2.0], vec![3.0]], [vec![4.0, 5.0], vec![6.0]]];
+    /// let rows = byzopt::Rows::from_segments(&models)?;
+    /// assert_eq!(rows.row(1).collect::<Vec<f64>>(), [4.0, 5.0, 6.0]);
+    /// # Ok::<(), byzopt::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there are no rows, or they differ in the number or the lengths of their segments.
+    pub fn from_segments<Row, S>(rows: impl IntoIterator<Item = Row>) -> Result<Self, Error>
+    where
+        Row: IntoIterator<Item = &'a S>,
+        S: AsRef<[T]> + ?Sized + 'a,
+    {
+        let rows: Vec<Vec<&[T]>> =
+            rows.into_iter().map(|row| row.into_iter().map(AsRef::as_ref).collect()).collect();
+        let first = rows.first().ok_or_else(no_rows)?;
+        if let Some(i) = rows.iter().position(|row| row.len() != first.len()) {
+            let (found, expected) = (rows[i].len(), first.len());
+            return Err(Error::Shape(format!(
+                "row {i} has {found} segments, but row 0 has {expected}"
+            )));
+        }
+        let mut view = Self { n: rows.len(), pieces: Vec::new(), ends: Vec::new() };
+        for s in 0..first.len() {
+            let segment = Self::from_slices(rows.iter().map(|row| row[s]))
+                .map_err(|cause| Error::Shape(format!("in segment {s}, {cause}")))?;
+            view.ends.push(view.d() + segment.d());
+            view.pieces.extend(segment.pieces);
+        }
+        Ok(view)
+    }
+
+    /// Views each column of a d × n matrix as a row, since nalgebra stores columns contiguously.
+    ///
+    /// # Errors
+    ///
+    /// If the matrix has no columns.
+    #[cfg(feature = "nalgebra")]
+    pub fn from_matrix_columns<R, C, S>(
+        matrix: &'a nalgebra::Matrix<T, R, C, S>,
+    ) -> Result<Self, Error>
+    where
+        R: nalgebra::Dim,
+        C: nalgebra::Dim,
+        S: nalgebra::RawStorage<T, R, C> + nalgebra::IsContiguous,
+    {
+        Self::from_flat(matrix.as_slice(), matrix.ncols())
+    }
+
+    /// The number of rows.
+    pub fn n(&self) -> usize {
+        self.n
+    }
+
+    /// The number of values in each row.
+    pub fn d(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    /// The values of row `index`.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is not below n.
+    pub fn row(&self, index: usize) -> impl Iterator<Item = T> + '_ {
+        self.segments(index).flatten().copied()
+    }
+
+    /// The contiguous pieces of row `index`, in order.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is not below n.
+    pub fn segments(&self, index: usize) -> impl Iterator<Item = &'a [T]> + '_ {
+        assert!(index < self.n, "there is no row {index} among {}", self.n);
+        self.pieces.iter().skip(index).step_by(self.n).copied()
+    }
+
+    /// The same rows, cut down to a window of columns.
+    ///
+    /// # Errors
+    ///
+    /// If the window does not lie within 0..d.
+    pub fn columns(&self, window: Range<usize>) -> Result<Self, Error> {
+        if window.start > window.end || window.end > self.d() {
+            return Err(Error::Shape(format!("columns {window:?} are not within 0..{}", self.d())));
+        }
+        let mut view = Self { n: self.n, pieces: Vec::with_capacity(self.n), ends: Vec::new() };
+        for (pieces, part) in self.spans(window) {
+            view.ends.push(view.d() + part.len());
+            view.pieces.extend(pieces.iter().map(|piece| &piece[part.clone()]));
+        }
+        Ok(view)
+    }
+
+    /// Leaves out the k rows that hold a NaN or an infinity, and returns the rest with the indices
+    /// of those k. They are certainly faulty, so at most f − k of the rest are.
+    ///
+    /// Rules do this themselves. Call it to drop a client's whole message before aggregating
+    /// windows of it.
+    ///
+    /// # Errors
+    ///
+    /// If 2f ≥ n or k > f.
+    pub fn drop_faulty(&self, f: usize) -> Result<(Self, Vec<usize>), Error> {
+        require_majority(self.n, f)?;
+        let finite = parallel::map_indices(self.n, self.n * self.d(), |i| {
+            self.segments(i).all(screen::all_finite)
+        });
+        let faulty: Vec<usize> = (0..self.n).filter(|&i| !finite[i]).collect();
+        if faulty.is_empty() {
+            return Ok((self.clone(), faulty));
+        }
+        if faulty.len() > f {
+            return Err(Error::TooManyFaulty { rows: faulty, f });
+        }
+        let kept: Vec<usize> = (0..self.n).filter(|&i| finite[i]).collect();
+        Ok((self.select(&kept), faulty))
+    }
+
+    /// The rows at `indices`, of which there must be at least one.
+    pub(crate) fn select(&self, indices: &[usize]) -> Self {
+        let pieces = self.pieces.chunks(self.n).flat_map(|all| indices.iter().map(|&i| all[i]));
+        Self { n: indices.len(), pieces: pieces.collect(), ends: self.ends.clone() }
+    }
+
+    /// These rows and one more, of length d.
+    pub(crate) fn with_row(&self, mut row: &'a [T]) -> Self {
+        let mut pieces = Vec::with_capacity(self.pieces.len() + self.ends.len());
+        for segment in self.pieces.chunks(self.n) {
+            let (head, tail) = row.split_at(segment[0].len());
+            pieces.extend(segment);
+            pieces.push(head);
+            row = tail;
+        }
+        Self { n: self.n + 1, pieces, ends: self.ends.clone() }
+    }
+
+    /// For each segment that meets `window`: its n pieces, and the part of them in the window.
+    pub(crate) fn spans(
+        &self,
+        window: Range<usize>,
+    ) -> impl Iterator<Item = (&[&'a [T]], Range<usize>)> {
+        let first = self.ends.partition_point(|&end| end <= window.start);
+        (first..self.ends.len()).map_while(move |s| {
+            let start = if s == 0 { 0 } else { self.ends[s - 1] };
+            (start < window.end).then(|| {
+                let part = window.start.max(start) - start..window.end.min(self.ends[s]) - start;
+                (&self.pieces[s * self.n..][..self.n], part)
+            })
+        })
+    }
+}
+
+/// The length that all rows have.
+pub(crate) fn common_length(mut lengths: impl Iterator<Item = usize>) -> Result<usize, Error> {
+    let d = lengths.next().ok_or_else(no_rows)?;
+    match (1..).zip(lengths).find(|&(_, length)| length != d) {
+        Some((i, found)) => {
+            Err(Error::Shape(format!("row {i} has {found} values, but row 0 has {d}")))
+        }
+        None => Ok(d),
+    }
+}
+
+fn no_rows() -> Error {
+    Error::Shape("there are no rows".into())
+}

@@ -1,0 +1,50 @@
+//! `cwtm`: in each coordinate, the mean without the f smallest and the f largest values.
+//!
+//! κ = f/(n − 2f), the least that any rule can have (proof in docs/guarantees.md). The rule is
+//! from Yin et al. 2018. Cost: O(d·n·log²n), a vector of columns at a time.
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[1.0, 2.0, 4.0, 9.0, 1e30], 5)?;
+//! assert_eq!(byzopt::aggregate(&rows, "cwtm", 1)?, [5.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::Entry;
+use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::naive::{self, Number};
+use crate::context::Context;
+use crate::engine::source::Source;
+use crate::engine::trim::Trim;
+use crate::error::Error;
+use crate::guarantee::{Guarantee, kappa_lower_bound};
+use crate::real::Real;
+
+pub(super) const ENTRY: Entry = Entry { name: "cwtm", build: |_| Ok(Part::rule(Cwtm)) };
+
+struct Cwtm;
+
+impl RuleFacts for Cwtm {
+    fn text(&self) -> String {
+        ENTRY.name.into()
+    }
+
+    fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
+        Ok(Guarantee::at_most(kappa_lower_bound(n, f)?, "f/(n-2f); tight, and optimal"))
+    }
+}
+
+impl RuleBody for Cwtm {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
+        Trim::new(source, context.f()).run(source, out)?;
+        Ok(None)
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        Some(twin(rows, f))
+    }
+}
+
+pub(super) fn twin<N: Number>(rows: &[Vec<N>], f: usize) -> Vec<N> {
+    let n = rows.len();
+    naive::per_column(rows, |sorted| naive::sum(sorted[f..n - f].to_vec()) / N::count(n - 2 * f))
+}

@@ -1,0 +1,63 @@
+//! `nnm+`: nearest-neighbour mixing. Each row becomes the mean of its n − f nearest rows, itself
+//! included, before the rule that follows sees it.
+//!
+//! In front of a κ-robust rule it gives 8·f/(n − f)·(κ + 1) (Allouah et al. 2023; proof in
+//! docs/guarantees.md). Ties go to the lowest index. Cost: O(n²d).
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[1.0, 2.0, 6.0, 1e30], 4)?;
+//! assert_eq!(byzopt::aggregate(&rows, "nnm+krum", 1)?, [3.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::Entry;
+use super::definition::{Part, StageBody, StageFacts};
+use super::naive::{self, Number};
+use crate::context::Context;
+use crate::engine::Fault;
+use crate::engine::mix::Mix;
+use crate::engine::pairs::Pairs;
+use crate::engine::source::Source;
+use crate::guarantee::Guarantee;
+use crate::real::Real;
+
+pub(super) const ENTRY: Entry = Entry { name: "nnm", build: |_| Ok(Part::stage(Nnm)) };
+
+struct Nnm;
+
+impl StageFacts for Nnm {
+    fn text(&self) -> String {
+        ENTRY.name.into()
+    }
+
+    fn guarantee(
+        &self,
+        inner: Guarantee,
+        moved_off_consensus: bool,
+        n: usize,
+        f: usize,
+    ) -> Guarantee {
+        match inner {
+            Guarantee::AtMost { kappa, .. } => Guarantee::at_most(
+                8.0 * f as f64 / (n - f) as f64 * (kappa + 1.0),
+                "8f/(n-f) (1 + the rule's kappa); Allouah et al. 2023",
+            ),
+            Guarantee::NotRobust if moved_off_consensus => Guarantee::NotRobust,
+            // Mixing may destroy the rule's counterexample.
+            Guarantee::NotRobust | Guarantee::Unknown => Guarantee::Unknown,
+        }
+    }
+}
+
+impl StageBody for Nnm {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Mix, Fault> {
+        let (n, pairs) = (source.n(), Pairs::of(source)?);
+        Ok(Mix::new(&pairs.map_rows(|i| pairs.neighbourhood(i, n - context.f())), n))
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Vec<Vec<N>> {
+        let mix =
+            |row: &Vec<N>| naive::mean_of(rows, &naive::by_distance(rows, row)[..rows.len() - f]);
+        rows.iter().map(mix).collect()
+    }
+}

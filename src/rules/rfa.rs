@@ -1,0 +1,217 @@
+//! `rfa`: smoothed Weiszfeld steps towards the geometric median (Pillutla et al. 2022),
+//!
+//! v ← Σ βᵢ·xᵢ / Σ βᵢ with βᵢ = 1 / max(ν, ‖v − xᵢ‖).
+//!
+//! By default it starts at `cwtm` and is guarded: it stops before a step that would raise
+//! Σ‖v − xᵢ‖. Then κ = ((1 + r)^1.5 + r^1.5)² with r = f/(n − 2f), for any number of steps (proof in
+//! docs/guarantees.md). `start=mean` and `start=zero` are the unguarded forms in common use, and
+//! are not robust. Cost: O(nd) a step.
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[1000.0, 1000.0, 1000.0, 1000.0, 0.0], 5)?;
+//! assert_eq!(byzopt::aggregate(&rows, "rfa", 1)?, [1000.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+mod table;
+
+use super::Entry;
+use super::cwtm;
+use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::naive::{self, Number};
+use crate::context::Context;
+use crate::engine::NonFinite;
+use crate::engine::average::mean_of;
+use crate::engine::distance::move_and_measure;
+use crate::engine::fan::{Fan, distance_after};
+use crate::engine::pull::pull;
+use crate::engine::source::{Pass, Source};
+use crate::engine::trim::Trim;
+use crate::error::Error;
+use crate::grammar::{Call, argument, format_call};
+use crate::guarantee::{Guarantee, kappa_lower_bound};
+use crate::magnitude::Magnitude;
+use crate::real::Real;
+
+const DEFAULT: Rfa = Rfa { steps: 3, nu: 1e-6, start: Start::Cwtm };
+const MAX_STEPS: usize = 10_000;
+
+pub(super) const ENTRY: Entry = Entry { name: "rfa", build };
+
+struct Rfa {
+    steps: usize,
+    nu: f64,
+    start: Start,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Cwtm,
+    Mean,
+    Zero,
+}
+
+impl std::fmt::Display for Start {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Cwtm => "cwtm",
+            Self::Mean => "mean",
+            Self::Zero => "zero",
+        })
+    }
+}
+
+fn build(call: &mut Call) -> Result<Part, String> {
+    let whole = format!("a whole number from 1 to {MAX_STEPS}");
+    let steps = call.number("steps", DEFAULT.steps, &whole, |s| (1..=MAX_STEPS).contains(&s))?;
+    let nu =
+        call.number("nu", DEFAULT.nu, "positive and finite", |nu| nu > 0.0 && nu.is_finite())?;
+    let start = call.choice("start", &[Start::Cwtm, Start::Mean, Start::Zero])?;
+    Ok(Part::rule(Rfa { steps, nu, start }))
+}
+
+impl RuleFacts for Rfa {
+    fn text(&self) -> String {
+        let steps = argument("steps", self.steps, DEFAULT.steps);
+        let nu = argument("nu", format!("{:?}", self.nu), format!("{:?}", DEFAULT.nu));
+        format_call(ENTRY.name, &[steps, nu, argument("start", self.start, DEFAULT.start)])
+    }
+
+    fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
+        if !self.is_guarded() {
+            return Ok(if f == 0 { Guarantee::Unknown } else { Guarantee::NotRobust });
+        }
+        let r = kappa_lower_bound(n, f)?;
+        let kappa = ((1.0 + r).powf(1.5) + r.powf(1.5)).powi(2);
+        Ok(Guarantee::at_most(kappa, "((1+r)^1.5 + r^1.5)^2 with r = f/(n-2f)"))
+    }
+
+    fn moved_off_consensus(&self) -> bool {
+        !self.is_guarded()
+    }
+}
+
+impl RuleBody for Rfa {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
+        let mut distances = self.start(source, context.f(), out)?;
+        let mut remaining = self.steps;
+        let mut table = table::if_worthwhile(source, &distances, self.steps)?;
+        while remaining > 0 {
+            remaining -= 1;
+            if let Some(mut weights) = self.plain_weights::<T>(&distances) {
+                // A step's result depends on its weights alone, so steps that the table can
+                // foresee need not touch the rows.
+                while let Some(pairs) = table.as_ref().filter(|_| remaining > 0) {
+                    let foreseen = table::distances_from(pairs, &weights);
+                    match foreseen.and_then(|distances| self.plain_weights(&distances)) {
+                        Some(next) => (weights, remaining) = (next, remaining - 1),
+                        None => table = None,
+                    }
+                }
+                distances = pull(source, &weights, out)?;
+            } else if self.careful_step(source, out)? && remaining > 0 {
+                distances = move_and_measure(source, Pass::NARROW, out, |_, _, _| Ok(()))?;
+            } else {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        N::with_roots(rows, |rows| {
+            let mut point = match self.start {
+                Start::Cwtm => cwtm::twin(rows, f),
+                Start::Mean => naive::mean(rows),
+                Start::Zero => vec![0.0; rows[0].len()],
+            };
+            for _ in 0..self.steps {
+                let next = naive::weiszfeld_step(rows, &point, self.nu);
+                if self.is_guarded() && naive::change_in_total_distance(rows, &point, &next) > 0.0 {
+                    break;
+                }
+                point = next;
+            }
+            point
+        })
+    }
+}
+
+impl Rfa {
+    fn is_guarded(&self) -> bool {
+        self.start == Start::Cwtm
+    }
+
+    /// Writes the starting point and returns the rows' distances to it.
+    fn start<T: Real>(
+        &self,
+        source: &Source<T>,
+        f: usize,
+        out: &mut [T],
+    ) -> Result<Vec<Magnitude>, NonFinite> {
+        match self.start {
+            Start::Cwtm => Trim::new(source, f).run_and_measure(source, out),
+            Start::Mean => {
+                let all: Vec<usize> = (0..source.n()).collect();
+                move_and_measure(source, Pass::NARROW, out, |tile, out, buffer| {
+                    mean_of(tile, &all, out, buffer)
+                })
+            }
+            Start::Zero => {
+                out.fill(T::zero());
+                move_and_measure(source, Pass::NARROW, out, |_, _, _| Ok(()))
+            }
+        }
+    }
+
+    /// The βᵢ.
+    fn betas(&self, distances: &[Magnitude]) -> Vec<Magnitude> {
+        let (one, nu) = (Magnitude::new(1.0), Magnitude::new(self.nu));
+        distances.iter().map(|&distance| one / distance.max(nu)).collect()
+    }
+
+    /// The normalised βᵢ, if the step can be taken in `T` and without the guard.
+    ///
+    /// With no row within ν the step is Weiszfeld's own, which never raises the sum of distances.
+    fn plain_weights<T: Real>(&self, distances: &[Magnitude]) -> Option<Vec<T>> {
+        let nearest = Magnitude::new(if self.is_guarded() { self.nu } else { 0.0 });
+        let farthest = Magnitude::new(T::max_value().widen().sqrt());
+        let betas = self.betas(distances);
+        let total: Magnitude = betas.iter().copied().sum();
+        let weight = |(&beta, distance): (&Magnitude, &Magnitude)| {
+            let weight = T::narrow((beta / total).to_f64());
+            (weight.is_normal() && (nearest..farthest).contains(distance)).then_some(weight)
+        };
+        betas.iter().zip(distances).map(weight).collect()
+    }
+
+    /// Takes one step at any scale, unless it is nil or the guard forbids it.
+    fn careful_step<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<bool, NonFinite> {
+        let fan = Fan::new(source, out)?;
+        let betas = self.betas(&fan.lengths);
+        let pulls: Vec<Magnitude> = betas.iter().zip(&fan.lengths).map(|(&b, &l)| b * l).collect();
+        let Some(strongest) = pulls.iter().copied().max().filter(|pull| !pull.is_zero()) else {
+            return Ok(false);
+        };
+        let weights: Vec<f64> = pulls.iter().map(|&pull| (pull / strongest).to_f64()).collect();
+        let length = strongest / betas.into_iter().sum();
+        if self.is_guarded() {
+            let probe = fan.probe(out, &weights, &[])?;
+            if probe.norm == 0.0 || rises(&fan.lengths, &probe.cosines, length * probe.norm) {
+                return Ok(false);
+            }
+        }
+        fan.advance(out, &weights, length)?;
+        Ok(true)
+    }
+}
+
+/// Whether a step of this size raises the sum of distances. Each term's change is taken as
+/// (new² − old²)/(new + old), so that a distant row cannot swamp the others.
+fn rises(distances: &[Magnitude], cosines: &[f64], step: Magnitude) -> bool {
+    let change_over_step = |(&old, &cosine): (&Magnitude, &f64)| {
+        let both = old + distance_after(old, cosine, step);
+        (step / both).to_f64() - 2.0 * cosine * (old / both).to_f64()
+    };
+    distances.iter().zip(cosines).map(change_over_step).sum::<f64>() > 0.0
+}

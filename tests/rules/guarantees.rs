@@ -1,0 +1,68 @@
+//! The stated constants.
+
+use byzopt::{Guarantee, Rows, aggregate, certify, kappa_lower_bound};
+
+use crate::{rules, spec};
+
+#[test]
+fn constants_at_25_rows() {
+    let table = [
+        (1, [0.0435, 1.0, 1.0870, 2.7329, 1.1556]),
+        (3, [0.1579, 1.2, 1.3158, 3.6831, 1.7127]),
+        (7, [0.6364, 2.0, 2.2727, 6.7954, 6.7646]),
+        (10, [2.0, 4.0, 5.0, 14.9282, 64.3939]),
+        (12, [12.0, 12.0, 25.0, 73.3270, 7821.8788]),
+    ];
+    for (f, row) in table {
+        for (rule, expected) in ["cwtm", "cwmed", "gm", "krum", "rfa"].into_iter().zip(row) {
+            let kappa = |text: &str| spec(text).guarantee(25, f).unwrap().kappa().unwrap();
+            assert!((kappa(rule) - expected).abs() < 6e-5, "{rule}, f={f}");
+            let mixed = 8.0 * f as f64 / (25 - f) as f64 * (expected + 1.0);
+            assert!((kappa(&format!("nnm+{rule}")) - mixed).abs() < 1e-3, "{rule}, f={f}");
+        }
+    }
+}
+
+#[test]
+fn a_guarantee_belongs_to_the_variant() {
+    let kind = |rule: &str, f: usize| spec(rule).guarantee(9, f).unwrap().to_string();
+    assert_eq!([0, 1, 2].map(|f| kind("mean", f)), ["at-most", "none", "none"]);
+    assert_eq!([0, 1, 2].map(|f| kind("tm", f)), ["at-most", "unknown", "none"]);
+    assert_eq!([3, 4].map(|f| kind("krum(variant=blanchard)", f)), ["at-most", "none"]);
+    for rule in ["rfa(start=mean)", "rfa(start=zero)", "nnm+mean", "nnm+rfa(start=zero)"] {
+        assert_eq!(kind(rule, 2), "none");
+    }
+    assert_eq!(kind("nnm+tm", 2), "unknown");
+    assert_eq!(spec("tm").guarantee(9, 0).unwrap().kappa(), Some(0.0));
+}
+
+#[test]
+fn blanchards_krum_falls_to_equal_attackers_at_the_narrowest_majority() {
+    let rule = "krum(variant=blanchard)";
+    assert_eq!(spec(rule).guarantee(5, 2).unwrap(), Guarantee::NotRobust);
+    let rows = Rows::from_flat(&[0.0, 1.0, 2.0, 1e9, 1e9], 5).unwrap();
+    assert_eq!(aggregate(&rows, rule, 2).unwrap(), [1e9]);
+    assert!(spec(rule).guarantee(3, 1).unwrap_err().to_string().contains("needs 4 rows"));
+}
+
+#[test]
+fn no_constant_is_below_the_lower_bound() {
+    for (n, f) in (1..40_usize).flat_map(|n| (0..n.div_ceil(2)).map(move |f| (n, f))) {
+        let kappas = rules().into_iter().filter_map(|rule| rule.guarantee(n, f).ok()?.kappa());
+        assert_eq!(kappas.fold(f64::INFINITY, f64::min), kappa_lower_bound(n, f).unwrap());
+    }
+}
+
+#[test]
+fn the_coordinate_rules_attain_their_constants() {
+    for (n, f) in (3..16_usize).flat_map(|n| (1..n.div_ceil(2)).map(move |f| (n, f))) {
+        for (rule, zeros) in [("cwtm", f), ("cwmed", (n - 1) / 2)] {
+            let data: Vec<f64> = (0..n).map(|i| f64::from(i >= zeros)).collect();
+            let rows = Rows::from_flat(&data, n).unwrap();
+            let kappa = spec(rule).guarantee(n, f).unwrap().kappa().unwrap();
+            let output = aggregate(&rows, rule, f).unwrap();
+            let holds = |kappa| certify(&rows, &output, f, Some(kappa)).unwrap().holds;
+            assert_eq!([holds(kappa), holds(kappa * (1.0 - 1e-9))], [Some(true), Some(false)]);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The grammar, the views, and rules that users write.
+
+use byzopt::{Aggregator, Context, Error, Guarantee, Rows, Rule, RuleSpec, aggregate};
+use proptest::prelude::*;
+
+use crate::inputs::gaussian;
+use crate::{config, distance, rules, run, spec};
+
+#[test]
+fn names_survive_a_round_trip() {
+    for rule in rules() {
+        assert_eq!(spec(&rule.to_string()), rule);
+    }
+    assert_eq!(spec(" NNM + RFA( Nu = 1E+2, steps=3 )").to_string(), "nnm+rfa(nu=100.0)");
+}
+
+#[test]
+fn bad_names_get_a_cause() {
+    for (text, cause) in [
+        ("krun", "did you mean `krum`?"),
+        ("median", "`cwmed` (coordinate-wise) or `gm`"),
+        ("Trimmed_Mean", "`cwtm` (coordinate-wise) or `tm`"),
+        ("nnm", "ends in a pre-aggregator"),
+        ("nnm+", "a name is missing"),
+        ("krum+cwtm", "`krum` is a rule"),
+        ("cwtm(f=2)", "no parameter `f`"),
+        ("rfa(step=2)", "it takes steps, nu, start"),
+        ("rfa(steps=0)", "from 1 to 10000, not `0`"),
+        ("rfa(nu=nan)", "positive and finite"),
+        ("rfa(start=one)", "one of cwtm, mean, zero"),
+        ("rfa(steps=2,steps=3)", "given twice"),
+        ("rfa(8)", "key=value"),
+        ("rfa(steps=8", "does not end in `)`"),
+        (&format!("{}cwtm", "nnm+".repeat(9)), "the limit is 8"),
+    ] {
+        let message = text.parse::<RuleSpec>().unwrap_err().to_string();
+        assert!(message.contains(cause), "{text}: {message}");
+    }
+}
+
+proptest! {
+    #![proptest_config(config(2000))]
+
+    #[test]
+    fn whatever_parses_prints_as_itself(text in r"(nnm|rfa|krum|steps|nu|[()+=, é.e0-9-]){0,9}") {
+        if let Ok(rule) = text.parse::<RuleSpec>() {
+            prop_assert_eq!(spec(&rule.to_string()), rule);
+        }
+    }
+}
+
+#[test]
+fn bad_shapes_get_a_cause() {
+    let cause = |rows: Result<Rows<f32>, Error>| rows.unwrap_err().to_string();
+    assert_eq!(cause(Rows::from_flat(&[1.0; 5], 2)), "5 values do not make 2 equal rows");
+    assert_eq!(
+        cause(Rows::from_slices(&[vec![1.0], vec![]])),
+        "row 1 has 0 values, but row 0 has 1"
+    );
+    assert_eq!(cause(Rows::from_slices(&[[0.0; 1]; 0])), "there are no rows");
+    let models = [[vec![1.0], vec![2.0]], [vec![1.0], vec![]]];
+    assert!(cause(Rows::from_segments(&models)).starts_with("in segment 1, row 1 has 0"));
+    let rows = Rows::from_flat(&[1.0_f32; 6], 3).unwrap();
+    assert_eq!(cause(rows.columns(1..3)), "columns 1..3 are not within 0..2");
+    let error = Aggregator::new(&spec("cwtm")).aggregate(&rows, &Context::new(1), &mut [0.0]);
+    assert_eq!(error.unwrap_err().to_string(), "the output has 1 values, but the rows have 2");
+}
+
+#[test]
+fn rows_without_columns_give_an_empty_result() {
+    for rule in rules() {
+        assert!(run(&rule, &Rows::<f32>::from_flat(&[], 5).unwrap(), 1).0.is_empty());
+    }
+}
+
+#[test]
+fn too_many_rows_for_pairwise_distances_are_refused() {
+    let error = aggregate(&Rows::from_flat(&[0.0_f32; 20_000], 20_000).unwrap(), "krum", 1);
+    assert!(error.unwrap_err().to_string().contains("the limit for that is 16384"));
+}
+
+#[test]
+fn matrix_columns_are_clients() {
+    let matrix = nalgebra::DMatrix::from_row_slice(2, 3, &[1.0, 2.0, 9.0, 10.0, 20.0, 90.0]);
+    let rows = Rows::from_matrix_columns(&matrix).unwrap();
+    assert_eq!(aggregate(&rows, "cwmed", 1).unwrap(), [2.0, 20.0]);
+}
+
+#[test]
+fn an_aggregator_serves_changing_shapes() {
+    for rule in rules() {
+        let mut reused = Aggregator::new(&rule);
+        for (n, f, d) in [(40, 9, 700), (40, 3, 5), (5, 1, 33), (33, 9, 1)] {
+            let data = gaussian::<f32>(n, d, 0);
+            let (rows, mut out) = (Rows::from_slices(&data).unwrap(), vec![0.0; d]);
+            reused.aggregate(&rows, &Context::new(f), &mut out).unwrap();
+            assert_eq!(out, run(&rule, &rows, f).0, "{rule}");
+        }
+    }
+}
+
+/// `cwtm` by way of its twin, times a factor.
+#[derive(Clone)]
+struct Own(f64);
+
+impl Rule<f64> for Own {
+    fn combine(
+        &mut self,
+        rows: &Rows<f64>,
+        context: &Context,
+        out: &mut [f64],
+    ) -> Result<(), Error> {
+        let rows: Vec<Vec<f64>> =
+            (0..rows.n()).map(|i| rows.row(i).map(|x| x * self.0).collect()).collect();
+        out.copy_from_slice(&spec("cwtm").reference(&rows, context.f())?);
+        out[1] /= self.0;
+        Ok(())
+    }
+
+    fn guarantee(&self, n: usize, f: usize) -> Guarantee {
+        spec("cwtm").guarantee(n, f).unwrap()
+    }
+}
+
+#[test]
+fn a_users_rule_gets_screening_and_mixing() {
+    let mut data = gaussian::<f64>(9, 20_001, 0);
+    data[3][7] = f64::INFINITY;
+    let (rows, mut out) = (Rows::from_slices(&data).unwrap(), vec![0.0; 20_001]);
+    let mut rule = Aggregator::custom(Own(1.0)).behind("nnm").unwrap().clone();
+    let report = rule.aggregate(&rows, &Context::new(3), &mut out).unwrap();
+    let (expected, built_in) = run(&spec("nnm+cwtm"), &rows, 3);
+    assert!(distance(&out, &expected) < 1e-12);
+    assert_eq!(report, built_in);
+
+    let error = Aggregator::custom(Own(0.0)).aggregate(&rows, &Context::new(3), &mut out);
+    assert!(matches!(error, Err(Error::NonFiniteOutput { column: 1, .. })));
+    assert!(Aggregator::custom(Own(1.0)).behind("krum").is_err());
+}
