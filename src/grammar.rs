@@ -61,9 +61,19 @@ impl Call {
         expected: &str,
         valid: impl Fn(N) -> bool,
     ) -> Result<N, String> {
-        let Some(text) = self.take(key) else { return Ok(default) };
+        Ok(self.optional(key, expected, valid)?.unwrap_or(default))
+    }
+
+    /// [`Call::number`] for a key that has no fixed default.
+    pub fn optional<N: FromStr + Copy>(
+        &mut self,
+        key: &'static str,
+        expected: &str,
+        valid: impl Fn(N) -> bool,
+    ) -> Result<Option<N>, String> {
+        let Some(text) = self.take(key) else { return Ok(None) };
         let value = text.parse().ok().filter(|&value| valid(value));
-        value.ok_or_else(|| self.refusal(key, expected, &text))
+        value.map(Some).ok_or_else(|| self.refusal(key, expected, &text))
     }
 
     /// Takes the word under `key`, one of `choices`. The first is the default.

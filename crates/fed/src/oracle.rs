@@ -1,0 +1,87 @@
+//! One client's problem.
+
+use byzopt::Real;
+
+use crate::batch::Batch;
+use crate::error::OracleError;
+
+/// One client's upper loss f(x, y) and lower loss g(x, y), with their derivatives.
+///
+/// Each call overwrites the outputs that are present and returns the loss, all as means over the
+/// batch. One call can thus share a forward pass between outputs, and a solver pays only for what
+/// it asks. The [crate's example](crate) implements the trait.
+pub trait Oracle<T: Real>: Send {
+    /// Evaluates g.
+    ///
+    /// # Errors
+    ///
+    /// Any error stops the run and reaches the caller.
+    fn lower(&mut self, x: &[T], y: &[T], batch: &Batch, out: Lower<T>)
+    -> Result<f64, OracleError>;
+
+    /// Evaluates f.
+    ///
+    /// # Errors
+    ///
+    /// Any error stops the run and reaches the caller.
+    fn upper(&mut self, x: &[T], y: &[T], batch: &Batch, out: Upper<T>)
+    -> Result<f64, OracleError>;
+}
+
+/// The derivatives of g that a call asks for. The default asks for none.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Lower<'a, T> {
+    /// ∇_y g, of the length of y.
+    pub gradient: Option<&'a mut [T]>,
+    /// The vector v of the two products, of the length of y. It may be empty if neither is asked.
+    pub direction: &'a [T],
+    /// ∇²_yy g · v, of the length of y.
+    pub hessian_product: Option<&'a mut [T]>,
+    /// ∇²_xy g · v = ∇_x ⟨∇_y g, v⟩, of the length of x.
+    pub cross_product: Option<&'a mut [T]>,
+}
+
+/// The derivatives of f that a call asks for. The default asks for none.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Upper<'a, T> {
+    /// ∇_x f.
+    pub gradient_x: Option<&'a mut [T]>,
+    /// ∇_y f.
+    pub gradient_y: Option<&'a mut [T]>,
+}
+
+impl<'a, T: Real> Lower<'a, T> {
+    pub(crate) fn of_gradient(out: &'a mut [T]) -> Self {
+        Self { gradient: Some(out), ..Self::default() }
+    }
+}
+
+impl<'a, T: Real> Upper<'a, T> {
+    pub(crate) fn of_gradient_x(out: &'a mut [T]) -> Self {
+        Self { gradient_x: Some(out), gradient_y: None }
+    }
+}
+
+impl<T: Real, O: Oracle<T> + ?Sized> Oracle<T> for Box<O> {
+    fn lower(
+        &mut self,
+        x: &[T],
+        y: &[T],
+        batch: &Batch,
+        out: Lower<T>,
+    ) -> Result<f64, OracleError> {
+        (**self).lower(x, y, batch, out)
+    }
+
+    fn upper(
+        &mut self,
+        x: &[T],
+        y: &[T],
+        batch: &Batch,
+        out: Upper<T>,
+    ) -> Result<f64, OracleError> {
+        (**self).upper(x, y, batch, out)
+    }
+}

@@ -1,0 +1,224 @@
+//! The server's half of every solver.
+
+mod single_loop;
+mod sub_loop;
+
+use byzopt::{Aggregator, Context, Real, Rows};
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+use crate::request::{Ask, Request};
+use crate::settings::{Settings, validate_step};
+use crate::solver::Method;
+use crate::stream::{Moment, Purpose};
+use crate::vector::is_finite;
+use crate::xyz::{NAMES, Point, Xyz};
+
+/// The server: broadcast [`Server::request`], hand the replies to [`Server::receive`], repeat.
+///
+/// A round of the BR-FedBi solvers is one such exchange; the sub-loop solvers take several.
+#[derive(Clone, Debug)]
+pub struct Server<T: Real> {
+    settings: Settings,
+    /// One copy a variable, since a rule may keep state.
+    rules: Xyz<Aggregator<T>>,
+    state: ServerState<T>,
+    /// The aggregates, which are turned into the next values in place.
+    work: Point<T>,
+}
+
+/// All that a [`Server`] has learnt. Save it with serde, and go on with [`Server::restore`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ServerState<T> {
+    request: Request<T>,
+    output: Vec<T>,
+    projections: u64,
+    /// The norm of the first term of the Neumann series under way.
+    first_term: f64,
+}
+
+impl<T: Real> Server<T> {
+    /// A server at `start`, whose z is projected first.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range, `start` is not finite, or y and z differ in length.
+    pub fn new(
+        mut start: Point<T>,
+        rule: Aggregator<T>,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        settings.validate()?;
+        validate_point(&start)?;
+        single_loop::project(&mut start.z, settings.radius);
+        let output = start.x.clone();
+        let request = Request {
+            moment: Moment::first(settings.seed),
+            ask: Ask::Directions,
+            batch: settings.batch,
+            point: start,
+            carried: Vec::new(),
+        };
+        let state = ServerState { request, output, projections: 0, first_term: 0.0 };
+        let (settings, rules) = (settings.clone(), Xyz::all(rule));
+        let mut server = Self { settings, rules, state, work: Point::default() };
+        server.state.request.ask = server.ask();
+        Ok(server)
+    }
+
+    /// What to send to every client next.
+    pub fn request(&self) -> &Request<T> {
+        &self.state.request
+    }
+
+    /// Aggregates the replies to the current request, x, y and z separately, and updates.
+    ///
+    /// Leave out the clients that did not answer: they may be honest, so f stays. A reply of the
+    /// wrong length, or with a NaN or an infinity anywhere, is dropped whole and lowers f. Returns
+    /// the positions of the dropped replies.
+    ///
+    /// # Errors
+    ///
+    /// If there are too few replies or too many faulty ones, or the update diverges. The server is
+    /// then unchanged.
+    pub fn receive(&mut self, replies: &[impl AsRef<[T]>]) -> Result<Vec<usize>, Error> {
+        let dropped = self.aggregate(replies)?;
+        let finished = match self.settings.solver.0 {
+            Method::SingleLoop(_) => single_loop::advance(self).map(|()| true)?,
+            Method::SubLoop(loops) => sub_loop::advance(self, loops)?,
+        };
+        let moment = &mut self.state.request.moment;
+        if finished {
+            // A reservoir of one: after K rounds it holds each of x⁰..xᴷ⁻¹ with probability 1/K.
+            if moment.server_stream(Purpose::Output).random_range(0..=moment.round) == 0 {
+                std::mem::swap(&mut self.state.output, &mut self.work.x);
+            }
+            *moment = Moment { round: moment.round + 1, exchange: 0, ..*moment };
+        } else {
+            moment.exchange += 1;
+        }
+        self.state.request.ask = self.ask();
+        Ok(dropped)
+    }
+
+    /// The number of finished rounds.
+    pub fn round(&self) -> u64 {
+        self.state.request.moment.round
+    }
+
+    /// The last iterate. It is always finite.
+    pub fn point(&self) -> &Point<T> {
+        &self.state.request.point
+    }
+
+    /// The output of Algorithm 1, which the theorems speak of: after K rounds, one of x⁰..xᴷ⁻¹,
+    /// drawn uniformly.
+    pub fn output(&self) -> &[T] {
+        &self.state.output
+    }
+
+    /// The number of rounds in which the projection shortened z.
+    pub fn projections(&self) -> u64 {
+        self.state.projections
+    }
+
+    /// Changes the step sizes, for a schedule. They are settings, and not part of the state.
+    ///
+    /// # Errors
+    ///
+    /// If one is negative or not finite.
+    pub fn set_step(&mut self, step: Xyz<f64>) -> Result<(), Error> {
+        validate_step(step)?;
+        self.settings.step = step;
+        self.state.request.ask = self.ask();
+        Ok(())
+    }
+
+    /// The state to save.
+    pub fn state(&self) -> &ServerState<T> {
+        &self.state
+    }
+
+    /// Goes on from a saved state. With the same rule and settings, the run has the same bits as
+    /// one that never stopped.
+    ///
+    /// # Errors
+    ///
+    /// If the state is damaged or comes from a problem of another size.
+    pub fn restore(&mut self, state: ServerState<T>) -> Result<(), Error> {
+        validate_point(&state.request.point)?;
+        let (found, expected) = (state.request.point.shape(), self.point().shape());
+        if found != expected {
+            return Err(Error::Invalid(format!(
+                "the saved x and y have {} and {} values, but the problem has {} and {}",
+                found.x, found.y, expected.x, expected.y
+            )));
+        }
+        let mut restored = Self { state, ..self.clone() };
+        restored.state.request.batch = self.settings.batch;
+        restored.state.request.ask = restored.ask();
+        if !restored.request().is_consistent() || restored.output().len() != expected.x {
+            return Err(Error::Invalid("the saved state does not fit this solver".into()));
+        }
+        *self = restored;
+        Ok(())
+    }
+
+    fn ask(&self) -> Ask {
+        let moment = self.state.request.moment;
+        match self.settings.solver.0 {
+            Method::SingleLoop(estimator) => single_loop::ask(estimator, &self.settings, moment),
+            Method::SubLoop(loops) => sub_loop::ask(loops, self.settings.step, moment.exchange),
+        }
+    }
+
+    /// Leaves the aggregate of each block in `self.work`.
+    fn aggregate(&mut self, replies: &[impl AsRef<[T]>]) -> Result<Vec<usize>, Error> {
+        let (shape, f) = (self.request().reply_shape(), self.settings.tolerated);
+        let fits = |reply: &[T]| reply.len() == shape.total();
+        let all_fit = replies.iter().all(|reply| fits(reply.as_ref()));
+        let faulty = if all_fit { Vec::new() } else { vec![T::nan(); shape.total()] };
+        let rows =
+            replies.iter().map(AsRef::as_ref).map(|row| if fits(row) { row } else { &faulty });
+        let (rows, dropped) =
+            Rows::from_slices(rows)?.drop_faulty(f).map_err(|error| match error {
+                byzopt::Error::TooManyFaulty { rows, f, .. } => {
+                    Error::TooManyFaulty { replies: rows, f }
+                }
+                other => other.into(),
+            })?;
+
+        let Moment { seed, round, .. } = self.state.request.moment;
+        let context = Context::new(f - dropped.len()).seeded(seed, round);
+        let blocks = self.rules.each_mut().into_iter().zip(self.work.each_mut());
+        for ((rule, out), window) in blocks.zip(shape.windows()) {
+            out.resize(window.len(), T::zero());
+            if !window.is_empty() {
+                rule.aggregate(&rows.columns(window)?, &context, out)?;
+            }
+        }
+        Ok(dropped)
+    }
+}
+
+/// Replaces `direction` by `from − step·direction`.
+fn descend<T: Real>(name: &str, from: &[T], step: f64, direction: &mut [T]) -> Result<(), Error> {
+    let step = T::narrow(step);
+    direction.iter_mut().zip(from).for_each(|(value, &from)| *value = from - step * *value);
+    if is_finite(direction) { Ok(()) } else { Err(Error::Diverged(format!("{name} overflowed"))) }
+}
+
+fn validate_point<T: Real>(point: &Point<T>) -> Result<(), Error> {
+    let shape = point.shape();
+    if shape.x == 0 || shape.y == 0 || shape.y != shape.z {
+        return Err(Error::Invalid(format!(
+            "x and y must not be empty, and z must be as long as y; they have {}, {} and {} values",
+            shape.x, shape.y, shape.z
+        )));
+    }
+    match NAMES.into_iter().zip(point.each_ref()).find(|(_, values)| !is_finite(values)) {
+        Some((name, _)) => Err(Error::Invalid(format!("{name} holds a NaN or an infinity"))),
+        None => Ok(()),
+    }
+}

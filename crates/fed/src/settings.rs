@@ -1,0 +1,52 @@
+//! The settings of a run.
+
+use crate::error::{Error, require};
+use crate::solver::Solver;
+use crate::xyz::{NAMES, Xyz};
+
+/// How a solver runs. Start from [`Settings::new`] and assign the fields you need.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The solver.
+    pub solver: Solver,
+    /// The step sizes η. A step of 0 freezes its variable. In the sub-loop solvers, `z` is the
+    /// step of the Neumann series.
+    pub step: Xyz<f64>,
+    /// The f that the rule is told. Default 0.
+    pub tolerated: usize,
+    /// The coefficients β of `br-fedbim`, in [0, 1). Default 0.9.
+    pub momentum: Xyz<f64>,
+    /// The radius ρ of the ball that the BR-FedBi solvers project z on. It must be at least the
+    /// norm of the true z, or the hypergradient is biased. Default infinity: no projection.
+    pub radius: f64,
+    /// The batch size b. Default 1.
+    pub batch: usize,
+    /// The seed of every random draw. Default 0.
+    pub seed: u64,
+}
+
+impl Settings {
+    /// The default settings for `solver` with these step sizes.
+    pub fn new(solver: Solver, step: Xyz<f64>) -> Self {
+        let momentum = Xyz::all(0.9);
+        Self { solver, step, tolerated: 0, momentum, radius: f64::INFINITY, batch: 1, seed: 0 }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        validate_step(self.step)?;
+        for (name, beta) in NAMES.into_iter().zip(self.momentum.into_array()) {
+            let name = format!("the momentum of {name}");
+            require((0.0..1.0).contains(&beta), &name, "at least 0 and below 1", beta)?;
+        }
+        require(self.radius >= 0.0, "the radius", "at least 0", self.radius)?;
+        require(self.batch > 0, "the batch size", "at least 1", self.batch)
+    }
+}
+
+pub(crate) fn validate_step(step: Xyz<f64>) -> Result<(), Error> {
+    NAMES.into_iter().zip(step.into_array()).try_for_each(|(name, size)| {
+        let valid = (0.0..f64::INFINITY).contains(&size);
+        require(valid, &format!("the step of {name}"), "finite and at least 0", size)
+    })
+}

@@ -1,0 +1,218 @@
+//! A server and its clients in one process.
+
+use std::time::{Duration, Instant};
+
+use byzopt::{Aggregator, Real};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::attack::Attack;
+use crate::client::Client;
+use crate::cost::Cost;
+use crate::error::Error;
+use crate::oracle::Oracle;
+use crate::server::{Server, ServerState};
+use crate::settings::Settings;
+use crate::xyz::{Point, Xyz};
+
+/// Clients that together take less than this are not worth waking other threads for.
+const WORTH_THREADS: Duration = Duration::from_micros(100);
+
+/// A seeded run of a solver. Clients work in parallel on the current rayon pool, and the bits do
+/// not depend on the number of threads. The [crate's example](crate) shows one.
+#[derive(Debug)]
+pub struct Simulation<T: Real, O> {
+    server: Server<T>,
+    members: Vec<Member<T, O>>,
+    messages: Vec<Vec<T>>,
+    attack: Attack,
+    cost: Cost,
+    status: Status,
+    clients_took: Duration,
+}
+
+#[derive(Debug)]
+struct Member<T, O> {
+    client: Client<T>,
+    oracle: O,
+    honest: bool,
+}
+
+/// How the rounds that were asked for ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Status {
+    /// All of them ran.
+    Finished,
+    /// The run blew up, for this cause. It stays at its last finite point.
+    Diverged(String),
+}
+
+/// The state of a [`Simulation`], to be saved with serde.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot<T> {
+    server: ServerState<T>,
+    clients: Vec<Client<T>>,
+    cost: Cost,
+    status: Status,
+}
+
+impl<T: Real, O: Oracle<T>> Simulation<T, O> {
+    /// A run with one honest client for each oracle.
+    ///
+    /// # Errors
+    ///
+    /// If the rule cannot tolerate `settings.tolerated` among this many clients, and as for
+    /// [`Server::new`].
+    pub fn new(
+        oracles: Vec<O>,
+        start: Point<T>,
+        rule: Aggregator<T>,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        rule.guarantee(oracles.len(), settings.tolerated)?;
+        let member = |(index, oracle)| Member { client: Client::new(index), oracle, honest: true };
+        Ok(Self {
+            server: Server::new(start, rule, settings)?,
+            messages: vec![Vec::new(); oracles.len()],
+            members: oracles.into_iter().enumerate().map(member).collect(),
+            attack: Attack::default(),
+            cost: Cost::default(),
+            status: Status::Finished,
+            clients_took: Duration::ZERO,
+        })
+    }
+
+    /// Makes the clients at these indices, and no others, attack. Under `none` all stay honest.
+    /// There may be more attackers than the rule is told.
+    ///
+    /// # Errors
+    ///
+    /// If an index is out of range, or no honest client is left.
+    pub fn attacked(
+        mut self,
+        attack: Attack,
+        attackers: impl IntoIterator<Item = usize>,
+    ) -> Result<Self, Error> {
+        let n = self.members.len();
+        self.members.iter_mut().for_each(|member| member.honest = true);
+        for index in attackers {
+            let absent = || Error::Invalid(format!("there is no client {index} among {n}"));
+            self.members.get_mut(index).ok_or_else(absent)?.honest = attack == Attack::default();
+        }
+        if !self.members.iter().any(|member| member.honest) {
+            return Err(Error::Invalid(format!("all {n} clients attack; one must be honest")));
+        }
+        Ok(Self { attack, ..self })
+    }
+
+    /// Runs this many more rounds, unless the run diverges: a variable overflows, or more
+    /// messages are not finite than the rule tolerates.
+    ///
+    /// # Errors
+    ///
+    /// If an oracle or a user's rule fails. Some clients have then advanced and others have not.
+    pub fn run(&mut self, rounds: u64) -> Result<Status, Error> {
+        let end = self.server.round().saturating_add(rounds);
+        while self.status == Status::Finished && self.server.round() < end {
+            self.collect_messages()?;
+            self.cost.count_exchange::<T>(self.server.request().reply_shape(), self.members.len());
+            match self.server.receive(&self.messages) {
+                Ok(_) => {}
+                Err(cause @ (Error::Diverged(_) | Error::TooManyFaulty { .. })) => {
+                    let round = self.server.round();
+                    self.status = Status::Diverged(format!("in round {round}, {cause}"));
+                }
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(self.status.clone())
+    }
+
+    /// The server, which holds the iterate and the output.
+    pub fn server(&self) -> &Server<T> {
+        &self.server
+    }
+
+    /// What each client sent in the last exchange, attacks included.
+    pub fn messages(&self) -> &[Vec<T>] {
+        &self.messages
+    }
+
+    /// What the run has used so far.
+    pub fn cost(&self) -> Cost {
+        let honest = self.members.iter().filter(|member| member.honest);
+        let samples =
+            honest.fold(0, |sum: u64, member| sum.saturating_add(member.client.samples()));
+        Cost { samples, ..self.cost }
+    }
+
+    /// See [`Server::set_step`].
+    ///
+    /// # Errors
+    ///
+    /// If a step is negative or not finite.
+    pub fn set_step(&mut self, step: Xyz<f64>) -> Result<(), Error> {
+        self.server.set_step(step)
+    }
+
+    /// The state to save.
+    pub fn snapshot(&self) -> Snapshot<T> {
+        Snapshot {
+            server: self.server.state().clone(),
+            clients: self.members.iter().map(|member| member.client.clone()).collect(),
+            cost: self.cost(),
+            status: self.status.clone(),
+        }
+    }
+
+    /// Goes on from a snapshot of a simulation that was built like this one, to the same bits.
+    ///
+    /// # Errors
+    ///
+    /// If the snapshot is damaged, or has another number of clients or size of problem.
+    pub fn restore(&mut self, snapshot: Snapshot<T>) -> Result<(), Error> {
+        let (found, expected) = (snapshot.clients.len(), self.members.len());
+        if found != expected {
+            return Err(Error::Invalid(format!(
+                "the snapshot has {found} clients, but the simulation has {expected}"
+            )));
+        }
+        self.server.restore(snapshot.server)?;
+        for (member, client) in self.members.iter_mut().zip(snapshot.clients) {
+            member.client = client;
+        }
+        (self.cost, self.status) = (snapshot.cost, snapshot.status);
+        Ok(())
+    }
+
+    fn collect_messages(&mut self) -> Result<(), Error> {
+        let (request, everyone) = (self.server.request(), self.attack.runs_the_protocol());
+        let reply = |(member, message): (&mut Member<T, O>, &mut Vec<T>)| {
+            let computes = member.honest || everyone;
+            computes.then(|| member.client.reply(request, &mut member.oracle, message).err())?
+        };
+        let started = Instant::now();
+        // The clock decides only where the work is done, never its result.
+        let failure = if self.clients_took > WORTH_THREADS {
+            let members = self.members.par_iter_mut().zip(&mut self.messages);
+            members.with_max_len(1).find_map_first(reply)
+        } else {
+            self.members.iter_mut().zip(&mut self.messages).find_map(reply)
+        };
+        self.clients_took = started.elapsed();
+        failure.map_or(Ok(()), Err)?;
+
+        let (mut honest, mut attackers) = (Vec::with_capacity(self.members.len()), Vec::new());
+        for (index, (member, message)) in self.members.iter().zip(&mut self.messages).enumerate() {
+            if member.honest {
+                honest.push(message.as_slice())
+            } else {
+                attackers.push((index, message))
+            }
+        }
+        self.attack.forge((request.moment, request.reply_shape()), &honest, &mut attackers);
+        Ok(())
+    }
+}

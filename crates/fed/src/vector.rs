@@ -1,0 +1,28 @@
+//! Arithmetic on slices.
+
+use byzopt::Real;
+
+/// `target += factor * other`.
+pub(crate) fn add_scaled<T: Real>(target: &mut [T], factor: f64, other: &[T]) {
+    let factor = T::narrow(factor);
+    target.iter_mut().zip(other).for_each(|(target, &other)| *target += factor * other);
+}
+
+pub(crate) fn is_finite<T: Real>(values: &[T]) -> bool {
+    // Without an early exit the loop is vectorised.
+    values.iter().fold(true, |all, value| all & value.is_finite())
+}
+
+/// The Euclidean norm of finite values as a product `scale * rest`, neither of which overflows.
+pub(crate) fn split_norm<T: Real>(values: &[T]) -> (f64, f64) {
+    let scale = values.iter().fold(0.0, |largest: f64, value| largest.max(value.widen().abs()));
+    if scale == 0.0 {
+        return (0.0, 0.0);
+    }
+    (scale, values.iter().map(|value| (value.widen() / scale).powi(2)).sum::<f64>().sqrt())
+}
+
+pub(crate) fn norm<T: Real>(values: &[T]) -> f64 {
+    let (scale, rest) = split_norm(values);
+    scale * rest
+}

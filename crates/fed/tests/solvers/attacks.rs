@@ -1,0 +1,94 @@
+//! What each attack sends.
+
+use byzopt_fed::{Attack, Simulation, Solver};
+
+use crate::problems::constants;
+use crate::{assert_close, settings, start};
+
+/// The honest mean is (2, 20, −3), and the sample standard deviation (1, 10, 0).
+const DIRECTIONS: [[f64; 3]; 5] =
+    [[1.0, 10.0, -3.0], [7.0, 8.0, 9.0], [2.0, 20.0, -3.0], [3.0, 30.0, -3.0], [4.0, 5.0, 6.0]];
+
+fn messages(attack: &str, dimension: usize) -> Vec<Vec<f64>> {
+    let (rule, settings) = ("cwtm".parse().unwrap(), settings("br-fedbi", 2));
+    let run = Simulation::new(constants(&DIRECTIONS), start(dimension), rule, &settings).unwrap();
+    let mut run = run.attacked(attack.parse().unwrap(), [1, 4]).unwrap();
+    run.run(1).unwrap();
+    run.messages().to_vec()
+}
+
+#[test]
+fn attackers_send_what_the_table_says() {
+    let both = |message| [message; 2];
+    for (attack, expected) in [
+        ("none", [DIRECTIONS[1], DIRECTIONS[4]]),
+        ("protocol", [DIRECTIONS[1], DIRECTIONS[4]]),
+        ("negate", [[-7.0, -8.0, -9.0], [-4.0, -5.0, -6.0]]),
+        ("bit-flip", both([-2.0, -20.0, 3.0])),
+        ("ipm", both([-0.2, -2.0, 0.3])),
+        ("ipm(eta=11)", both([-20.0, -200.0, 30.0])),
+        ("alie", both([3.5, 35.0, -3.0])),
+        ("alie(eta=-1)", both([1.0, 10.0, -3.0])),
+        ("far", both([1e6 + 2.0, 1e6 + 20.0, -1e6 - 3.0])),
+        ("noise(std=0)", both([2.0, 20.0, -3.0])),
+    ] {
+        // The larger dimension takes the tiled, parallel path.
+        for dimension in [1, 1500] {
+            let sent = messages(attack, dimension);
+            let spread = |message: [f64; 3]| message.map(|value| vec![value; dimension]).concat();
+            assert_close(&sent[1], &spread(expected[0]), 1e-12);
+            assert_close(&sent[4], &spread(expected[1]), 1e-12);
+            assert_eq!(sent[2], spread(DIRECTIONS[2]), "{attack} left the honest alone");
+        }
+    }
+}
+
+#[test]
+fn noise_is_centred_on_the_honest_mean_and_differs_between_attackers() {
+    let sent = messages("noise(std=3)", 10_000);
+    let [first, second] = [1, 4].map(|client| &sent[client][..10_000]);
+    let moment = |a: &[f64], b: &[f64]| {
+        a.iter().zip(b).map(|(a, b)| (a - 2.0) * (b - 2.0)).sum::<f64>() / 10_000.0
+    };
+    assert_close(&[moment(first, first), moment(first, second)], &[9.0, 0.0], 0.5);
+    assert_close(&[first.iter().sum::<f64>() / 10_000.0], &[2.0], 0.12);
+}
+
+#[test]
+fn names_are_read_back() {
+    for attack in Attack::all() {
+        assert_eq!(attack.to_string().parse::<Attack>().unwrap(), attack);
+    }
+    assert_eq!(" IPM( eta = 11 )".parse::<Attack>().unwrap().to_string(), "ipm(eta=11)");
+    assert_eq!("Bit_Flip".parse::<Attack>().unwrap().to_string(), "bit-flip");
+    for name in [
+        "br-fedbim",
+        "br-fedbip(refresh=256,p=0.5)",
+        "bilantine(terms=0)",
+        "fednest(inner=2,local=1)",
+    ] {
+        assert_eq!(name.to_uppercase().parse::<Solver>().unwrap().to_string(), name);
+    }
+}
+
+#[test]
+fn wrong_names_and_parameters_are_explained() {
+    for (text, cause) in [
+        ("bitflip", "did you mean `bit-flip`"),
+        ("ipm(eta=nan)", "must be a finite number"),
+        ("noise(std=-1)", "at least 0"),
+        ("negate(eta=1)", "has no parameter `eta`"),
+    ] {
+        let message = text.parse::<Attack>().unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    for (text, cause) in [
+        ("brfedbim", "did you mean `br-fedbim`"),
+        ("br-fedbip(p=0)", "above 0"),
+        ("bilantine(local=2)", "has no parameter `local`"),
+        ("fednest(inner=0)", "from 1"),
+    ] {
+        let message = text.parse::<Solver>().unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
