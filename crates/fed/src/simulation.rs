@@ -13,6 +13,7 @@ use crate::error::Error;
 use crate::oracle::Oracle;
 use crate::server::{Server, ServerState};
 use crate::settings::Settings;
+use crate::vector::is_within;
 use crate::xyz::{Point, Xyz};
 
 /// Clients that together take less than this are not worth waking other threads for.
@@ -107,8 +108,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         Ok(Self { attack, ..self })
     }
 
-    /// Runs this many more rounds, unless the run diverges: a variable overflows, or more
-    /// messages are not finite than the rule tolerates.
+    /// Runs this many more rounds, unless the run diverges: the square of a value overflows, or
+    /// more messages are not finite than the rule tolerates.
     ///
     /// # Errors
     ///
@@ -118,10 +119,10 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         while self.status == Status::Finished && self.server.round() < end {
             self.collect_messages()?;
             self.cost.count_exchange::<T>(self.server.request().reply_shape(), self.members.len());
-            match self.server.receive(&self.messages) {
-                Ok(_) => {}
+            let round = self.server.round();
+            match self.server.receive(&self.messages).and_then(|_| in_range(self.server.point())) {
+                Ok(()) => {}
                 Err(cause @ (Error::Diverged(_) | Error::TooManyFaulty { .. })) => {
-                    let round = self.server.round();
                     self.status = Status::Diverged(format!("in round {round}, {cause}"));
                 }
                 Err(other) => return Err(other),
@@ -214,5 +215,15 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         }
         self.attack.forge((request.moment, request.reply_shape()), &honest, &mut attackers);
         Ok(())
+    }
+}
+
+/// Waiting for the values themselves to overflow is not enough. Attackers who amplify them
+/// overflow first and are dropped, which holds the run just below the largest float for ever.
+fn in_range<T: Real>(point: &Point<T>) -> Result<(), Error> {
+    let limit = T::max_value().sqrt();
+    match point.find_name(|values| !is_within(values, limit)) {
+        Some(name) => Err(Error::Diverged(format!("{name} grew past {:.0e}", limit.widen()))),
+        None => Ok(()),
     }
 }

@@ -9,8 +9,12 @@ pub(crate) fn add_scaled<T: Real>(target: &mut [T], factor: f64, other: &[T]) {
 }
 
 pub(crate) fn is_finite<T: Real>(values: &[T]) -> bool {
+    is_within(values, T::max_value())
+}
+
+pub(crate) fn is_within<T: Real>(values: &[T], limit: T) -> bool {
     // Without an early exit the loop is vectorised.
-    values.iter().fold(true, |all, value| all & value.is_finite())
+    values.iter().fold(true, |all, value| all & (value.abs() <= limit))
 }
 
 /// The Euclidean norm of finite values as a product `scale * rest`, neither of which overflows.

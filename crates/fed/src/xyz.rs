@@ -37,6 +37,11 @@ impl<V> Xyz<V> {
         [&self.x, &self.y, &self.z]
     }
 
+    /// The name of the first variable whose value passes `test`.
+    pub(crate) fn find_name(&self, test: impl Fn(&V) -> bool) -> Option<&'static str> {
+        self.each_ref().into_iter().position(test).map(|index| NAMES[index])
+    }
+
     pub(crate) fn each_mut(&mut self) -> [&mut V; 3] {
         [&mut self.x, &mut self.y, &mut self.z]
     }

@@ -13,7 +13,7 @@ use crate::settings::{Settings, validate_step};
 use crate::solver::Method;
 use crate::stream::{Moment, Purpose};
 use crate::vector::is_finite;
-use crate::xyz::{NAMES, Point, Xyz};
+use crate::xyz::{Point, Xyz};
 
 /// The server: broadcast [`Server::request`], hand the replies to [`Server::receive`], repeat.
 ///
@@ -217,8 +217,8 @@ fn validate_point<T: Real>(point: &Point<T>) -> Result<(), Error> {
             shape.x, shape.y, shape.z
         )));
     }
-    match NAMES.into_iter().zip(point.each_ref()).find(|(_, values)| !is_finite(values)) {
-        Some((name, _)) => Err(Error::Invalid(format!("{name} holds a NaN or an infinity"))),
+    match point.find_name(|values| !is_finite(values)) {
+        Some(name) => Err(Error::Invalid(format!("{name} holds a NaN or an infinity"))),
         None => Ok(()),
     }
 }

@@ -115,7 +115,7 @@ fn a_batch_holds_distinct_rows() {
 /// Stored runs go on to the same bits only while the streams stay as they are.
 #[test]
 fn seeded_batches_are_pinned() {
-    assert_eq!(Batch::new(7, 4).indices(1000), [0, 0, 0, 0]);
+    assert_eq!(Batch::new(7, 4).indices(1000), [759, 253, 935, 753]);
 }
 
 /// Multiplies one output by a factor.
