@@ -1,0 +1,245 @@
+//! A random quadratic problem. The clients share their Hessians and differ in the linear terms:
+//!
+//! ```text
+//! fᵢ = uᵀF u/2 − aᵢᵀx   with u = (x, y)          gᵢ = yᵀA y/2 + xᵀB y − bᵢᵀy
+//! ```
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use byzopt_fed::{Batch, Error, Lower, Oracle, OracleError, Point, Settings, Solver, Upper, Xyz};
+use nalgebra::{DMatrix, DVector};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+use super::heterogeneity::{Heterogeneity, require_scale};
+use super::noise::draws;
+use super::problem::Problem;
+
+const MOST_DIMENSIONS: usize = 1000;
+
+/// A random heterogeneous quadratic whose ζ_f and ζ_g over the honest clients are exactly those
+/// asked for. The last f clients are the attackers.
+#[derive(Clone, Debug)]
+pub struct Quadratic {
+    f: usize,
+    heterogeneity: Heterogeneity,
+    sigma: f64,
+    hessians: Arc<Hessians>,
+    /// aᵢ and bᵢ, one column a client.
+    upper_terms: DMatrix<f64>,
+    lower_terms: DMatrix<f64>,
+    /// ∇Φ(x) = `curvature`·x + `offset`.
+    curvature: DMatrix<f64>,
+    offset: DVector<f64>,
+    coupling: f64,
+}
+
+#[derive(Debug)]
+struct Hessians {
+    /// F, with eigenvalues from ½ to 1.
+    upper: DMatrix<f64>,
+    /// A, with eigenvalues from 1 to 2.
+    lower: DMatrix<f64>,
+    /// B, of norm 1, and its transpose.
+    cross: DMatrix<f64>,
+    cross_transposed: DMatrix<f64>,
+}
+
+impl Quadratic {
+    /// Draws a problem for n clients of which f attack. x and y both have `dimension` values.
+    ///
+    /// # Errors
+    ///
+    /// If 2f ≥ n, n < 2, `dimension` is not from 1 to 1000, a ζ is negative or not finite, or a B is
+    /// not 0.
+    pub fn new(
+        n: usize,
+        f: usize,
+        dimension: usize,
+        heterogeneity: Heterogeneity,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        byzopt::kappa_lower_bound(n, f)?;
+        heterogeneity.validate()?;
+        if n < 2 || !(1..=MOST_DIMENSIONS).contains(&dimension) {
+            return Err(Error::Invalid(format!(
+                "the quadratic needs at least 2 clients and 1 to {MOST_DIMENSIONS} dimensions, \
+                 not {n} and {dimension}"
+            )));
+        }
+        if heterogeneity != heterogeneity.growing(0.0, 0.0) {
+            return Err(Error::Invalid(
+                "the quadratic's clients share their Hessians: B is 0".into(),
+            ));
+        }
+
+        let (d, stream) = (dimension, &mut ChaCha8Rng::seed_from_u64(seed));
+        let (upper, _) = symmetric(stream, 2 * d, 0.5..1.0);
+        let (lower, inverse) = symmetric(stream, d, 1.0..2.0);
+        let cross = gaussian(stream, d, d);
+        let cross = &cross / operator_norm(&cross);
+        let (mean_a, upper_terms) = linear_terms(stream, (n, f, d), heterogeneity.zeta_f);
+        let (mean_b, lower_terms) = linear_terms(stream, (n, f, d), heterogeneity.zeta_g);
+
+        // With M = B A⁻¹: y*(x) = A⁻¹b̄ − Mᵀx, and ∇Φ = ∇_x f − M ∇_y f there.
+        let m = &cross * &inverse;
+        let total = upper.rows(0, d) - &m * upper.rows(d, d);
+        let (along_x, along_y) = (total.columns(0, d), total.columns(d, d));
+        let from_lower = along_y * &inverse;
+        let cross_transposed = cross.transpose();
+        Ok(Self {
+            f,
+            heterogeneity,
+            sigma: 0.0,
+            hessians: Arc::new(Hessians { upper, lower, cross, cross_transposed }),
+            upper_terms,
+            lower_terms,
+            curvature: along_x - along_y * m.transpose(),
+            offset: &from_lower * mean_b - mean_a,
+            coupling: operator_norm(&from_lower),
+        })
+    }
+
+    /// Adds Gaussian noise with a mean square of σ²/batch to each of a client's three directions.
+    ///
+    /// # Errors
+    ///
+    /// If σ is negative or not finite.
+    pub fn noisy(self, sigma: f64) -> Result<Self, Error> {
+        require_scale("σ", sigma).map(|()| Self { sigma, ..self })
+    }
+
+    /// κ(ζ_f + k·ζ_g)², with k = ‖(F_xy − B A⁻¹F_yy) A⁻¹‖. Without noise or projection, no fixed
+    /// point of BR-FedBi with a κ-robust rule has a larger error, whatever the attackers send.
+    pub fn upper_bound(&self, kappa: f64) -> f64 {
+        kappa * (self.heterogeneity.zeta_f + self.coupling * self.heterogeneity.zeta_g).powi(2)
+    }
+}
+
+impl Problem for Quadratic {
+    fn oracles(&self) -> Vec<Box<dyn Oracle<f64>>> {
+        let terms = self.upper_terms.column_iter().zip(self.lower_terms.column_iter());
+        let deviation = self.sigma / (self.offset.len() as f64).sqrt();
+        let member = |a, b| Member { hessians: self.hessians.clone(), a, b, deviation };
+        terms.map(|(a, b)| Box::new(member(a.into_owned(), b.into_owned())) as _).collect()
+    }
+
+    fn attackers(&self) -> Range<usize> {
+        self.upper_terms.ncols() - self.f..self.upper_terms.ncols()
+    }
+
+    fn start(&self) -> Point<f64> {
+        Point::start(vec![1.0; self.offset.len()], vec![0.0; self.offset.len()])
+    }
+
+    fn settings(&self, solver: Solver) -> Settings {
+        let mut settings = Settings::new(solver, Xyz { x: 0.1, y: 0.3, z: 0.3 });
+        (settings.tolerated, settings.momentum) = (self.f, Xyz::all(0.5));
+        settings
+    }
+
+    fn hypergradient(&self, x: &[f64]) -> Vec<f64> {
+        (&self.curvature * DVector::from_column_slice(x) + &self.offset).data.into()
+    }
+}
+
+fn gaussian(stream: &mut ChaCha8Rng, rows: usize, columns: usize) -> DMatrix<f64> {
+    DMatrix::from_fn(rows, columns, |_, _| stream.sample(StandardNormal))
+}
+
+fn operator_norm(matrix: &DMatrix<f64>) -> f64 {
+    matrix.tr_mul(matrix).symmetric_eigenvalues().max().sqrt()
+}
+
+/// A symmetric matrix with random eigenvectors and eigenvalues, and its inverse.
+fn symmetric(
+    stream: &mut ChaCha8Rng,
+    size: usize,
+    spectrum: Range<f64>,
+) -> (DMatrix<f64>, DMatrix<f64>) {
+    let basis = gaussian(stream, size, size).qr().q();
+    let values = DVector::from_fn(size, |_, _| stream.random_range(spectrum.clone()));
+    let with = |values: &DVector<f64>| &basis * DMatrix::from_diagonal(values) * basis.transpose();
+    (with(&values), with(&values.map(f64::recip)))
+}
+
+/// The honest mean, and n Gaussian columns of which the first n − f have that mean and variance ζ².
+fn linear_terms(
+    stream: &mut ChaCha8Rng,
+    (n, f, d): (usize, usize, usize),
+    zeta: f64,
+) -> (DVector<f64>, DMatrix<f64>) {
+    let mean = gaussian(stream, d, 1).column(0) / (d as f64).sqrt();
+    let mut terms = gaussian(stream, d, n);
+    let centre = terms.columns(0, n - f).column_mean();
+    terms.column_iter_mut().for_each(|mut column| column -= &centre);
+    terms *= zeta / (terms.columns(0, n - f).norm_squared() / (n - f) as f64).sqrt();
+    terms.column_iter_mut().for_each(|mut column| column += &mean);
+    (mean, terms)
+}
+
+struct Member {
+    hessians: Arc<Hessians>,
+    a: DVector<f64>,
+    b: DVector<f64>,
+    /// Of the noise in one coordinate.
+    deviation: f64,
+}
+
+/// Entry `index` of `matrix`ᵀ·`vector`, taking the column from row `from` on.
+fn entry(matrix: &DMatrix<f64>, index: usize, from: usize, vector: &[f64]) -> f64 {
+    let column = &matrix.as_slice()[index * matrix.nrows() + from..];
+    column.iter().zip(vector).map(|(a, b)| a * b).sum()
+}
+
+impl Oracle<f64> for Member {
+    fn lower(
+        &mut self,
+        x: &[f64],
+        y: &[f64],
+        batch: &Batch,
+        mut out: Lower<f64>,
+    ) -> Result<f64, OracleError> {
+        let Hessians { lower, cross, cross_transposed, .. } = &*self.hessians;
+        let (mut draw, mut loss) = (draws(batch, self.deviation > 0.0), 0.0);
+        for j in 0..y.len() {
+            let quadratic = entry(lower, j, 0, y);
+            let linear = entry(cross, j, 0, x) - self.b[j] + self.deviation * draw();
+            loss += y[j] * (quadratic / 2.0 + linear);
+            if let Some(gradient) = &mut out.gradient {
+                gradient[j] = quadratic + linear;
+            }
+            if let Some(product) = &mut out.hessian_product {
+                product[j] = entry(lower, j, 0, out.direction);
+            }
+            if let Some(product) = &mut out.cross_product {
+                product[j] = entry(cross_transposed, j, 0, out.direction);
+            }
+        }
+        Ok(loss)
+    }
+
+    fn upper(
+        &mut self,
+        x: &[f64],
+        y: &[f64],
+        batch: &Batch,
+        out: Upper<f64>,
+    ) -> Result<f64, OracleError> {
+        let (upper, d) = (&self.hessians.upper, x.len());
+        let (mut draw, mut loss) = (draws(batch, self.deviation > 0.0), 0.0);
+        for (first, values, mut gradient) in [(0, x, out.gradient_x), (d, y, out.gradient_y)] {
+            for (j, value) in values.iter().enumerate() {
+                let quadratic = entry(upper, first + j, 0, x) + entry(upper, first + j, d, y);
+                let linear = self.deviation * draw() - if first == 0 { self.a[j] } else { 0.0 };
+                loss += value * (quadratic / 2.0 + linear);
+                if let Some(gradient) = &mut gradient {
+                    gradient[j] = quadratic + linear;
+                }
+            }
+        }
+        Ok(loss)
+    }
+}
