@@ -1,0 +1,78 @@
+//! What `aggregate` and `certify` share: a file of updates and the rule to run on it.
+
+use std::path::PathBuf;
+
+use byzopt::{Aggregator, Context, Real, Report, Rows, RuleSpec};
+use clap::Args;
+
+use crate::console::{self, count, list};
+use crate::error::{Error, Result};
+use crate::files::{self, Clients, TextOptions, Updates};
+
+#[derive(Args)]
+pub struct Input {
+    /// The updates, one row a client: .npy or delimited text
+    pub file: PathBuf,
+
+    /// The rule, such as cwtm, nnm+krum or 'rfa(steps=8)'; `byzopt kappa` lists them
+    #[arg(long)]
+    pub rule: RuleSpec,
+
+    /// Number of Byzantine rows to tolerate
+    #[arg(short, allow_negative_numbers = true)]
+    pub f: usize,
+
+    #[command(flatten)]
+    text: TextOptions,
+}
+
+/// The rows as given, and what the rule made of them.
+pub struct Aggregated<'a, T> {
+    pub rows: Rows<'a, T>,
+    pub value: Vec<T>,
+    pub report: Report,
+}
+
+impl Input {
+    pub fn read(&self) -> Result<Updates> {
+        files::read_updates(&self.file, &self.text)
+    }
+
+    /// Runs the rule, and names the rows that it dropped.
+    pub fn aggregate<'a, T: Real>(
+        &self,
+        values: &'a [T],
+        clients: &Clients,
+    ) -> Result<Aggregated<'a, T>> {
+        let rows = Rows::from_flat(values, clients.count())?;
+        let mut value = vec![T::zero(); rows.d()];
+        let report = Aggregator::new(&self.rule)
+            .aggregate(&rows, &Context::new(self.f), &mut value)
+            .map_err(|cause| explain(cause, clients, rows.d()).in_file(&self.file))?;
+        if !report.dropped.is_empty() {
+            console::warning(format!(
+                "{}: dropped {} for a NaN, an infinity or an empty cell; n={} and f={} remain",
+                self.file.display(),
+                list("row", &clients.describe(&report.dropped)),
+                report.n,
+                report.f
+            ));
+        }
+        Ok(Aggregated { rows, value, report })
+    }
+}
+
+/// Adds what only the file knows to the kernel's refusal.
+fn explain(cause: byzopt::Error, clients: &Clients, d: usize) -> Error {
+    match &cause {
+        byzopt::Error::TooManyFaulty { rows, f, .. } => Error::new(format!(
+            "{}, but f is {f}: a NaN, an infinity or an empty cell in {}",
+            count(rows.len(), "faulty row"),
+            list("row", &clients.describe(rows))
+        )),
+        byzopt::Error::NoHonestMajority { n: 1, .. } if d > 1 => Error::new(format!(
+            "{cause}. The file is one row of {d} values; give each client a row of its own"
+        )),
+        _ => Error::new(cause),
+    }
+}

@@ -1,0 +1,61 @@
+//! `byzopt kappa`: what is proved about the rules for given n and f.
+
+use byzopt::{RuleSpec, kappa_lower_bound};
+use clap::Args;
+use serde_json::json;
+
+use crate::console;
+use crate::error::Result;
+use crate::outcome::Outcome;
+use crate::table::{Table, figure};
+
+#[derive(Args)]
+pub struct Kappa {
+    /// The rule [default: a table of all]
+    #[arg(long)]
+    rule: Option<RuleSpec>,
+
+    /// Number of clients
+    #[arg(short, allow_negative_numbers = true)]
+    n: usize,
+
+    /// Number of Byzantine clients to tolerate
+    #[arg(short, allow_negative_numbers = true)]
+    f: usize,
+}
+
+impl Kappa {
+    pub fn run(self) -> Result<Outcome> {
+        let Self { rule: chosen, n, f } = self;
+        let lower_bound = kappa_lower_bound(n, f)?;
+        let mut table = Table::default();
+        table.row(&[&"rule", &"guarantee", &"kappa", &"source"]);
+        let mut entries = Vec::new();
+        for rule in chosen.clone().map_or_else(RuleSpec::all, |rule| vec![rule]) {
+            let guarantee = match rule.guarantee(n, f) {
+                Err(cause) if chosen.is_none() => {
+                    console::note(format!("left out `{rule}`: {cause}"));
+                    continue;
+                }
+                guarantee => guarantee?,
+            };
+            let (kappa, source) = (guarantee.kappa(), guarantee.source());
+            table.row(&[&rule, &guarantee, &figure(kappa), &source.unwrap_or("-")]);
+            entries.push(json!({
+                "rule": rule.to_string(),
+                "guarantee": guarantee.to_string(),
+                "kappa": kappa,
+                "source": source,
+                "lower_bound": lower_bound,
+            }));
+        }
+        let json = match chosen {
+            Some(_) => entries.swap_remove(0),
+            None => json!({ "rules": entries, "lower_bound": lower_bound }),
+        };
+        let floor = figure(lower_bound);
+        let text =
+            format!("{table}\nAt n={n}, f={f} no rule has a kappa below f/(n-2f) = {floor}.");
+        Ok(Outcome::new(text, json))
+    }
+}

@@ -1,0 +1,37 @@
+//! The subcommands, one a file. Each is a clap `Args` with a `run` that returns an [`Outcome`].
+
+mod aggregate;
+mod certify;
+mod input;
+mod kappa;
+
+use clap::Subcommand;
+
+use crate::error::Result;
+use crate::outcome::Outcome;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Aggregate the rows of a file, one row a client
+    Aggregate(aggregate::Aggregate),
+    /// Measure a rule's output against every n - f rows of a file, and test its kappa
+    Certify(certify::Certify),
+    /// Show what is proved about one rule, or about all
+    Kappa(kappa::Kappa),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Outcome> {
+        match self {
+            Self::Aggregate(command) => command.run(),
+            Self::Certify(command) => command.run(),
+            Self::Kappa(command) => command.run(),
+        }
+    }
+}
+
+/// The value parser of `--kappa`.
+fn parse_kappa(text: &str) -> std::result::Result<f64, &'static str> {
+    let kappa = text.parse().ok().filter(|kappa| (0.0..=f64::MAX).contains(kappa));
+    kappa.ok_or("kappa must be a finite number, not negative")
+}

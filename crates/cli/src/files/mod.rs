@@ -1,0 +1,66 @@
+//! Reading files of updates, and writing files.
+
+mod npy;
+mod text;
+mod updates;
+mod whole;
+mod write;
+
+use std::fs;
+use std::path::Path;
+
+pub use text::TextOptions;
+pub use updates::{Clients, Updates, Values};
+pub use whole::{refuse_overwriting, write_whole};
+#[cfg_attr(not(test), expect(unused_imports, reason = "no command writes a matrix"))]
+pub use write::write_rows;
+pub use write::{Format, Stored, write_vector};
+
+use crate::console;
+use crate::error::{Error, Result};
+
+/// How some formats that people keep updates in begin.
+const FOREIGN: &[(&[u8], &str)] = &[
+    (b"PK\x03\x04", "a zip archive, such as .npz, .pt or .xlsx"),
+    (b"\x1f\x8b", "compressed with gzip"),
+    (b"\x89HDF", "an HDF5 file"),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
+];
+
+/// What a reader skipped or assumed.
+#[derive(Debug, Default)]
+struct Remarks {
+    notes: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// Reads a file with one row a client, and says on standard error what was skipped or assumed.
+pub fn read_updates(path: &Path, options: &TextOptions) -> Result<Updates> {
+    let mut remarks = Remarks::default();
+    let updates = read(path, options, &mut remarks);
+    // Also on failure: what was skipped often explains it.
+    let placed = |remark: &String| format!("{}: {remark}", path.display());
+    remarks.notes.iter().map(placed).for_each(console::note);
+    remarks.warnings.iter().map(placed).for_each(console::warning);
+    updates.map_err(|error| error.in_file(path))
+}
+
+fn read(path: &Path, options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {
+    let bytes = fs::read(path).map_err(|cause| Error::new(format!("cannot read it: {cause}")))?;
+    if bytes.is_empty() {
+        return Err(Error::new("the file is empty"));
+    }
+    if let Some(rest) = bytes.strip_prefix(npy::MAGIC) {
+        if *options != TextOptions::default() {
+            remarks.warnings.push("this is a .npy file, so the flags for text do nothing".into());
+        }
+        return npy::read(rest, remarks);
+    }
+    if let Some((_, kind)) = FOREIGN.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        return Err(Error::new(format!("the file is {kind}; save the rows as .npy or CSV")));
+    }
+    if matches!(Format::of(path), Ok(Format::Npy)) {
+        return Err(Error::new("the name ends in .npy, but the file does not begin as one does"));
+    }
+    text::read(&bytes, options, remarks)
+}

@@ -1,0 +1,137 @@
+//! Where the clients begin: below the titles and the header.
+
+use super::cell::{Kind, all_floats, counts, is_whole, kind};
+use super::lines::{Line, SPACES};
+use super::names::is_label;
+use crate::console::{list, quote};
+use crate::error::{Error, Result};
+use crate::files::Remarks;
+
+/// The header, if there is one, and the clients' lines. The table is `width` cells wide.
+pub fn split<'a>(
+    lines: &'a [Line<'a>],
+    width: usize,
+    separator: char,
+    given: Option<bool>,
+    remarks: &mut Remarks,
+) -> Result<(Option<&'a Line<'a>>, Vec<&'a Line<'a>>)> {
+    let preamble = &lines[..lines.iter().take_while(|line| !is_surely_data(line, width)).count()];
+    let last = lines.iter().rfind(|line| line.has(Kind::Number));
+    let named = last.is_some_and(|line| line.first_kind() == Kind::Word);
+
+    let mut in_words = preamble.iter().rposition(|line| is_header_in_words(line, width));
+    // Of two such lines in a row, the second may be a client whose every value is garbage.
+    if let Some(index @ 1..) = in_words
+        && given.is_none()
+        && width > 1
+        && separator != SPACES
+        && is_header_in_words(&lines[index - 1], width)
+        && lines[index - 1].number + 1 == lines[index].number
+    {
+        let column = usize::from(named);
+        let cell = quote(lines[index].cells[column]);
+        let cause =
+            format!("{cell} is not a number; if this line is a header too, pass --header yes");
+        return Err(lines[index].error_at(column, cause));
+    }
+    let start = in_words.unwrap_or_else(|| first_after_titles(preamble, width, named));
+    if given == Some(false) {
+        in_words = None;
+    }
+
+    let (titles, table) = lines.split_at(start);
+    let (worded, gaps): (Vec<_>, Vec<_>) = titles.iter().partition(|line| line.filled() > 0);
+    if let Some(first) = worded.first() {
+        let numbers: Vec<usize> = worded.iter().map(|line| line.number).collect();
+        let place = list("line", &numbers);
+        remarks.notes.push(format!("skipped {place} as a title: {}", quote(first.text)));
+    }
+    if !gaps.is_empty() {
+        let numbers: Vec<usize> = gaps.iter().map(|line| line.number).collect();
+        remarks.notes.push(format!("skipped empty {}", list("line", &numbers)));
+    }
+
+    let Some((top, below)) = table.split_first() else { return Ok((None, Vec::new())) };
+    let has_header = match given {
+        Some(answer) => answer,
+        None => in_words.is_some() || is_header_after_all(top, below, named, remarks)?,
+    };
+    if !has_header {
+        return Ok((None, table.iter().collect()));
+    }
+    remarks.notes.push(format!("skipped line {} as the header: {}", top.number, quote(top.text)));
+    Ok((Some(top), below.iter().collect()))
+}
+
+fn numbers_in(line: &Line) -> usize {
+    line.cells_from(0).filter(|cell| kind(cell) == Kind::Number).count()
+}
+
+/// A line that opens with a figure, or has a whole row of numbers, is never skipped as a title.
+fn is_surely_data(line: &Line, width: usize) -> bool {
+    let opening = line.cells_from(0).map(kind).find(|&kind| kind != Kind::Empty);
+    matches!(opening, Some(Kind::Number | Kind::Garbled)) || numbers_in(line) >= (width - 1).max(1)
+}
+
+fn is_header_in_words(line: &Line, width: usize) -> bool {
+    let heads_values = line.cells_from(usize::from(width > 1)).any(|cell| !cell.is_empty());
+    line.cells.len() == width && heads_values && !line.has(Kind::Number) && !line.has(Kind::Garbled)
+}
+
+/// The index of the first line that could be a client, however faulty, when no header shows it.
+fn first_after_titles(preamble: &[Line], width: usize, named: bool) -> usize {
+    let could_be_client = |line: &Line| {
+        let has_figures =
+            line.has(Kind::Number) || line.has(Kind::Garbled) && line.cells.len() == width;
+        let bare_name = named && line.cells.len() == width && line.filled() == 1;
+        bare_name || has_figures && (named || line.filled() == width)
+    };
+    let first = preamble.iter().position(could_be_client).unwrap_or(preamble.len());
+    // Empty rows at the very top may be clients; below a title they are its margin.
+    if preamble[..first].iter().all(|line| line.filled() == 0) && !named { 0 } else { first }
+}
+
+/// Whether a first line that could be a client is a header, as when pandas numbers the columns.
+fn is_header_after_all(
+    top: &Line,
+    below: &[Line],
+    named: bool,
+    remarks: &mut Remarks,
+) -> Result<bool> {
+    let doubt = format!("{} may be a header or a client", quote(top.text));
+    let stop = || {
+        let cause = format!("{doubt}; pass --header yes to skip it, or --header no to keep it");
+        Err(Error::new(cause).at_line(top.number))
+    };
+    let Some(next) = below.first() else { return Ok(false) };
+    let numbered = |first| [0, 1].into_iter().find(|&from| counts(top.cells_from(first), from));
+    let floats = |first| all_floats(below.iter().flat_map(|line| line.cells_from(first)));
+    let first_column = || below.iter().map(|line| line.cells[0]).filter(|cell| !cell.is_empty());
+    let (corner, is_wide) = (top.cells[0], top.cells.len() > 1);
+
+    match top.first_kind() {
+        Kind::Word if top.filled() == 1 && named => stop(),
+        Kind::Word if is_wide && numbered(1).is_some() => match is_label(corner) {
+            true => Ok(true),
+            false if floats(1) && top.cells.len() > 2 => stop(),
+            false => Ok(false),
+        },
+        Kind::Empty if is_wide && numbered(1).is_some() => {
+            let indexed = counts(first_column(), 0) || first_column().all(is_whole) && floats(1);
+            if named || indexed { Ok(true) } else { stop() }
+        }
+        Kind::Number => match numbered(0) {
+            Some(0) if is_wide && (floats(0) || next.cells.len() > top.cells.len()) => stop(),
+            Some(from) if from == 0 || is_wide && floats(0) => {
+                remarks.warnings.push(format!(
+                    "line {}: {doubt}; read a client. --header no confirms that, --header yes \
+                     skips it",
+                    top.number
+                ));
+                Ok(false)
+            }
+            _ => Ok(false),
+        },
+        _ => Ok(false),
+    }
+}

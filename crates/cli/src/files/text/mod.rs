@@ -1,0 +1,149 @@
+//! Reading delimited text as people save it.
+//!
+//! Nothing is skipped without a remark. Where a file can be read two ways, the reader stops if
+//! the signs speak against the literal reading, and otherwise takes it with a warning. Either way
+//! it names the flag that settles the doubt.
+
+mod cell;
+mod decimal;
+mod encoding;
+mod header;
+mod lines;
+mod names;
+mod options;
+mod separator;
+
+use std::collections::HashMap;
+
+pub use options::TextOptions;
+
+use super::{Clients, Remarks, Updates, Values};
+use crate::console::{count, list, quote};
+use crate::error::{Error, Result};
+use cell::Kind;
+use decimal::Notation;
+use lines::Line;
+
+pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {
+    let text = encoding::decode(bytes, remarks)?;
+    let declared = separator::declared(&text);
+    let separator = declared.unwrap_or_else(|| separator::detect(&text, options.decimal));
+    let mut lines = lines::split(&text, separator, declared.is_some(), remarks);
+    let width = trim_to_table(&mut lines, remarks)?;
+    let (header, mut rows) = header::split(&lines, width, separator, options.header, remarks)?;
+    if options.decimal.is_none() && declared.is_none() && separator == ',' {
+        decimal::check_lone_commas(&lines, header.is_some(), &rows, remarks)?;
+    }
+    require_width(&rows, width)?;
+
+    let named = width > 1 && names::present(header, &rows, options.names, remarks)?;
+    if width == 1 && options.names == Some(true) {
+        return Err(Error::new("--names yes leaves no values: the file has one column"));
+    }
+    // Where clients have names, a row without even a name is no client.
+    settle_empty_rows(&mut rows, named || options.skip_empty_rows, remarks);
+    let names = if named { names::collect(&rows, options.names, remarks)? } else { Vec::new() };
+
+    let first = usize::from(named);
+    let notation = decimal::notation(&rows, first, separator, options.decimal, remarks)?;
+    let mut values = Vec::with_capacity(rows.len() * (width - first));
+    for row in &rows {
+        for (column, cell) in row.cells.iter().enumerate().skip(first) {
+            let at_top = header.is_none() && row.number == rows[0].number;
+            let refuse =
+                || row.error_at(column, not_a_number(cell, column == 0 && width > 1, at_top));
+            values.push(notation.read(cell).ok_or_else(refuse)?);
+        }
+    }
+    if values.is_empty() {
+        return Err(Error::new("the file has a header and no rows"));
+    }
+    let lines = rows.iter().map(|row| row.number).collect();
+    Ok(Updates {
+        values: Values::Double(values),
+        clients: Clients { count: rows.len(), lines, names },
+    })
+}
+
+/// Removes the empty columns on either side of the table, and returns its width: the one that
+/// most lines with numbers have.
+fn trim_to_table(lines: &mut [Line], remarks: &mut Remarks) -> Result<usize> {
+    let numeric = || lines.iter().filter(|line| line.has(Kind::Number));
+    let filled = |cell: &&str| !cell.is_empty();
+    let Some(end) = numeric().filter_map(|line| line.cells.iter().rposition(filled)).max() else {
+        return Err(no_numbers(lines));
+    };
+    let start = numeric().filter_map(|line| line.cells.iter().position(filled)).min().unwrap_or(0);
+    // A column under a heading is part of the table, however empty.
+    let headings = || lines.iter().filter(|line| line.filled() > end + 1 - start);
+    let full = numeric().map(|line| line.cells.len()).max().unwrap_or(0);
+    let headed = headings().any(|line| line.cells.len() <= full);
+    let (start, end) = if headed { (0, full) } else { (start, end + 1) };
+    if start > 0 || end < full {
+        remarks.notes.push(format!("skipped {}", count(start + full - end, "empty column")));
+    }
+    lines.iter_mut().for_each(|line| line.trim(start, end));
+
+    let numeric = lines.iter().filter(|line| line.has(Kind::Number));
+    let widths: Vec<usize> = numeric.map(|line| line.cells.len()).collect();
+    let mut tally = HashMap::new();
+    widths.iter().for_each(|width| *tally.entry(width).or_insert(0_usize) += 1);
+    Ok(widths.iter().rev().max_by_key(|width| tally[width]).copied().unwrap_or(0))
+}
+
+fn no_numbers(lines: &[Line]) -> Error {
+    // The first line may be a header, so the second is the better one to show.
+    let mut filled = lines.iter().filter(|line| line.filled() > 0);
+    let Some(line) = filled.clone().nth(1).or_else(|| filled.next()) else {
+        return Error::new("the file is empty: it has no rows");
+    };
+    let column = line.cells.iter().position(|cell| !cell.is_empty()).unwrap_or(0);
+    let cell = quote(line.cells[column]);
+    line.error_at(column, format!("{cell} is not a number, and the file has no row of numbers"))
+}
+
+fn require_width(rows: &[&Line], width: usize) -> Result<()> {
+    let Some(odd) = rows.iter().find(|row| row.cells.len() != width) else { return Ok(()) };
+    let model = rows.iter().find(|row| row.cells.len() == width);
+    let model = model.map_or("the header".into(), |row| format!("line {}", row.number));
+    let hint = if odd.has(Kind::Number) { "" } else { "; if it is a remark, start it with #" };
+    let found = count(odd.cells.len(), "cell");
+    let cause =
+        format!("rows differ in length: this one has {found} and {model} has {width}{hint}");
+    Err(Error::new(cause).at_line(odd.number))
+}
+
+/// pandas writes a client whose values are all NaN as a spreadsheet writes an unused row: `,,`.
+fn settle_empty_rows(rows: &mut Vec<&Line>, skip: bool, remarks: &mut Remarks) {
+    let empty: Vec<usize> =
+        rows.iter().filter(|row| row.filled() == 0).map(|row| row.number).collect();
+    if empty.is_empty() {
+        return;
+    }
+    let place = list("line", &empty);
+    if skip {
+        rows.retain(|row| row.filled() > 0);
+        remarks.notes.push(format!("skipped {place}, where every cell is empty"));
+    } else {
+        remarks.warnings.push(format!(
+            "every cell is empty in {place}. Such a row counts as a faulty client; if it is only \
+             a gap, pass --skip-empty-rows"
+        ));
+    }
+}
+
+fn not_a_number(cell: &str, may_be_name: bool, at_top: bool) -> String {
+    let mut cause = format!("{} is not a number", quote(cell));
+    if Notation::any_reads(cell) {
+        return cause
+            + " with the decimal mark of this file; --decimal point or --decimal comma sets the \
+               mark, and allows the other between thousands";
+    }
+    if at_top {
+        cause += "; if this line is a header, pass --header yes";
+    }
+    if may_be_name {
+        cause += "; if this column names the clients, pass --names yes";
+    }
+    cause
+}

@@ -1,0 +1,102 @@
+//! Whether the first column names the clients.
+
+use std::collections::HashMap;
+
+use super::cell::{Kind, all_floats, counts, is_whole, kind};
+use super::decimal::Notation;
+use super::lines::Line;
+use crate::console::quote;
+use crate::error::Result;
+use crate::files::Remarks;
+
+/// Headings of a column of names, in lower case and without punctuation. pandas calls an index
+/// that it has read back `Unnamed: 0`.
+const LABELS: &[&str] =
+    &["client", "worker", "node", "site", "user", "name", "id", "index", "idx", "row", "unnamed0"];
+
+/// Names of a row that a spreadsheet adds below the data.
+const SUMMARIES: &[&str] = &["total", "totals", "grandtotal", "sum", "mean", "average"];
+
+fn plain(cell: &str) -> String {
+    cell.to_lowercase().replace(|character: char| !character.is_alphanumeric(), "")
+}
+
+/// Whether this heading announces names: `id`, `Client`, `client_id`, `worker name`.
+pub fn is_label(heading: &str) -> bool {
+    let heading = plain(heading);
+    let rests = LABELS.iter().filter_map(|label| heading.strip_prefix(label));
+    rests.into_iter().any(|rest| rest.is_empty() || LABELS.contains(&rest))
+}
+
+/// Whether the first of several columns holds names or an index.
+pub fn present(
+    header: Option<&Line>,
+    rows: &[&Line],
+    given: Option<bool>,
+    remarks: &mut Remarks,
+) -> Result<bool> {
+    if let Some(answer) = given {
+        return Ok(answer);
+    }
+    let rows: Vec<&Line> = rows.iter().copied().filter(|row| row.filled() > 0).collect();
+    let Some(top) = rows.first() else { return Ok(false) };
+    let column = || rows.iter().map(|row| row.cells[0]);
+    // `Nan` and `Na` are names too, so only figures speak against names.
+    let has_figures =
+        column().any(|cell| cell.contains(char::is_numeric) && Notation::any_reads(cell));
+    if !has_figures && column().any(|cell| kind(cell) == Kind::Word) {
+        return Ok(true);
+    }
+    let has_fractions =
+        column().any(|cell| kind(cell) == Kind::Number && cell.contains(['.', ',']));
+    let announced = header.is_some_and(|header| {
+        header.cells[0].is_empty()
+            || is_label(header.cells[0])
+            || header.cells.len() < top.cells.len()
+    });
+    if announced && !has_fractions {
+        return Ok(true);
+    }
+    if rows.len() < 3 || !column().all(is_whole) {
+        return Ok(false);
+    }
+
+    let counted = counts(column(), 0) || counts(column(), 1);
+    let stands_out = all_floats(rows.iter().flat_map(|row| row.cells_from(1)));
+    let opening: Vec<&str> = column().take(3).collect();
+    let doubt = format!("the first column ({}, ...) may be an index or values", opening.join(", "));
+    if counted && stands_out && header.is_none() {
+        let cause = format!("{doubt}; pass --names yes to skip it, or --names no to keep it");
+        return Err(top.error_at(0, cause));
+    }
+    if counted || stands_out {
+        remarks
+            .warnings
+            .push(format!("{doubt}; read values. --names no confirms that, --names yes skips it"));
+    }
+    Ok(false)
+}
+
+/// The names. A repeated one is worth a warning, since that client gets two votes.
+pub fn collect(rows: &[&Line], given: Option<bool>, remarks: &mut Remarks) -> Result<Vec<String>> {
+    let Some((top, last)) = rows.first().zip(rows.last()) else { return Ok(Vec::new()) };
+    let (first_name, last_name) = (quote(top.cells[0]), quote(last.cells[0]));
+    if given.is_none() && SUMMARIES.contains(&plain(last.cells[0]).as_str()) {
+        let cause = format!(
+            "{last_name} may be a summary or a client; start the line with # to skip it, or pass \
+             --names yes to keep it"
+        );
+        return Err(last.error_at(0, cause));
+    }
+    remarks.notes.push(format!("read the first column as names, {first_name} to {last_name}"));
+    let mut seen = HashMap::new();
+    let repeat = rows.iter().find_map(|row| Some((seen.insert(row.cells[0], row.number)?, row)));
+    if let Some((earlier, row)) = repeat {
+        remarks.warnings.push(format!(
+            "lines {earlier} and {} are both named {}; each counts as a client",
+            row.number,
+            quote(row.cells[0])
+        ));
+    }
+    Ok(rows.iter().map(|row| row.cells[0].replace("\"\"", "\"")).collect())
+}

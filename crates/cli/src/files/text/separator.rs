@@ -1,0 +1,54 @@
+//! Which character separates the cells.
+
+use super::cell::{Kind, kind};
+use super::lines::{SPACES, is_comment, record};
+use super::options::Mark;
+
+/// In order of precedence: a comma may be a decimal mark, and a space may be padding.
+const CANDIDATES: [char; 5] = ['\t', ';', '|', ',', SPACES];
+
+/// How many lines to judge by. They are taken from the end, away from titles.
+const SAMPLE: usize = 20;
+
+/// The separator that a first line such as `sep=;` declares, as for Excel.
+pub fn declared(text: &str) -> Option<char> {
+    let (key, value) = text.lines().next()?.trim_start_matches('"').split_once('=')?;
+    key.eq_ignore_ascii_case("sep").then(|| value.chars().next())?
+}
+
+/// The separator that turns the most lines into rows of numbers.
+pub fn detect(text: &str, decimal: Option<Mark>) -> char {
+    let has_content = |line: &&str| line.contains(char::is_alphanumeric) && !is_comment(line);
+    let sample: Vec<&str> = text.lines().rev().filter(has_content).take(SAMPLE).collect();
+    let comma_is_mark = decimal == Some(Mark::Comma);
+    let lone_numbers = sample
+        .iter()
+        .filter(|line| (comma_is_mark || !line.contains(',')) && kind(line.trim()) == Kind::Number)
+        .count();
+    let score = |separator| sample.iter().filter(|line| is_row(line, separator)).count();
+    let scored = CANDIDATES.into_iter().rev().map(|separator| (score(separator), separator));
+    let (rows, best) = scored.max_by_key(|&(rows, _)| rows).unwrap_or((0, ','));
+
+    // One column: any separator that the lines lack will do.
+    let for_one_column = if comma_is_mark { ';' } else { ',' };
+    if rows > lone_numbers || rows > 0 && rows == lone_numbers && best != ',' {
+        best
+    } else if lone_numbers > 0 {
+        for_one_column
+    } else {
+        // Every line is faulty. The likeliest separator puts the error in the right cell.
+        let is_used =
+            |&separator: &char| sample.first().is_some_and(|line| line.contains(separator));
+        CANDIDATES.into_iter().find(is_used).unwrap_or(for_one_column)
+    }
+}
+
+/// Whether `separator` splits the line into several numbers, or a name and numbers.
+fn is_row(line: &str, separator: char) -> bool {
+    let (cells, _) = record(line, separator);
+    let mut kinds = cells.iter().map(|cell| kind(cell)).filter(|&kind| kind != Kind::Empty);
+    let (first, second) = (kinds.next(), kinds.next());
+    // A garbled first cell may be a name such as `10.0.0.7`, but not if it could be split further.
+    let unsplit = first == Some(Kind::Garbled) && cells[0].contains(CANDIDATES);
+    !unsplit && second == Some(Kind::Number) && kinds.all(|kind| kind == Kind::Number)
+}

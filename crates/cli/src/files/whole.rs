@@ -1,0 +1,89 @@
+//! Writing a file whole or not at all.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::{self, Component, Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// Has `fill` write a temporary file beside `path`, which then takes its place.
+///
+/// Missing folders are created. A file that is replaced keeps its permissions, and a symbolic link
+/// keeps pointing at the file.
+pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    replace(path, fill)
+        .map_err(|cause| Error::new(format!("cannot write it: {cause}")).in_file(path))
+}
+
+/// Fails if writing `output` would replace `input`, however the two are spelled.
+pub fn refuse_overwriting(input: &Path, output: &Path) -> Result<()> {
+    match (fs::canonicalize(input), resolve(output)) {
+        (Ok(input), Ok(resolved)) if input == resolved => {
+            Err(Error::new("this is the input file; choose another for the output").in_file(output))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The file that `path` will name once its folders exist: `new/../a` is `a`.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for part in path::absolute(path)?.components() {
+        if part == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(part);
+            resolved = fs::canonicalize(&resolved).unwrap_or(resolved);
+        }
+    }
+    Ok(resolved)
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let target = resolve(path)?;
+    let existing = fs::metadata(&target).ok();
+    // A rename would succeed over a device or a read-only file, where a plain write would not.
+    match &existing {
+        Some(old) if !old.is_file() => return Err(io::Error::other("it is not an ordinary file")),
+        Some(old) if old.permissions().readonly() => {
+            return Err(io::Error::other("it is read-only"));
+        }
+        _ => {}
+    }
+    let folder = target.parent().unwrap_or(&target);
+    fs::create_dir_all(folder)?;
+
+    // tempfile's own way to open a file would make it private to its owner.
+    let draft = tempfile::Builder::new()
+        .prefix(".byzopt-")
+        .make_in(folder, |path| fs::File::create_new(path))?;
+    if let Some(old) = existing {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    let mut writer = BufWriter::new(draft.as_file());
+    fill(&mut writer)?;
+    writer.into_inner()?.sync_all()?;
+    draft.persist(&target)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("result.csv");
+        fs::write(&path, "old").unwrap();
+        let result = write_whole(&path, |out| {
+            out.write_all(&[0; 100_000])?;
+            Err(io::Error::other("disk full"))
+        });
+        assert!(
+            result.unwrap_err().to_string().ends_with("result.csv: cannot write it: disk full")
+        );
+        assert_eq!(fs::read_to_string(&path).unwrap(), "old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,121 @@
+//! Writing numbers as `.npy` or `.csv`, without loss.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
+
+use super::write_whole;
+use crate::error::{Error, Result};
+
+/// `f32` or `f64`.
+pub trait Stored: AutoSerialize + Copy + Into<f64> {}
+
+impl Stored for f32 {}
+impl Stored for f64 {}
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Npy,
+    Csv,
+}
+
+impl Format {
+    /// The format that the name asks for. Call it before long work, so that a bad name fails early.
+    pub fn of(path: &Path) -> Result<Self> {
+        match path.extension().map(|ending| ending.to_ascii_lowercase()) {
+            Some(ending) if ending == "npy" => Ok(Self::Npy),
+            Some(ending) if ending == "csv" => Ok(Self::Csv),
+            _ => Err(Error::new("the name of the output must end in .npy or .csv").in_file(path)),
+        }
+    }
+}
+
+/// Writes a 1-D array, or one line.
+pub fn write_vector<T: Stored>(path: &Path, values: &[T]) -> Result<()> {
+    write(path, &[values], &[values.len() as u64])
+}
+
+/// Writes rows of equal length, which the reader takes back with the same values and no remark.
+#[cfg_attr(not(test), allow(dead_code, reason = "no command writes a matrix"))]
+pub fn write_rows<T: Stored>(path: &Path, rows: &[impl AsRef<[T]>]) -> Result<()> {
+    let rows: Vec<&[T]> = rows.iter().map(AsRef::as_ref).collect();
+    let width = rows.first().map_or(0, |row| row.len());
+    if width == 0 || rows.iter().any(|row| row.len() != width) {
+        return Err(Error::new("the rows to write are empty or differ in length").in_file(path));
+    }
+    write(path, &rows, &[rows.len() as u64, width as u64])
+}
+
+fn write<T: Stored>(path: &Path, rows: &[&[T]], shape: &[u64]) -> Result<()> {
+    let format = Format::of(path)?;
+    write_whole(path, |out| match format {
+        Format::Npy => write_npy(out, rows, shape),
+        Format::Csv => write_csv(out, rows),
+    })
+}
+
+fn write_npy<T: Stored>(out: &mut dyn Write, rows: &[&[T]], shape: &[u64]) -> io::Result<()> {
+    let mut writer = WriteOptions::new().default_dtype().shape(shape).writer(out).begin_nd()?;
+    writer.extend(rows.iter().copied().flatten().copied())?;
+    writer.finish()
+}
+
+fn write_csv<T: Stored>(out: &mut dyn Write, rows: &[&[T]]) -> io::Result<()> {
+    for row in rows {
+        for (column, &value) in row.iter().enumerate() {
+            // Text is read as f64, so an f32 is widened first. `Debug` writes `1.0` and never `1`,
+            // so no value can pass for a column number, an index or half of a decimal comma.
+            let value: f64 = value.into();
+            write!(out, "{}{value:?}", if column == 0 { "" } else { "," })?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::files::{self, Remarks, TextOptions, Values};
+
+    fn assert_round_trip<T: Stored>(rows: &[Vec<T>]) {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["rows.npy", "rows.csv"] {
+            let (path, mut remarks) = (folder.path().join(name), Remarks::default());
+            files::write_rows(&path, rows).unwrap();
+            let updates = files::read(&path, &TextOptions::default(), &mut remarks).unwrap();
+            let read: Vec<u64> = match updates.values {
+                Values::Single(values) => values.iter().map(|&x| f64::from(x).to_bits()).collect(),
+                Values::Double(values) => values.iter().map(|x| x.to_bits()).collect(),
+            };
+            let written: Vec<u64> = rows.concat().iter().map(|&x| x.into().to_bits()).collect();
+            assert_eq!((updates.clients.count(), read), (rows.len(), written));
+            assert!(remarks.notes.is_empty() && remarks.warnings.is_empty(), "{remarks:?}");
+        }
+    }
+
+    #[test]
+    fn rows_that_resemble_labels_come_back_without_doubt() {
+        assert_round_trip(&[vec![0.0, 1.0, 2.0], vec![1.0, 0.5, 0.25], vec![2.0, 1.234, 7.5]]);
+        assert_round_trip(&[vec![0.0, 5.0], vec![1.0, 25.0], vec![2.0, 1e20]]);
+        assert_round_trip(&[vec![0.0], vec![1.234], vec![2.345]]);
+    }
+
+    #[test]
+    fn every_bit_comes_back() {
+        assert_round_trip(&[
+            vec![f64::MAX, -0.0, 5e-324],
+            vec![f64::NAN, f64::INFINITY, 0.1 + 0.2],
+        ]);
+        assert_round_trip(&[vec![f32::MIN, 0.1], vec![1e-45, f32::NEG_INFINITY]]);
+    }
+
+    #[test]
+    fn ragged_rows_are_not_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows.csv");
+        assert!(write_rows(&path, &[vec![1.0], vec![1.0, 2.0]]).is_err());
+        assert!(!path.exists());
+    }
+}
