@@ -17,16 +17,16 @@ pub struct Kappa {
 
     /// Number of clients
     #[arg(short, allow_negative_numbers = true)]
-    n: usize,
+    n: u32,
 
     /// Number of Byzantine clients to tolerate
     #[arg(short, allow_negative_numbers = true)]
-    f: usize,
+    f: u32,
 }
 
 impl Kappa {
     pub fn run(self) -> Result<Outcome> {
-        let Self { rule: chosen, n, f } = self;
+        let (chosen, n, f) = (self.rule, self.n as usize, self.f as usize);
         let lower_bound = kappa_lower_bound(n, f)?;
         let mut table = Table::default();
         table.row(&[&"rule", &"guarantee", &"kappa", &"source"]);

@@ -43,7 +43,7 @@ pub fn kind(cell: &str) -> Kind {
         return Kind::Number;
     }
     let has_letters = cell.contains(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E'));
-    let has_digits = cell.contains(|c: char| c.is_ascii_digit());
+    let has_digits = cell.contains(char::is_numeric);
     let opens_with_digit =
         cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
     let only_figures = has_digits && !has_letters && !cell.starts_with(['e', 'E']);

@@ -35,6 +35,13 @@ impl Notation {
         if let Some(value) = cell::non_finite(cell) {
             return Some(value);
         }
+        // French and Swiss spreadsheets group thousands with marks that mean nothing else.
+        let integer = cell.split(mark).next().unwrap_or(cell);
+        if let Some(&gap) =
+            ['\u{a0}', '\u{202f}', '\'', '’'].iter().find(|&&gap| is_grouped(integer, gap))
+        {
+            return self.read(&(integer.replace(gap, "") + &cell[integer.len()..]));
+        }
         let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
         let misplaced = whole.contains(other) && !(self.grouped && is_grouped(whole, other));
         // `1,` is a number and a separator.
@@ -62,6 +69,10 @@ fn is_grouped(text: &str, mark: char) -> bool {
     leads && rest.split(mark).all(|group| is_whole(group) && group.len() == 3)
 }
 
+fn has_both_marks(cell: &str) -> bool {
+    cell.contains(',') && cell.contains('.') && Notation::any_reads(cell)
+}
+
 /// The notation of the values, which start in column `first`. The first mark in the file sets it.
 pub fn notation(
     rows: &[&Line],
@@ -77,6 +88,13 @@ pub fn notation(
     let cells = rows.iter().flat_map(|row| {
         row.cells.iter().enumerate().skip(first).map(move |(column, &cell)| (row, column, cell))
     });
+
+    // A number with both marks leaves no doubt: the last is the decimal one.
+    if let Some((.., cell)) = cells.clone().find(|(.., cell)| has_both_marks(cell)) {
+        let mark = if cell.rfind('.') > cell.rfind(',') { Mark::Point } else { Mark::Comma };
+        remarks.notes.push(format!("read thousands as grouped, as in {}", quote(cell)));
+        return Ok(Notation { mark, grouped: true });
+    }
     let mut marked =
         cells.filter(|(.., cell)| cell.contains(['.', ',']) && Notation::any_reads(cell));
     let Some((row, column, cell)) = marked.next() else {
@@ -124,9 +142,10 @@ pub fn check_lone_commas(
         );
         return Err(Error::new(cause).at_line(example.number));
     }
-    // No program writes the integers `-0` and `05`.
+    // No program writes the integers `-0` and `05`, and a long run of digits is rarely one.
     let is_fraction = |row: &&Line| {
-        row.cells[0] == "-0" || row.cells[1].len() > 1 && row.cells[1].starts_with('0')
+        let digits = row.cells.get(1).copied().unwrap_or("");
+        row.cells[0] == "-0" || digits.len() > 1 && digits.starts_with('0') || digits.len() > 12
     };
     let one_heading =
         lines.iter().any(|line| line.number + 1 == rows[0].number && line.cells.len() == 1);

@@ -2,7 +2,7 @@
 
 use super::cell::{Kind, all_floats, counts, is_whole, kind};
 use super::lines::{Line, SPACES};
-use super::names::is_label;
+use super::names::{is_label, labels_after_first};
 use crate::console::{list, quote};
 use crate::error::{Error, Result};
 use crate::files::Remarks;
@@ -23,12 +23,11 @@ pub fn split<'a>(
     // Of two such lines in a row, the second may be a client whose every value is garbage.
     if let Some(index @ 1..) = in_words
         && given.is_none()
-        && width > 1
-        && separator != SPACES
+        && if width > 1 { separator != SPACES } else { lines[index].text.split(' ').any(is_number) }
         && is_header_in_words(&lines[index - 1], width)
         && lines[index - 1].number + 1 == lines[index].number
     {
-        let column = usize::from(named);
+        let column = usize::from(named && width > 1);
         let cell = quote(lines[index].cells[column]);
         let cause =
             format!("{cell} is not a number; if this line is a header too, pass --header yes");
@@ -63,14 +62,25 @@ pub fn split<'a>(
     Ok((Some(top), below.iter().collect()))
 }
 
-fn numbers_in(line: &Line) -> usize {
-    line.cells_from(0).filter(|cell| kind(cell) == Kind::Number).count()
+fn is_number(cell: &str) -> bool {
+    kind(cell) == Kind::Number
+}
+
+fn tally(line: &Line, first: usize, wanted: Kind) -> usize {
+    line.cells_from(first).filter(|cell| kind(cell) == wanted).count()
+}
+
+/// A sentence with a number in it, such as `Updates of round 3`.
+fn is_prose(line: &Line, width: usize) -> bool {
+    line.cells.len() != width && tally(line, 1, Kind::Word) > tally(line, 0, Kind::Number)
 }
 
 /// A line that opens with a figure, or has a whole row of numbers, is never skipped as a title.
 fn is_surely_data(line: &Line, width: usize) -> bool {
     let opening = line.cells_from(0).map(kind).find(|&kind| kind != Kind::Empty);
-    matches!(opening, Some(Kind::Number | Kind::Garbled)) || numbers_in(line) >= (width - 1).max(1)
+    let numbers = tally(line, 0, Kind::Number);
+    matches!(opening, Some(Kind::Number | Kind::Garbled))
+        || numbers >= (width - 1).max(1) && !is_prose(line, width)
 }
 
 fn is_header_in_words(line: &Line, width: usize) -> bool {
@@ -84,7 +94,8 @@ fn first_after_titles(preamble: &[Line], width: usize, named: bool) -> usize {
         let has_figures =
             line.has(Kind::Number) || line.has(Kind::Garbled) && line.cells.len() == width;
         let bare_name = named && line.cells.len() == width && line.filled() == 1;
-        bare_name || has_figures && (named || line.filled() == width)
+        let spans = line.cells.len() == width && line.cells.last() != Some(&"");
+        bare_name || has_figures && (named || spans) && !is_prose(line, width)
     };
     let first = preamble.iter().position(could_be_client).unwrap_or(preamble.len());
     // Empty rows at the very top may be clients; below a title they are its margin.
@@ -104,34 +115,40 @@ fn is_header_after_all(
         Err(Error::new(cause).at_line(top.number))
     };
     let Some(next) = below.first() else { return Ok(false) };
-    let numbered = |first| [0, 1].into_iter().find(|&from| counts(top.cells_from(first), from));
-    let floats = |first| all_floats(below.iter().flat_map(|line| line.cells_from(first)));
+    let values = |first| below.iter().flat_map(move |line| line.cells_from(first));
     let first_column = || below.iter().map(|line| line.cells[0]).filter(|cell| !cell.is_empty());
-    let (corner, is_wide) = (top.cells[0], top.cells.len() > 1);
+    let labelled = named || counts(first_column(), 0);
 
-    match top.first_kind() {
-        Kind::Word if top.filled() == 1 && named => stop(),
-        Kind::Word if is_wide && numbered(1).is_some() => match is_label(corner) {
-            true => Ok(true),
-            false if floats(1) && top.cells.len() > 2 => stop(),
-            false => Ok(false),
-        },
-        Kind::Empty if is_wide && numbered(1).is_some() => {
-            let indexed = counts(first_column(), 0) || first_column().all(is_whole) && floats(1);
-            if named || indexed { Ok(true) } else { stop() }
+    let corner = top.first_kind();
+    let first = if corner == Kind::Number { 0 } else { 1 + labels_after_first(top) };
+    let columns = top.cells.len().saturating_sub(first);
+    let numbered =
+        [0, 1].into_iter().find(|&from| columns > 0 && counts(top.cells_from(first), from));
+    let Some(from) = numbered else {
+        // A spreadsheet pads a title to the table's width, so that it looks like a bare name.
+        return if corner == Kind::Word && named && top.filled() == 1 { stop() } else { Ok(false) };
+    };
+    let stands_out = all_floats(values(first));
+    match corner {
+        Kind::Word if is_label(top.cells[0]) => return Ok(true),
+        Kind::Empty if labelled || stands_out && first_column().all(is_whole) => return Ok(true),
+        Kind::Empty => return stop(),
+        // A header may leave out the cell above the names.
+        Kind::Number if from == 0 && labelled && columns + 1 == next.cells.len() => {
+            return Ok(true);
         }
-        Kind::Number => match numbered(0) {
-            Some(0) if is_wide && (floats(0) || next.cells.len() > top.cells.len()) => stop(),
-            Some(from) if from == 0 || is_wide && floats(0) => {
-                remarks.warnings.push(format!(
-                    "line {}: {doubt}; read a client. --header no confirms that, --header yes \
-                     skips it",
-                    top.number
-                ));
-                Ok(false)
-            }
-            _ => Ok(false),
-        },
-        _ => Ok(false),
+        _ => {}
     }
+    // A lone 0 is a common value, but not among floats that a program wrote in full.
+    let telling = columns > 1 || corner == Kind::Number && values(0).all(|cell| cell.len() > 8);
+    if from == 0 && stands_out && telling {
+        return stop();
+    }
+    if from == 0 || stands_out && telling {
+        remarks.warnings.push(format!(
+            "line {}: {doubt}; read a client. --header no confirms that, --header yes skips it",
+            top.number
+        ));
+    }
+    Ok(false)
 }

@@ -59,7 +59,7 @@ pub fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
     // A spreadsheet's `#N/A` is a value.
     let first_cell = line.split([',', ';', '|', '\t', ' ']).next().unwrap_or(line);
-    (line.starts_with(['#', '%']) || line.starts_with("//"))
+    ["#", "%", "//", "```"].iter().any(|opening| line.starts_with(opening))
         && cell::non_finite(first_cell).is_none()
 }
 
@@ -102,7 +102,7 @@ pub fn split<'a>(
 pub fn record(mut text: &str, separator: char) -> (Vec<&str>, &str) {
     let is_padding = |c: char| c.is_whitespace() && c != '\n' && (c != separator || c == SPACES);
     let ends_cell =
-        |c: char| c == '\n' || c == separator || separator == SPACES && c.is_whitespace();
+        |c: char| c == '\n' || c == separator || separator == SPACES && c.is_ascii_whitespace();
     let mut cells = Vec::new();
     loop {
         text = text.trim_start_matches(is_padding);

@@ -14,6 +14,7 @@ mod options;
 mod separator;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 pub use options::TextOptions;
 
@@ -44,7 +45,14 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     settle_empty_rows(&mut rows, named || options.skip_empty_rows, remarks);
     let names = if named { names::collect(&rows, options.names, remarks)? } else { Vec::new() };
 
-    let first = usize::from(named);
+    let more_names = header.filter(|header| named && header.cells.len() == width);
+    let more_names = more_names.map_or(0, names::labels_after_first).min(width.saturating_sub(2));
+    if more_names > 0 {
+        remarks.notes.push(format!("skipped {} of names", count(more_names, "further column")));
+    }
+
+    let first = usize::from(named) + more_names;
+    require_values(&rows, first..width)?;
     let notation = decimal::notation(&rows, first, separator, options.decimal, remarks)?;
     let mut values = Vec::with_capacity(rows.len() * (width - first));
     for row in &rows {
@@ -55,9 +63,7 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
             values.push(notation.read(cell).ok_or_else(refuse)?);
         }
     }
-    if values.is_empty() {
-        return Err(Error::new("the file has a header and no rows"));
-    }
+
     let lines = rows.iter().map(|row| row.number).collect();
     Ok(Updates {
         values: Values::Double(values),
@@ -106,11 +112,22 @@ fn require_width(rows: &[&Line], width: usize) -> Result<()> {
     let Some(odd) = rows.iter().find(|row| row.cells.len() != width) else { return Ok(()) };
     let model = rows.iter().find(|row| row.cells.len() == width);
     let model = model.map_or("the header".into(), |row| format!("line {}", row.number));
-    let hint = if odd.has(Kind::Number) { "" } else { "; if it is a remark, start it with #" };
+    let hint =
+        if odd.first_kind() == Kind::Word { "; if it is a remark, start it with #" } else { "" };
     let found = count(odd.cells.len(), "cell");
     let cause =
         format!("rows differ in length: this one has {found} and {model} has {width}{hint}");
     Err(Error::new(cause).at_line(odd.number))
+}
+
+fn require_values(rows: &[&Line], mut columns: Range<usize>) -> Result<()> {
+    let Some(top) = rows.first() else {
+        return Err(Error::new("the file has a header and no rows"));
+    };
+    match columns.find(|&column| rows.iter().all(|row| row.cells[column].is_empty())) {
+        Some(column) => Err(top.error_at(column, "this column is empty in every row")),
+        None => Ok(()),
+    }
 }
 
 /// pandas writes a client whose values are all NaN as a spreadsheet writes an unused row: `,,`.
@@ -146,4 +163,38 @@ fn not_a_number(cell: &str, may_be_name: bool, at_top: bool) -> String {
         cause += "; if this column names the clients, pass --names yes";
     }
     cause
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::{collection, sample};
+
+    use super::options::Mark;
+    use super::*;
+
+    const PIECES: &[&str] = &[
+        "0", "1", "2", "0.5", "-", ".", ",", ",", ",", ";", "\t", " ", "\n", "\n", "\n", "\r",
+        "\"", "'", "#", "nan", "id", "é", "\u{a0}", "sep=", "000",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(50_000))]
+
+        #[test]
+        fn any_text_is_refused_or_gives_equal_rows(
+            pieces in collection::vec(sample::select(PIECES), 0..16),
+            header: Option<bool>,
+            names: Option<bool>,
+            comma: Option<bool>,
+            skip_empty_rows: bool,
+        ) {
+            let decimal = comma.map(|comma| if comma { Mark::Comma } else { Mark::Point });
+            let options = TextOptions { header, names, decimal, skip_empty_rows };
+            let updates = read(pieces.concat().as_bytes(), &options, &mut Remarks::default());
+            if let Ok(Updates { values: Values::Double(values), clients }) = updates {
+                prop_assert!(!values.is_empty() && values.len().is_multiple_of(clients.count()));
+            }
+        }
+    }
 }

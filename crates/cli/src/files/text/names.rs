@@ -24,8 +24,14 @@ fn plain(cell: &str) -> String {
 /// Whether this heading announces names: `id`, `Client`, `client_id`, `worker name`.
 pub fn is_label(heading: &str) -> bool {
     let heading = plain(heading);
-    let rests = LABELS.iter().filter_map(|label| heading.strip_prefix(label));
-    rests.into_iter().any(|rest| rest.is_empty() || LABELS.contains(&rest))
+    let mut rests = LABELS.iter().filter_map(|label| heading.strip_prefix(label));
+    rests.any(|rest| rest.is_empty() || LABELS.contains(&rest))
+}
+
+/// How many more columns of names a header announces. pandas adds one each time that it saves a
+/// table with its index.
+pub fn labels_after_first(header: &Line) -> usize {
+    header.cells_from(1).take_while(|heading| is_label(heading)).count()
 }
 
 /// Whether the first of several columns holds names or an index.
