@@ -124,3 +124,11 @@ fn a_repeated_name_gets_a_warning() {
     assert_eq!(run.value(), [4.0]);
     run.assert_says("lines 1 and 3 are both named `ann`");
 }
+
+#[test]
+fn long_rows_are_split_at_the_right_separator() {
+    for (number, separator) in [("-1.5e0", ","), ("-1,5", ";"), ("-1,5", " "), ("\"-1,5\"", ",")] {
+        let row = vec![number; 3000].join(separator);
+        assert_eq!(mean(format!("{row}\n{row}\n")).value(), [-1.5; 3000], "{number}{separator}");
+    }
+}

@@ -9,6 +9,10 @@ const CANDIDATES: [char; 5] = ['\t', ';', '|', ',', SPACES];
 
 /// How many lines to judge by. They are taken from the end, away from titles.
 const SAMPLE: usize = 20;
+/// A row may hold millions of values, so only its opening is judged. The cells end well before
+/// the characters do, which keeps a number that was cut in two out of the judgement.
+const OPENING_CHARACTERS: usize = 4096;
+const OPENING_CELLS: usize = 32;
 
 /// The separator that a first line such as `sep=;` declares, as for Excel.
 pub fn declared(text: &str) -> Option<char> {
@@ -19,7 +23,8 @@ pub fn declared(text: &str) -> Option<char> {
 /// The separator that turns the most lines into rows of numbers.
 pub fn detect(text: &str, decimal: Option<Mark>) -> char {
     let has_content = |line: &&str| line.contains(char::is_alphanumeric) && !is_comment(line);
-    let sample: Vec<&str> = text.lines().rev().filter(has_content).take(SAMPLE).collect();
+    let sample: Vec<&str> =
+        text.lines().rev().filter(has_content).take(SAMPLE).map(opening).collect();
     let comma_is_mark = decimal == Some(Mark::Comma);
     let lone_numbers = sample
         .iter()
@@ -43,10 +48,15 @@ pub fn detect(text: &str, decimal: Option<Mark>) -> char {
     }
 }
 
+fn opening(line: &str) -> &str {
+    line.char_indices().nth(OPENING_CHARACTERS).map_or(line, |(end, _)| &line[..end])
+}
+
 /// Whether `separator` splits the line into several numbers, or a name and numbers.
 fn is_row(line: &str, separator: char) -> bool {
     let (cells, _) = record(line, separator);
-    let mut kinds = cells.iter().map(|cell| kind(cell)).filter(|&kind| kind != Kind::Empty);
+    let mut kinds =
+        cells.iter().take(OPENING_CELLS).map(|cell| kind(cell)).filter(|&kind| kind != Kind::Empty);
     let (first, second) = (kinds.next(), kinds.next());
     // A garbled first cell may be a name such as `10.0.0.7`, but not if it could be split further.
     let unsplit = first == Some(Kind::Garbled) && cells[0].contains(CANDIDATES);
