@@ -1,0 +1,142 @@
+//! From a data set's training rows to each client's share.
+
+mod deal;
+mod spec;
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use crate::data::Dataset;
+use crate::error::Error;
+use crate::stream::{Purpose, stream};
+use crate::tasks::Setup;
+use deal::Groups;
+use spec::Deal;
+pub use spec::Split;
+
+/// One row for each loss.
+const LEAST_ROWS: usize = 2;
+
+/// One client's rows, as indices into [`Dataset::labels`]. Neither part is empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Share {
+    rows: Vec<usize>,
+    validating: usize,
+}
+
+impl Share {
+    /// The rows of the lower loss.
+    pub fn training(&self) -> &[usize] {
+        &self.rows[self.validating..]
+    }
+
+    /// The rows of the upper loss.
+    pub fn validation(&self) -> &[usize] {
+        &self.rows[..self.validating]
+    }
+}
+
+pub(crate) struct Division {
+    pub(crate) shares: Vec<Share>,
+    pub(crate) holdout: Vec<usize>,
+    /// Of the rows that were there to deal.
+    pub(crate) class_counts: Vec<usize>,
+}
+
+pub(crate) fn divide(data: &Dataset, setup: &Setup) -> Result<Division, Error> {
+    let Setup { split, clients, .. } = *setup;
+    let (labels, owners) = (data.labels(), data.training().owners());
+    let (pool, holdout) = set_aside(labels, owners, setup.holdout, Purpose::Holdout);
+    if setup.holdout > 0.0 && holdout.is_empty() {
+        let part = setup.holdout;
+        return Err(Error::Invalid(format!("a holdout of {part} is too small to get any row")));
+    }
+    let mut by_class = vec![Vec::new(); data.classes().len()];
+    pool.into_iter().for_each(|row| by_class[labels[row] as usize].push(row));
+    if let Some(ratio) = split.tail_ratio {
+        thin(&mut by_class, ratio);
+    }
+
+    let stream = &mut stream(setup.seed, Purpose::Split);
+    by_class.iter_mut().for_each(|rows| rows.shuffle(stream));
+    let dealt = deal(data, &by_class, setup, stream).map_err(|cause| {
+        Error::Invalid(format!("the split `{split}` cannot serve {clients} clients: {cause}"))
+    })?;
+    let usual = if matches!(split.deal, Deal::Shards { .. }) { 0.2 } else { 0.5 };
+    let share = |mut rows: Vec<usize>| {
+        rows.shuffle(stream);
+        let validating = (setup.validation.unwrap_or(usual) * rows.len() as f64) as usize;
+        Share { validating: validating.clamp(1, rows.len() - 1), rows }
+    };
+    let class_counts = by_class.iter().map(Vec::len).collect();
+    Ok(Division { shares: dealt.into_iter().map(share).collect(), holdout, class_counts })
+}
+
+fn deal(
+    data: &Dataset,
+    by_class: &Groups,
+    &Setup { split, clients, .. }: &Setup,
+    stream: &mut impl Rng,
+) -> Result<Groups, String> {
+    const NEED: &str = "each needs a row to train on and one to validate on";
+    let rows: usize = by_class.iter().map(Vec::len).sum();
+    if clients > rows / LEAST_ROWS {
+        return Err(format!("there are {rows} rows, and {NEED}"));
+    }
+    let shares = match split.deal {
+        Deal::Iid => deal::iid(by_class, clients, stream),
+        Deal::Dirichlet { alpha } => deal::dirichlet(by_class, clients, alpha, stream),
+        Deal::Classes { each } => deal::classes(by_class, clients, each, stream)?,
+        Deal::Shards { count, each } => deal::shards(by_class, clients, (count, each), stream)?,
+        Deal::ByClient => match data.clients().len() {
+            0 => return Err("the data has no client column".into()),
+            named if named != clients => return Err(format!("the client column names {named}")),
+            _ => {
+                let (owners, mut shares) = (data.training().owners(), vec![Vec::new(); clients]);
+                by_class.iter().flatten().for_each(|&row| shares[owners[row] as usize].push(row));
+                shares
+            }
+        },
+    };
+    let Some(short) = shares.iter().position(|share| share.len() < LEAST_ROWS) else {
+        return Ok(shares);
+    };
+    let name = match split.deal {
+        Deal::ByClient => format!("`{}`", data.clients()[short]),
+        _ => short.to_string(),
+    };
+    Err(format!("{NEED}, but client {name} gets {}", shares[short].len()))
+}
+
+/// Class c of C keeps its first ⌈mean size · ratio^(−c/(C−1))⌉ rows.
+fn thin(by_class: &mut Groups, ratio: f64) {
+    let classes = by_class.len() as f64;
+    let mean = by_class.iter().map(Vec::len).sum::<usize>() as f64 / classes;
+    for (class, rows) in by_class.iter_mut().enumerate() {
+        let size = mean / ratio.powf(class as f64 / (classes - 1.0));
+        // Rounding must not lift a whole number to the next.
+        rows.truncate((size * (1.0 - 1e-12)).ceil() as usize);
+    }
+}
+
+/// The rows that stay and those set aside, each in order. Every owner gives `part` of its rows,
+/// rounded down and spread evenly over its classes. `owners` may be empty. No seed enters, so all
+/// runs are scored on the same rows.
+pub(crate) fn set_aside(
+    labels: &[u32],
+    owners: &[u32],
+    part: f64,
+    purpose: Purpose,
+) -> (Vec<usize>, Vec<usize>) {
+    let mut order: Vec<usize> = (0..labels.len()).collect();
+    order.shuffle(&mut stream(0, purpose));
+    order.sort_by_key(|&row| (owners.get(row), labels[row]));
+    let mut aside = vec![false; labels.len()];
+    let due = |rows: usize| (rows as f64 * part) as usize;
+    for owned in order.chunk_by(|&a, &b| owners.get(a) == owners.get(b)) {
+        for (seen, &row) in owned.iter().enumerate() {
+            aside[row] = due(seen + 1) > due(seen);
+        }
+    }
+    (0..labels.len()).partition(|&row| !aside[row])
+}

@@ -1,0 +1,85 @@
+//! One client of a task.
+
+use std::sync::Arc;
+
+use byzopt::Real;
+use byzopt_fed::{Batch, Lower, Oracle, OracleError, Upper};
+
+use super::{Learning, Task, loss_tuning, representation, require_length};
+use crate::error::Error;
+use crate::split::Share;
+
+/// One client's [`Oracle`], for `f32` and `f64` alike. It holds only the numbers of its rows.
+#[derive(Clone, Debug)]
+pub struct Learner {
+    pub(super) learning: Arc<Learning>,
+    pub(super) share: Share,
+}
+
+impl<T: Real> Oracle<T> for Learner {
+    fn lower(
+        &mut self,
+        x: &[T],
+        y: &[T],
+        batch: &Batch,
+        mut out: Lower<T>,
+    ) -> Result<f64, OracleError> {
+        let learning = &*self.learning;
+        learning.require_shape(x, y)?;
+        require_output("the gradient", &out.gradient, y)?;
+        require_output("the Hessian product", &out.hessian_product, y)?;
+        require_output("the cross product", &out.cross_product, x)?;
+        if out.hessian_product.is_some() || out.cross_product.is_some() {
+            require_length("the direction", out.direction.len(), y.len())?;
+        }
+        let rows = draw(batch, self.share.training())?;
+        let rows = (learning.data.training(), rows.as_slice());
+        let loss = match learning.task {
+            Task::HyperRepresentation => representation::lower(learning, (x, y), rows, &mut out),
+            Task::LossTuning => loss_tuning::lower(learning, (x, y), rows, &mut out),
+        };
+        Ok(loss + penalise(learning.lambda, y, out))
+    }
+
+    fn upper(
+        &mut self,
+        x: &[T],
+        y: &[T],
+        batch: &Batch,
+        out: Upper<T>,
+    ) -> Result<f64, OracleError> {
+        let learning = &*self.learning;
+        learning.require_shape(x, y)?;
+        require_output("the gradient in x", &out.gradient_x, x)?;
+        require_output("the gradient in y", &out.gradient_y, y)?;
+        let rows = draw(batch, self.share.validation())?;
+        let rows = (learning.data.training(), rows.as_slice());
+        Ok(match learning.task {
+            Task::HyperRepresentation => representation::upper(learning, (x, y), rows, out),
+            Task::LossTuning => loss_tuning::upper(learning, y, rows, out),
+        })
+    }
+}
+
+fn require_output<T>(name: &str, out: &Option<&mut [T]>, like: &[T]) -> Result<(), Error> {
+    out.as_ref().map_or(Ok(()), |out| require_length(name, out.len(), like.len()))
+}
+
+fn draw(batch: &Batch, rows: &[usize]) -> Result<Vec<usize>, Error> {
+    if batch.size() == 0 {
+        return Err(Error::Invalid("the batch size must be at least 1, not 0".into()));
+    }
+    Ok(batch.indices(rows.len()).into_iter().map(|index| rows[index]).collect())
+}
+
+/// Returns (λ/2)‖y‖² and adds its derivatives.
+fn penalise<T: Real>(lambda: f64, y: &[T], out: Lower<T>) -> f64 {
+    if lambda == 0.0 {
+        return 0.0;
+    }
+    for (out, values) in [(out.gradient, y), (out.hessian_product, out.direction)] {
+        let pairs = out.unwrap_or_default().iter_mut().zip(values);
+        pairs.for_each(|(out, &value)| *out += T::narrow(lambda) * value);
+    }
+    lambda / 2.0 * y.iter().map(|value| value.widen().powi(2)).sum::<f64>()
+}

@@ -1,0 +1,120 @@
+//! What to learn, and among how many clients.
+
+use std::fmt;
+use std::str::FromStr;
+
+use byzopt::grammar::Call;
+
+use crate::error::{Error, require};
+use crate::split::Split;
+
+/// A bilevel learning task.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Task {
+    /// `hyper-representation`: y is the network's last layer, and x all layers before it.
+    #[default]
+    HyperRepresentation,
+    /// `loss-tuning`: y is the network, and x scales and shifts each class's logit in training.
+    LossTuning,
+}
+
+impl Task {
+    const ALL: [Self; 2] = [Self::HyperRepresentation, Self::LossTuning];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::HyperRepresentation => "hyper-representation",
+            Self::LossTuning => "loss-tuning",
+        }
+    }
+
+    /// The λ that [`Setup::lambda`] defaults to.
+    pub fn default_lambda(self) -> f64 {
+        match self {
+            Self::HyperRepresentation => 1e-3,
+            Self::LossTuning => 0.0,
+        }
+    }
+}
+
+impl FromStr for Task {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let call = Call::parse(text).map_err(Error::Invalid)?;
+        let task = Self::ALL.into_iter().find(|task| task.name() == call.name());
+        let task = task.ok_or_else(|| call.unknown("task", &Self::ALL.map(Self::name)));
+        task.and_then(|task| call.finish().map(|()| task)).map_err(Error::Invalid)
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// The choices behind a [`Problem`](crate::Problem). Start from [`Setup::new`] and assign the
+/// fields you need.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The task.
+    pub task: Task,
+    /// The number of clients, attackers included.
+    pub clients: usize,
+    /// How the training rows are dealt to the clients. Default `iid`.
+    pub split: Split,
+    /// The λ of the lower loss's term (λ/2)‖y‖². Default [`Task::default_lambda`].
+    pub lambda: Option<f64>,
+    /// The width of the MLP's hidden layer. Default 32 for the digits, the CNN for CIFAR-10, and
+    /// 200 otherwise. A width puts an MLP on CIFAR-10 too.
+    pub hidden: Option<usize>,
+    /// The part of each client's rows that its upper loss uses, in (0, 1). Default 0.2 with
+    /// `shards` and 0.5 otherwise.
+    pub validation: Option<f64>,
+    /// The part of the training rows that no client gets, for
+    /// [`Problem::score_holdout`](crate::Problem::score_holdout), in [0, 1). They are the same
+    /// for every seed. Default 0.
+    pub holdout: f64,
+    /// The seed of the split and of the starting point. Default 0.
+    pub seed: u64,
+}
+
+impl Setup {
+    /// The default choices for this task and number of clients.
+    pub fn new(task: Task, clients: usize) -> Self {
+        let split = Split::default();
+        Self {
+            task,
+            clients,
+            split,
+            lambda: None,
+            hidden: None,
+            validation: None,
+            holdout: 0.0,
+            seed: 0,
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        require(self.clients > 0, "the number of clients", "at least 1", self.clients)?;
+        if let Some(lambda) = self.lambda {
+            require(
+                (0.0..f64::INFINITY).contains(&lambda),
+                "lambda",
+                "finite and at least 0",
+                lambda,
+            )?;
+        }
+        if let Some(hidden) = self.hidden {
+            require((1..=65_536).contains(&hidden), "the hidden width", "from 1 to 65536", hidden)?;
+        }
+        if let Some(part) = self.validation {
+            require(part > 0.0 && part < 1.0, "the validation part", "above 0 and below 1", part)?;
+        }
+        let valid = (0.0..1.0).contains(&self.holdout);
+        require(valid, "the holdout", "at least 0 and below 1", self.holdout)
+    }
+}
