@@ -49,12 +49,14 @@ impl RuleFacts for Krum {
     }
 
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        let honest = (n - f) as f64;
+        let honest = n - f;
         // `missed` is the most honest rows that the winner's neighbourhood can lack.
-        let kappa =
-            |missed: f64| ((2.0 * honest).sqrt() + missed.sqrt()).powi(2) / (honest - missed);
+        let kappa = |missed: usize| {
+            ((2.0 * honest as f64).sqrt() + (missed as f64).sqrt()).powi(2)
+                / (honest - missed) as f64
+        };
         if !self.is_blanchard() {
-            Ok(Guarantee::at_most(kappa(f as f64), "(sqrt(2(n-f)) + sqrt(f))^2/(n-2f)"))
+            Ok(Guarantee::at_most(kappa(f), "(sqrt(2(n-f)) + sqrt(f))^2/(n-2f)"))
         } else if n - f < 3 {
             let (rule, needed) = (self.text(), f + 3);
             Err(Error::RowCount(format!("`{rule}` needs {needed} rows for f={f}, but n={n}")))
@@ -62,7 +64,7 @@ impl RuleFacts for Krum {
             // f equal attackers are each other's whole neighbourhood, wherever they stand.
             Ok(Guarantee::NotRobust)
         } else {
-            Ok(Guarantee::at_most(kappa(f as f64 + 1.0), "(sqrt(2(n-f)) + sqrt(f+1))^2/(n-2f-1)"))
+            Ok(Guarantee::at_most(kappa(f + 1), "(sqrt(2(n-f)) + sqrt(f+1))^2/(n-2f-1)"))
         }
     }
 }
