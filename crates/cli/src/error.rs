@@ -40,6 +40,12 @@ impl From<byzopt::Error> for Error {
     }
 }
 
+impl From<byzopt_fed::Error> for Error {
+    fn from(cause: byzopt_fed::Error) -> Self {
+        Self::new(cause)
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = [

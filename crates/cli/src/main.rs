@@ -1,15 +1,18 @@
 //! The `byzopt` command.
 
+mod chart;
 mod commands;
 mod console;
 mod error;
+mod figures;
 mod files;
 mod outcome;
+mod progress;
 mod table;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, value_parser};
+use clap::{Parser, value_parser};
 
 use commands::Command;
 use error::{Error, Result};
@@ -19,6 +22,8 @@ const CHECK_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
 /// Byzantine-robust aggregation and federated bilevel optimization, with checked guarantees
+///
+/// Without a command, it checks the theory and draws out/error-vs-delta.svg.
 #[derive(Parser)]
 #[command(name = "byzopt", version)]
 #[command(after_help = "Exit codes: 0 done, 1 a check failed, 2 bad input.")]
@@ -50,11 +55,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             .build_global()
             .map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?;
     }
-    let Some(command) = cli.command else {
-        console::result(Cli::command().render_help())?;
-        return Ok(ExitCode::SUCCESS);
-    };
-    let outcome = command.run()?;
+    let outcome = cli.command.map_or_else(commands::main_job::run, Command::run)?;
     outcome.print(cli.json)?;
     Ok(if outcome.passed() { ExitCode::SUCCESS } else { ExitCode::from(CHECK_FAILED) })
 }

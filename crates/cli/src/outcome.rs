@@ -1,6 +1,8 @@
 //! What a command hands back.
 
-use serde_json::Value;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
 
 use crate::console;
 use crate::error::Result;
@@ -10,6 +12,12 @@ pub struct Outcome {
     text: String,
     json: Value,
     passed: bool,
+}
+
+impl Default for Outcome {
+    fn default() -> Self {
+        Self::new("", json!({}))
+    }
 }
 
 impl Outcome {
@@ -22,6 +30,15 @@ impl Outcome {
     /// Makes the exit code 1 if `failed`. The result is printed either way.
     pub fn failed_if(self, failed: bool) -> Self {
         Self { passed: self.passed && !failed, ..self }
+    }
+
+    /// Adds the files that the command wrote.
+    pub fn wrote(mut self, files: &[PathBuf]) -> Self {
+        let names: Vec<String> = files.iter().map(|file| file.display().to_string()).collect();
+        let lines: String = names.iter().map(|name| format!("\nwrote {name}")).collect();
+        self.text = format!("{}{lines}", self.text.trim_end()).trim_start().into();
+        self.json["files"] = names.into();
+        self
     }
 
     pub fn passed(&self) -> bool {

@@ -23,3 +23,6 @@ pub use noise::trimmed_noise_bias;
 pub use problem::{Errors, Limit, Problem};
 pub use quadratic::Quadratic;
 pub use scenario::Scenario;
+
+pub(crate) use noise::draws;
+pub(crate) use scenario::put;

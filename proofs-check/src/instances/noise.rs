@@ -6,7 +6,7 @@ use rand_distr::StandardNormal;
 use statrs::distribution::{Binomial, Continuous, ContinuousCDF, DiscreteCDF, Normal};
 
 /// Draws the means of a batch of standard normals, or zeros if there is no noise to scale them.
-pub(super) fn draws(batch: &Batch, is_noisy: bool) -> impl FnMut() -> f64 + use<> {
+pub(crate) fn draws(batch: &Batch, is_noisy: bool) -> impl FnMut() -> f64 + use<> {
     let mut stream = is_noisy.then(|| batch.rng());
     let scale = (batch.size() as f64).sqrt().recip();
     move || stream.as_mut().map_or(0.0, |stream| scale * stream.sample::<f64, _>(StandardNormal))

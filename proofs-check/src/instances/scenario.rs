@@ -85,7 +85,8 @@ struct Member {
     instance: LowerBound,
 }
 
-fn put(out: Option<&mut [f64]>, value: impl FnOnce() -> f64) {
+/// Fills an output of a scalar oracle, if it is asked for.
+pub(crate) fn put(out: Option<&mut [f64]>, value: impl FnOnce() -> f64) {
     if let Some(out) = out {
         out[0] = value();
     }

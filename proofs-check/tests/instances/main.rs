@@ -2,6 +2,7 @@
 
 mod lower_bound;
 mod quadratic;
+mod rates;
 
 use byzopt::{Aggregator, RuleSpec};
 use byzopt_fed::{Batch, Lower, Oracle, Upper, check_derivatives};

@@ -1,9 +1,14 @@
 //! The subcommands, one a file. Each is a clap `Args` with a `run` that returns an [`Outcome`].
 
 mod aggregate;
+mod bound;
 mod certify;
+mod check;
+mod falsify;
+mod figures;
 mod input;
 mod kappa;
+pub mod main_job;
 
 use clap::Subcommand;
 
@@ -18,6 +23,14 @@ pub enum Command {
     Certify(certify::Certify),
     /// Show what is proved about one rule, or about all
     Kappa(kappa::Kappa),
+    /// Show the error that no algorithm can avoid, and a solver's beside it
+    Bound(bound::Bound),
+    /// Search for rows on which a rule breaks a kappa
+    Falsify(falsify::Falsify),
+    /// Test the claims of the paper and of this project
+    Check(check::Check),
+    /// Redraw every figure that needs no download
+    Figures(figures::Figures),
 }
 
 impl Command {
@@ -26,6 +39,10 @@ impl Command {
             Self::Aggregate(command) => command.run(),
             Self::Certify(command) => command.run(),
             Self::Kappa(command) => command.run(),
+            Self::Bound(command) => command.run(),
+            Self::Falsify(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Figures(command) => command.run(),
         }
     }
 }

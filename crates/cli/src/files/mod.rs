@@ -11,10 +11,8 @@ use std::path::Path;
 
 pub use text::TextOptions;
 pub use updates::{Clients, Updates, Values};
-pub use whole::{refuse_overwriting, write_whole};
-#[cfg_attr(not(test), expect(unused_imports, reason = "no command writes a matrix"))]
-pub use write::write_rows;
-pub use write::{Format, Stored, write_vector};
+pub use whole::{refuse_overwriting, require_folder, write_whole};
+pub use write::{Format, Stored, write_rows, write_vector};
 
 use crate::console;
 use crate::error::{Error, Result};

@@ -15,6 +15,12 @@ pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<
         .map_err(|cause| Error::new(format!("cannot write it: {cause}")).in_file(path))
 }
 
+/// Creates `folder`, so that a bad one fails before long work and not after it.
+pub fn require_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)
+        .map_err(|cause| Error::new(format!("cannot use it as a folder: {cause}")).in_file(folder))
+}
+
 /// Fails if writing `output` would replace `input`, however the two are spelled.
 pub fn refuse_overwriting(input: &Path, output: &Path) -> Result<()> {
     match (fs::canonicalize(input), resolve(output)) {

@@ -37,7 +37,6 @@ pub fn write_vector<T: Stored>(path: &Path, values: &[T]) -> Result<()> {
 }
 
 /// Writes rows of equal length, which the reader takes back with the same values and no remark.
-#[cfg_attr(not(test), allow(dead_code, reason = "no command writes a matrix"))]
 pub fn write_rows<T: Stored>(path: &Path, rows: &[impl AsRef<[T]>]) -> Result<()> {
     let rows: Vec<&[T]> = rows.iter().map(AsRef::as_ref).collect();
     let width = rows.first().map_or(0, |row| row.len());

@@ -9,3 +9,4 @@ mod kappa;
 mod npy;
 mod real_updates;
 mod text;
+mod theory;

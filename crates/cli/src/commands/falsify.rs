@@ -1,0 +1,72 @@
+//! `byzopt falsify`: search for rows that break a rule's κ.
+
+use std::path::PathBuf;
+
+use byzopt::{Aggregator, RuleSpec};
+use byzopt_proofs::falsify::{Options, falsify};
+use clap::Args;
+use serde_json::json;
+
+use super::parse_kappa;
+use crate::console;
+use crate::error::Result;
+use crate::files::{Format, write_rows};
+use crate::outcome::Outcome;
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Falsify {
+    /// The rule
+    #[arg(long)]
+    rule: RuleSpec,
+
+    /// Number of clients
+    #[arg(short)]
+    n: u32,
+
+    /// Number of Byzantine clients to tolerate
+    #[arg(short)]
+    f: u32,
+
+    /// The kappa to beat [default: the rule's own]
+    #[arg(long, value_name = "K", value_parser = parse_kappa)]
+    kappa: Option<f64>,
+
+    /// Save the worst rows found, as .npy or .csv, for `byzopt certify`
+    #[arg(long, value_name = "FILE")]
+    witness: Option<PathBuf>,
+
+    /// The most inputs to try [default: 20000]
+    #[arg(long, value_name = "N")]
+    tries: Option<usize>,
+
+    /// Seed of the search
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+impl Falsify {
+    pub fn run(self) -> Result<Outcome> {
+        self.witness.as_deref().map(Format::of).transpose()?;
+        let options = Options::new(self.n as usize, self.f as usize).seed(self.seed);
+        let options = self.kappa.into_iter().fold(options, Options::kappa);
+        let options = self.tries.into_iter().fold(options, Options::tries);
+        let report = falsify(&Aggregator::new(&self.rule), &options)?;
+        if let Some(path) = &self.witness {
+            write_rows(path, report.rows())?;
+            let kappa = self.kappa.map(|kappa| format!(" --kappa {kappa}")).unwrap_or_default();
+            let (path, rule, f) = (path.display(), &self.rule, self.f);
+            console::note(format!(
+                "to replay: byzopt certify {path} --rule '{rule}' -f {f}{kappa}"
+            ));
+        }
+        let json = json!({
+            "ratio": report.ratio(),
+            "unbounded": report.ratio().is_infinite(),
+            "refuted": report.refuted(),
+            "kappa": report.kappa(),
+            "tries": report.tries(),
+        });
+        Ok(Outcome::new(&report, json).failed_if(report.refuted() == Some(true)))
+    }
+}

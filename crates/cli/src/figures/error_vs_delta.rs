@@ -1,0 +1,112 @@
+//! The main figure: the error that remains, against the share of attackers.
+
+use byzopt::{Aggregator, kappa_lower_bound};
+use byzopt_fed::Attack;
+use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound, Problem, Quadratic};
+
+use super::noisy::{Noisy, unit_floor};
+use super::{CLIENTS, DELTA, ERROR, delta, over_delta};
+use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
+use crate::error::Result;
+use crate::progress;
+
+pub const NAME: &str = "error-vs-delta";
+
+const CAPTION: &str = "n = 25 clients. (a) ζ_f = ζ_g = 1, no noise; the last iterate, in the worse of \
+    two scenarios that the server cannot tell apart. (b) BR-FedBi in 5 dimensions, ζ_f = ζ_g = 1, no \
+    noise; the mean over rounds 150 to 300 under the worst of 9 attacks; × diverged. (c) cwtm under the \
+    far attack, ζ = 0, σ = 1, batch 4; mean and range over 6 seeds. Dotted: the bias alone, 9τ² times the \
+    variance of a message.";
+
+pub fn figure() -> Result<Figure> {
+    let bar = progress::bar("figure", 3);
+    let panels = [lower_bound, quadratic, noise].iter().map(|panel| panel());
+    let panels = bar.wrap_iter(panels).collect::<Result<_>>()?;
+    Ok(Figure { caption: CAPTION.into(), columns: ["delta", "error"], panels })
+}
+
+fn panel(title: &str, y: Axis, series: Vec<Series>) -> Panel {
+    Panel { title: title.into(), x: Axis::linear(DELTA).between(0.0, 0.5), y, series }
+}
+
+fn lower_bound() -> Result<Panel> {
+    let instance = |f| LowerBound::new(Form::Symmetric, CLIENTS, f, Heterogeneity::new(1.0, 1.0));
+    let bound = over_delta(|f| Ok(Mark::at(delta(f), instance(f)?.bound())))?;
+    let mut series =
+        vec![Series::new("lower bound δ(ζ_f + ζ_g)²/(1 − 2δ)", Style::theory(Line::Solid), bound)];
+    for (solver, label, style) in [
+        ("br-fedbi", "BR-FedBi with cwtm", Style::data(0).markers(8.5)),
+        ("br-fedbim", "BR-FedBiM with cwtm", Style::data(1).markers(5.0)),
+        ("br-fedbip", "BR-FedBiP with cwtm", Style::data(2).markers(2.2)),
+    ] {
+        let (solver, rule) = (solver.parse()?, "cwtm".parse()?);
+        let errors =
+            over_delta(|f| Ok(Mark::at(delta(f), instance(f)?.solve(solver, &rule)?.error)))?;
+        series.push(Series::new(label, style, errors));
+    }
+    Ok(panel(
+        "(a) The solvers attain the lower bound",
+        Axis::log(ERROR).between(0.08, 120.0),
+        series,
+    ))
+}
+
+fn quadratic() -> Result<Panel> {
+    let problem = |f| Quadratic::new(CLIENTS, f, 5, Heterogeneity::new(1.0, 1.0), 0);
+    let mut series = Vec::new();
+    for (index, name) in
+        ["cwtm", "cwmed", "gm", "krum", "rfa", "nnm+cwtm", "tm", "mean"].into_iter().enumerate()
+    {
+        let rule = name.parse()?;
+        let errors = over_delta(|f| worst_attack(&problem(f)?, &rule, delta(f)))?;
+        series.push(Series::new(name, Style::data(index), errors));
+    }
+    let bound = over_delta(|f| {
+        Ok(Mark::at(delta(f), problem(f)?.upper_bound(kappa_lower_bound(CLIENTS, f)?)))
+    })?;
+    series.push(Series::new("cwtm's upper bound", Style::theory(Line::Dashed), bound));
+    Ok(panel("(b) Random quadratic, worst attack", Axis::log(ERROR).between(2e-3, 80.0), series))
+}
+
+fn worst_attack(problem: &Quadratic, rule: &Aggregator<f64>, x: f64) -> Result<Mark> {
+    let settings = problem.settings("br-fedbi".parse()?);
+    let mut worst = Mark::at(x, f64::NEG_INFINITY);
+    for attack in
+        Attack::all().into_iter().chain(["ipm(eta=11)".parse()?, "alie(eta=-1.5)".parse()?])
+    {
+        let errors = problem.measure(rule, attack, &settings, 300)?;
+        // A run that still grows gets the time to overflow.
+        let grows = errors.last > 4.0 * errors.tail.max(problem.error(&problem.start().x));
+        let y =
+            if grows { problem.limit(rule, attack, &settings, 50_000)?.error } else { errors.tail };
+        if y > worst.y {
+            worst = Mark { note: attack.to_string(), ..Mark::at(x, y) };
+        }
+    }
+    Ok(worst)
+}
+
+fn noise() -> Result<Panel> {
+    let mut series = Vec::new();
+    for (index, (solver, label, step, variance)) in [
+        ("br-fedbi", "BR-FedBi", 0.02, 1.0 / 4.0),
+        ("br-fedbim", "BR-FedBiM, β = 0.8", 0.01, 0.2 / 1.8 / 4.0),
+        ("br-fedbip(refresh=400)", "BR-FedBiP, b' = 400", 0.01, 1.0 / 400.0),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let floors = over_delta(|f| {
+            let mut runs = Noisy::new(solver, f, 1.0, step, 0.8)?;
+            runs.settings.batch = 4;
+            Ok(Mark::spread(delta(f), &runs.floors(6)?))
+        })?;
+        let predicted = over_delta(|f| Ok(Mark::at(delta(f), unit_floor(f)? * variance)))?;
+        series.push(Series::new(label, Style::data(index), floors));
+        series.push(
+            Series::new(format!("{label}: bias alone"), Style::theory(Line::Dotted), predicted)
+                .without_legend(),
+        );
+    }
+    Ok(panel("(c) Momentum and PAGE lower the σ² floor", Axis::log(ERROR), series))
+}

@@ -1,0 +1,108 @@
+//! `bound`, `falsify`, `check` and the bare command.
+
+use std::fs;
+
+use crate::harness::Folder;
+
+#[track_caller]
+fn assert_near(found: &serde_json::Value, expected: f64) {
+    let found = found.as_f64().unwrap();
+    assert!((found - expected).abs() <= 1e-9 * expected, "{found} is not {expected}");
+}
+
+#[test]
+fn bound_gives_the_bound_and_a_solvers_error() {
+    let bound = |flags: &str| {
+        Folder::empty().run(&format!("bound -n 25 --zeta-f 1 --zeta-g 1 --json {flags}"))
+    };
+    let plain = bound("--instance one-sided -f 7").json();
+    assert_near(&plain["bound"], 7.0 / 11.0);
+    assert!(plain["error"].is_null());
+    assert_near(&bound("--instance one-sided -f 7 --b-f 1 --b-g 1").json()["bound"], 1.75);
+    assert_eq!(bound("--instance symmetric -f 0").json()["bound"], 0.0);
+    for solver in ["br-fedbi", "br-fedbim", "br-fedbip"] {
+        let solved =
+            bound(&format!("--instance symmetric -f 7 --solver {solver} --rule cwtm")).json();
+        assert_near(&solved["error"], 28.0 / 11.0);
+    }
+    assert_near(&bound("--instance one-sided -f 10 --rule mean").json()["error"], 8.0 * 0.36);
+
+    bound("--instance symmetric -f 10 --b-g 1").assert_refused(&["breakdown point", "B_g"]);
+    bound("--instance symmetric -f 13").assert_refused(&["n=25", "f=13"]);
+    bound("--instance symmetric -f 1 --b-f -1").assert_refused(&["B_f", "-1"]);
+    bound("--instance symmetric -f 1 --solver fedbi").assert_refused(&["did you mean `br-fedbi`"]);
+}
+
+#[test]
+fn certify_replays_the_falsifiers_witness() {
+    for (rule, file) in [("tm", "worst.csv"), ("rfa(start=zero)", "worst.npy")] {
+        let (folder, flags) = (Folder::empty(), format!("--rule {rule} -f 2 --kappa 1000 --json"));
+        let found = folder.run(&format!("falsify -n 9 --witness {file} {flags}")).json_with_code(1);
+        let replay = folder.run(&format!("certify {file} {flags}")).json_with_code(1);
+        assert_eq!((&found["refuted"], &replay["holds"]), (&true.into(), &false.into()));
+        assert_eq!(
+            (&found["ratio"], &found["unbounded"]),
+            (&replay["ratio"], &replay["unbounded"])
+        );
+    }
+}
+
+#[test]
+fn falsify_never_claims_a_proof() {
+    let run = Folder::empty().run("falsify --rule cwtm -n 9 -f 2 --tries 500");
+    assert_eq!(run.code, Some(0));
+    assert!(run.stdout.starts_with("no counterexample in 500 tries"), "{run:?}");
+    Folder::empty().run("falsify --rule cwtm -n 4 -f 2").assert_refused(&["n=4"]);
+    Folder::empty().run("falsify --rule cwtm -n 9 -f 2 --witness a.txt").assert_refused(&[".npy"]);
+}
+
+#[test]
+fn check_shows_the_chosen_claims() {
+    let claims = Folder::empty().run("check lemma-14 lemma-9 --json").json()["claims"].take();
+    let summary = |index: usize| {
+        ["id", "verdict", "evidence", "passed"].map(|key| claims[index][key].to_string()).join(" ")
+    };
+    assert_eq!(summary(0), r#""lemma-14" "refuted" "exact" true"#);
+    assert_eq!(summary(1), r#""lemma-9" "holds" "sampled" true"#);
+    Folder::empty().run("check lema-14").assert_refused(&["did you mean `lemma-14`"]);
+}
+
+#[test]
+fn the_bare_command_checks_the_theory_and_draws_the_main_figure() {
+    let folder = Folder::empty();
+    let run = folder.run("");
+    assert_eq!(run.code, Some(0), "{run:?}");
+    assert!(
+        run.stdout.contains("theorem-1") && run.stdout.contains("error-vs-delta.svg"),
+        "{run:?}"
+    );
+    assert!(fs::read_to_string(folder.path("out/error-vs-delta.svg")).unwrap().contains("</svg>"));
+
+    let mut table = csv::Reader::from_path(folder.path("out/error-vs-delta.csv")).unwrap();
+    let rows: Vec<csv::StringRecord> = table.records().map(Result::unwrap).collect();
+    let errors = |panel: &str, label: &str| -> Vec<f64> {
+        let chosen = rows.iter().filter(|row| row[0].starts_with(panel) && &row[1] == label);
+        let errors: Vec<f64> = chosen
+            .map(|row| if &row[6] == "diverged" { f64::INFINITY } else { row[3].parse().unwrap() })
+            .collect();
+        assert_eq!(errors.len(), 12, "{panel} {label}");
+        errors
+    };
+    for (f, error) in (1..).zip(errors("(a)", "BR-FedBiM with cwtm")) {
+        assert_near(&error.into(), 4.0 * f64::from(f) / f64::from(25 - 2 * f));
+    }
+    let below = |panel, lower, upper| {
+        errors(panel, lower).into_iter().zip(errors(panel, upper)).all(|(a, b)| a < b)
+    };
+    assert!(below("(b)", "cwtm", "cwtm's upper bound") && errors("(b)", "mean")[11].is_infinite());
+    assert!(
+        below("(c)", "BR-FedBiM, β = 0.8", "BR-FedBi")
+            && below("(c)", "BR-FedBiP, b' = 400", "BR-FedBi")
+    );
+}
+
+#[test]
+fn a_file_in_the_way_of_the_figures_is_refused_at_once() {
+    Folder::with("out", "mine").run("").assert_refused(&["out", "folder"]);
+    Folder::with("figures", "mine").run("figures").assert_refused(&["figures", "folder"]);
+}
