@@ -1,0 +1,93 @@
+//! Every claim, every negative control, and the page that lists them.
+
+use std::collections::HashSet;
+
+use byzopt_proofs::claims::{self, Claim, Evidence, Finding, Outcome};
+use rayon::prelude::*;
+
+fn describe(claim: &Claim, seed: u64, outcome: &Outcome) -> String {
+    let line = |finding: &Finding| {
+        format!("\n  {} {finding}", if finding.passed() { "ok    " } else { "FAILED" })
+    };
+    let findings: String = outcome.findings().iter().map(line).collect();
+    format!("{}, seed {seed}: {}{findings}", claim.id(), outcome.error().unwrap_or(""))
+}
+
+/// All claims, or those in `BYZOPT_CLAIMS`, separated by commas.
+fn selected() -> Vec<&'static Claim> {
+    match std::env::var("BYZOPT_CLAIMS") {
+        Ok(ids) => ids.split(',').map(|id| claims::find(id).unwrap()).collect(),
+        Err(_) => claims::all().iter().collect(),
+    }
+}
+
+/// Prints each outcome, for `--nocapture`, and fails with all the bad ones at once.
+fn require(seed: u64, run: fn(&Claim, u64) -> Outcome, is_good: fn(&Outcome) -> bool) {
+    let complaint = |claim: &Claim| {
+        let outcome = run(claim, seed);
+        let text = describe(claim, seed, &outcome);
+        println!("{text}");
+        (!is_good(&outcome)).then_some(text)
+    };
+    let complaints: Vec<String> = selected().into_par_iter().filter_map(complaint).collect();
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+fn is_borne_out(outcome: &Outcome) -> bool {
+    let has_exact_finding = outcome.findings().iter().any(Finding::is_exact);
+    outcome.passed() && (outcome.evidence() != Evidence::Exact || has_exact_finding)
+}
+
+/// An error, a NaN or an empty list would fail whatever the mistake was.
+fn fails_on_a_finding(outcome: &Outcome) -> bool {
+    let is_real =
+        |finding: &Finding| !(finding.observed().is_nan() || finding.predicted().is_nan());
+    !outcome.passed() && outcome.findings().iter().any(|found| !found.passed() && is_real(found))
+}
+
+#[test]
+fn every_claim_passes() {
+    require(0, Claim::check, is_borne_out);
+}
+
+#[test]
+fn every_control_fails_on_a_finding() {
+    require(0, Claim::control, fails_on_a_finding);
+}
+
+#[test]
+#[ignore = "slow: run with --ignored, and pick claims with BYZOPT_CLAIMS=id,id"]
+fn every_claim_passes_under_other_seeds() {
+    (1..=20).for_each(|seed| require(seed, Claim::check, is_borne_out));
+}
+
+#[test]
+#[ignore = "slow: run with --ignored, and pick claims with BYZOPT_CLAIMS=id,id"]
+fn every_control_fails_under_other_seeds() {
+    (1..=20).for_each(|seed| require(seed, Claim::control, fails_on_a_finding));
+}
+
+#[test]
+fn ids_are_distinct_and_lead_to_their_claims() {
+    let ids: HashSet<&str> = claims::all().iter().map(Claim::id).collect();
+    assert_eq!(ids.len(), claims::all().len());
+    for id in ids {
+        assert_eq!(claims::find(&id.to_uppercase()).unwrap().id(), id);
+    }
+}
+
+#[test]
+fn an_unknown_id_gets_the_nearest() {
+    let message = claims::find("kapa-strict").unwrap_err().to_string();
+    assert!(message.contains("`kapa-strict`; did you mean `kappa-strict`?"), "{message}");
+}
+
+#[test]
+fn the_page_is_up_to_date() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/claims.md");
+    if std::env::var_os("BYZOPT_UPDATE_DOCS").is_some() {
+        std::fs::write(path, claims::markdown()).unwrap();
+    }
+    let committed = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    assert!(committed == claims::markdown(), "run this test with BYZOPT_UPDATE_DOCS=1");
+}
