@@ -1,3 +1,5 @@
 //! Checks.
 
 pub mod claims;
+mod digits;
+pub mod falsify;

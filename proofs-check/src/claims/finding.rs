@@ -6,6 +6,7 @@ use num_rational::BigRational;
 use num_traits::Signed;
 
 use super::rational::to_float;
+use crate::digits::short;
 
 /// How the observed value has to stand to the predicted one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -155,16 +156,6 @@ impl fmt::Display for Finding {
             write!(out, " [{}, {}]", short(low), short(high))?;
         }
         write!(out, ", predicted: {} {predicted}", self.relation)
-    }
-}
-
-/// Six significant digits, without trailing zeros.
-fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
-        format!("{rounded}")
-    } else {
-        format!("{rounded:e}")
     }
 }
 

@@ -1,0 +1,124 @@
+//! An input under test, and how badly an output does on it.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use nalgebra::{DMatrix, DVector};
+
+/// Distances between values beyond this may overflow.
+const OVERFLOW_RISK: f64 = 1e295;
+
+/// n rows, of which the first `honest` are the set S of the inequality.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Candidate {
+    /// Each client's row is a column here, so that its values lie together.
+    pub(super) points: DMatrix<f64>,
+    pub(super) honest: usize,
+    /// The rule sees point i as its row `seats[i]`. That matters to ties and to favoured rows.
+    pub(super) seats: Rc<[usize]>,
+}
+
+impl Candidate {
+    pub(super) fn n(&self) -> usize {
+        self.points.ncols()
+    }
+
+    pub(super) fn d(&self) -> usize {
+        self.points.nrows()
+    }
+
+    pub(super) fn point(&self, index: usize) -> &[f64] {
+        &self.points.as_slice()[index * self.d()..][..self.d()]
+    }
+
+    pub(super) fn point_mut(&mut self, index: usize) -> &mut [f64] {
+        let d = self.d();
+        &mut self.points.as_mut_slice()[index * d..][..d]
+    }
+
+    /// The honest points or the attackers', whichever `index` is among.
+    pub(super) fn side_of(&self, index: usize) -> Range<usize> {
+        if index < self.honest { 0..self.honest } else { self.honest..self.n() }
+    }
+
+    /// Writes the rows as the rule sees them.
+    pub(super) fn seat(&self, rows: &mut Vec<Vec<f64>>) {
+        rows.resize(self.n(), Vec::new());
+        for (index, &seat) in self.seats.iter().enumerate() {
+            self.point(index).clone_into(&mut rows[seat]);
+        }
+    }
+
+    /// Clamps the values that are too large, and zeroes those that are too small or NaN.
+    pub(super) fn confine(&mut self, range: f64) {
+        let least = range.recip();
+        for value in self.points.as_mut_slice() {
+            *value = if value.abs() >= least { value.clamp(-range, range) } else { 0.0 };
+        }
+    }
+
+    /// Measures the honest points in units of their largest value, so that no square overflows.
+    pub(super) fn honest_moments(&self) -> Moments {
+        let (d, count) = (self.d(), self.honest as f64);
+        let values = &self.points.as_slice()[..self.honest * d];
+        let unit = values.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
+        // Sums are taken from the first point, or a tight cluster far out would lose its digits.
+        let offset = |point: &[f64], j: usize| (point[j] / 2.0 - values[j] / 2.0) / unit * 2.0;
+        let mut variance = 0.0;
+        let mean = DVector::from_fn(d, |j, _| {
+            let offsets = || values.chunks(d).map(|point| offset(point, j));
+            let centre = offsets().sum::<f64>() / count;
+            variance += offsets().map(|offset| (offset - centre).powi(2)).sum::<f64>() / count;
+            values[j] + centre * unit
+        });
+        Moments { mean, spread: variance.sqrt() * unit, largest: unit }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Moments {
+    pub(super) mean: DVector<f64>,
+    /// The square root of the variance.
+    pub(super) spread: f64,
+    pub(super) largest: f64,
+}
+
+/// A candidate that the rule has answered.
+#[derive(Clone, Debug)]
+pub(super) struct Scored {
+    pub(super) candidate: Candidate,
+    pub(super) moments: Moments,
+    /// None if the output was not finite.
+    pub(super) output: Option<Vec<f64>>,
+    /// Never NaN, and infinite only if there is no `output`.
+    pub(super) score: f64,
+}
+
+impl Scored {
+    pub(super) fn new(candidate: Candidate, output: Option<Vec<f64>>) -> Self {
+        let moments = candidate.honest_moments();
+        let score = output.as_ref().map_or(f64::INFINITY, |out| score(&candidate, &moments, out));
+        Self { candidate, moments, output, score }
+    }
+}
+
+/// The κ up to which `output` breaks the inequality, even with a slack at least as wide as that of
+/// `byzopt::SubsetCheck`. The bare ratio would lead the search to rows a few ulps apart, where it
+/// measures rounding. The score only steers: the kernel gives the verdict.
+fn score(candidate: &Candidate, moments: &Moments, output: &[f64]) -> f64 {
+    if moments.largest > OVERFLOW_RISK {
+        let shrunk = Candidate { points: &candidate.points * f64::EPSILON, ..candidate.clone() };
+        let output: Vec<f64> = output.iter().map(|value| value * f64::EPSILON).collect();
+        return score(&shrunk, &shrunk.honest_moments(), &output);
+    }
+    let rounding = f64::EPSILON * moments.largest + f64::MIN_POSITIVE;
+    let slack = (candidate.n() + 5) as f64 * (candidate.d() as f64).sqrt() * rounding;
+    let error = distance(output, moments.mean.as_slice());
+    ((error - slack) / (moments.spread + slack)).max(0.0).powi(2).min(f64::MAX)
+}
+
+pub(super) fn distance(a: &[f64], b: &[f64]) -> f64 {
+    let gaps = || a.iter().zip(b).map(|(a, b)| a - b);
+    let squares: f64 = gaps().map(|gap| gap * gap).sum();
+    if squares.is_normal() { squares.sqrt() } else { gaps().fold(0.0, f64::hypot) }
+}

@@ -1,0 +1,77 @@
+//! A search for rows on which an aggregation rule breaks the (δ,κ)-robustness inequality.
+//!
+//! It knows nothing of a rule but its outputs. It can refute a κ, and can never prove one.
+//!
+//! ```
+//! use byzopt_proofs::falsify::{Options, falsify};
+//!
+//! let report = falsify(&"tm".parse()?, &Options::new(9, 2).kappa(1000.0))?;
+//! assert_eq!(report.refuted(), Some(true));
+//!
+//! let rows = byzopt::Rows::from_slices(report.rows())?;
+//! let output = byzopt::aggregate(&rows, "tm", 2)?;
+//! assert!(byzopt::certify(&rows, &output, 2, None)?.ratio >= report.ratio());
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+mod candidate;
+mod judge;
+mod moves;
+mod options;
+mod report;
+mod search;
+mod simplify;
+mod starts;
+
+pub use options::Options;
+pub use report::Report;
+
+use byzopt::{Aggregator, Context, Error, Rows};
+
+use judge::Judge;
+
+/// Searches for the rows on which `rule` does worst, and tests the κ of `options` on them, or else
+/// the rule's own. The same options give the same report on any number of threads.
+///
+/// # Errors
+///
+/// If an option is out of range, the rule cannot take n and f, or it returns an error. An output
+/// that is not finite is no error: it refutes every κ.
+pub fn falsify(rule: &Aggregator<f64>, options: &Options) -> Result<Report, Error> {
+    let own = rule.guarantee(options.n, options.f)?.kappa();
+    let mut rule = rule.clone();
+    let call = |rows: &[Vec<f64>], f: usize| {
+        let rows = Rows::from_slices(rows)?;
+        let mut output = vec![0.0; rows.d()];
+        rule.aggregate(&rows, &Context::new(f), &mut output).map(|_| output)
+    };
+    falsify_fn(call, &Options { kappa: options.kappa.or(own), ..options.clone() })
+}
+
+/// As [`falsify`], for a function from the rows and f to the aggregate. It is called on this
+/// thread only, with n finite rows of equal length.
+///
+/// ```
+/// use byzopt_proofs::falsify::{Options, falsify_fn};
+///
+/// let first_row = |rows: &[Vec<f64>], _f: usize| Ok(rows[0].clone());
+/// let report = falsify_fn(first_row, &Options::new(5, 1))?;
+/// assert_eq!(report.ratio(), f64::INFINITY);
+/// # Ok::<(), byzopt::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If an option is out of range, or an output is not as long as the rows. An error from `rule` ends
+/// the search and is returned; [`Error::Custom`] carries your own type.
+pub fn falsify_fn(
+    mut rule: impl FnMut(&[Vec<f64>], usize) -> Result<Vec<f64>, Error>,
+    options: &Options,
+) -> Result<Report, Error> {
+    options.validate()?;
+    let mut judge = Judge::new(&mut rule, options);
+    let worst = search::worst_case(&mut judge)?;
+    let tries = judge.calls();
+    let simple = simplify::simplify(worst, &mut judge)?;
+    Report::new(simple, tries, options)
+}

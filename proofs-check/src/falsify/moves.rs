@@ -1,0 +1,163 @@
+//! Random changes to an input. Most act on a whole cluster, since one row alone seldom moves the
+//! output of a robust rule, and take their length from the input, which has no natural unit.
+
+use nalgebra::DVector;
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use super::candidate::{Candidate, Scored, distance};
+use super::starts::{self, direction, magnitude, one_of};
+
+/// One to three moves at once: on a narrow ridge each alone would fall off.
+pub(super) fn vary(rng: &mut ChaCha8Rng, from: &Scored, range: f64) -> Candidate {
+    let mut mover = Mover { candidate: from.candidate.clone(), from, rng, range };
+    for _ in 0..one_of(mover.rng, &[1, 1, 2, 2, 3]) {
+        match mover.rng.random_range(0..32) {
+            0..10 => mover.shift(),
+            10..16 => mover.dilate(),
+            16..21 => mover.separate(),
+            21..27 => mover.gather(),
+            27 => mover.scatter(),
+            28 | 29 => mover.change_sides(),
+            30 => mover.change_frame(),
+            _ => mover.candidate.seats = starts::seats(mover.rng, from.candidate.n()),
+        }
+    }
+    mover.candidate
+}
+
+/// Goes on along the line from `earlier` to `now`, which follows a straight ridge in one step.
+pub(super) fn extrapolate(rng: &mut ChaCha8Rng, earlier: &Candidate, now: &Candidate) -> Candidate {
+    let points = &now.points + (&now.points - &earlier.points) * magnitude(rng, -1.0..1.0);
+    Candidate { points, honest: now.honest, seats: now.seats.clone() }
+}
+
+struct Mover<'a> {
+    candidate: Candidate,
+    from: &'a Scored,
+    rng: &'a mut ChaCha8Rng,
+    range: f64,
+}
+
+impl Mover<'_> {
+    /// Attackers come up as often as honest points, however few they are.
+    fn any_index(&mut self) -> usize {
+        let (n, honest) = (self.candidate.n(), self.candidate.honest);
+        let is_attacker = honest < n && self.rng.random_bool(0.5);
+        self.rng.random_range(if is_attacker { honest..n } else { 0..honest })
+    }
+
+    /// Some points of one side, never none: one, its copies, its neighbours or all.
+    fn group(&mut self) -> Vec<usize> {
+        let leader = self.any_index();
+        let (candidate, side) = (&self.candidate, self.candidate.side_of(leader));
+        let copies = side.clone().filter(|&i| candidate.point(i) == candidate.point(leader));
+        match self.rng.random_range(0..8) {
+            0 | 1 => vec![leader],
+            2..5 => std::iter::once(leader).chain(copies.filter(|&i| i != leader)).collect(),
+            5 | 6 => {
+                let gap = |i: usize| (distance(candidate.point(i), candidate.point(leader)), i);
+                let mut nearest: Vec<(f64, usize)> = side.map(gap).collect();
+                nearest.sort_by(|a, b| a.0.total_cmp(&b.0));
+                nearest.truncate(self.rng.random_range(1..=nearest.len()));
+                nearest.into_iter().map(|(_, index)| index).collect()
+            }
+            _ => side.collect(),
+        }
+    }
+
+    fn landmark(&mut self) -> DVector<f64> {
+        match (self.rng.random_range(0..6), &self.from.output) {
+            (0, Some(output)) => DVector::from_column_slice(output),
+            (1, _) => self.from.moments.mean.clone(),
+            _ => {
+                let index = self.any_index();
+                self.candidate.points.column(index).into()
+            }
+        }
+    }
+
+    /// A length that means something near the point `index`.
+    fn step(&mut self, index: usize) -> f64 {
+        let landmark = self.landmark();
+        let gap = distance(self.candidate.point(index), landmark.as_slice());
+        let moments = &self.from.moments;
+        let lengths = [one_of(self.rng, &[gap, moments.spread]), gap, moments.spread];
+        let length = lengths.into_iter().find(|&length| length > 0.0).unwrap_or(moments.largest);
+        let finest = one_of(self.rng, &[-1.0, -2.0, -5.0]);
+        length * magnitude(self.rng, finest..0.5)
+    }
+
+    fn update(&mut self, group: impl IntoIterator<Item = usize>, new: impl Fn(f64, usize) -> f64) {
+        for index in group {
+            let values = self.candidate.point_mut(index).iter_mut().enumerate();
+            values.for_each(|(j, value)| *value = new(*value, j));
+        }
+    }
+
+    fn shift(&mut self) {
+        let group = self.group();
+        let step = direction(self.rng, self.candidate.d()) * self.step(group[0]);
+        self.update(group, |value, j| value + step[j]);
+    }
+
+    /// Towards a landmark, away from it, or through it to the other side.
+    fn dilate(&mut self) {
+        let (group, pivot) = (self.group(), self.landmark());
+        let reach = one_of(self.rng, &[0.01, 0.1, 0.1, 0.5, 0.5, 3.0]);
+        let factor =
+            if self.rng.random_ratio(1, 10) { -1.0 } else { magnitude(self.rng, -reach..reach) };
+        self.update(group, |value, j| pivot[j] + factor * (value - pivot[j]));
+    }
+
+    /// Draws the honest points together. A rule without a κ does not follow them.
+    fn separate(&mut self) {
+        let (honest, mean) = (self.candidate.honest, &self.from.moments.mean);
+        let member = self.candidate.points.column(self.rng.random_range(0..honest));
+        let pivot = mean.lerp(&member, one_of(self.rng, &[0.0, 0.5, 1.0]));
+        let factor =
+            if self.rng.random_ratio(1, 10) { 0.0 } else { magnitude(self.rng, -0.7..0.0) };
+        self.update(0..honest, |value, j| pivot[j] + factor * (value - pivot[j]));
+    }
+
+    /// Puts a group on a landmark, which changes the sizes of the clusters.
+    fn gather(&mut self) {
+        let (group, target) = (self.group(), self.landmark());
+        self.update(group, |_, j| target[j]);
+    }
+
+    fn scatter(&mut self) {
+        let group = self.group();
+        let width = self.step(group[0]);
+        for index in group {
+            let step = direction(self.rng, self.candidate.d()) * width;
+            self.update([index], |value, j| value + step[j]);
+        }
+    }
+
+    /// Keeps the rule's input and changes the set S.
+    fn change_sides(&mut self) {
+        let (n, honest) = (self.candidate.n(), self.candidate.honest);
+        let group = self.group();
+        let others = if group[0] < honest { honest..n } else { 0..honest };
+        let first = self.rng.random_range(0..n);
+        let partners = others.clone().cycle().skip(first).take(others.len());
+        let mut seats = self.candidate.seats.to_vec();
+        for (index, partner) in group.into_iter().zip(partners) {
+            self.candidate.points.swap_columns(index, partner);
+            seats.swap(index, partner);
+        }
+        self.candidate.seats = seats.into();
+    }
+
+    /// Scales or shifts all rows. The ratio changes only if the rule has a unit or an origin.
+    fn change_frame(&mut self) {
+        if self.rng.random_bool(0.5) {
+            self.candidate.points *= starts::any_scale(self.rng, self.range);
+        } else {
+            let length = self.from.moments.spread * magnitude(self.rng, 0.0..6.0);
+            let shift = direction(self.rng, self.candidate.d()) * length - &self.from.moments.mean;
+            self.update(0..self.candidate.n(), |value, j| value + shift[j]);
+        }
+    }
+}

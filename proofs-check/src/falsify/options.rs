@@ -1,0 +1,80 @@
+//! What to search for, and how hard.
+
+use byzopt::Error;
+
+/// The most rows that `byzopt::certify` takes.
+const MAX_ROWS: usize = 16_383;
+
+/// The most values in one input. The search holds about a hundred inputs at a time.
+const MAX_VALUES: usize = 1 << 18;
+
+/// The settings of a search.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Options {
+    pub(super) n: usize,
+    pub(super) f: usize,
+    pub(super) kappa: Option<f64>,
+    pub(super) tries: usize,
+    pub(super) seed: u64,
+    pub(super) dimension: Option<usize>,
+    pub(super) range: f64,
+}
+
+impl Options {
+    /// A search over `n` rows of which `f` are Byzantine.
+    pub fn new(n: usize, f: usize) -> Self {
+        Self { n, f, kappa: None, tries: 20_000, seed: 0, dimension: None, range: 1e100 }
+    }
+
+    /// The κ to beat. The default is the rule's own, if it states one.
+    pub fn kappa(self, kappa: f64) -> Self {
+        Self { kappa: Some(kappa), ..self }
+    }
+
+    /// The most inputs to try; 20,000 by default. Simplifying the worst one takes up to 2,000
+    /// further calls of the rule.
+    pub fn tries(self, tries: usize) -> Self {
+        Self { tries, ..self }
+    }
+
+    /// The seed of the search; 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Fixes the length of the rows. By default the search tries lengths from 1 to 16.
+    pub fn dimension(self, dimension: usize) -> Self {
+        Self { dimension: Some(dimension), ..self }
+    }
+
+    /// Keeps every value other than 0 between 1/`range` and `range` in size. At the default, 1e100,
+    /// squared distances neither overflow nor underflow. `f64::MAX` tests a rule against both.
+    pub fn range(self, range: f64) -> Self {
+        Self { range, ..self }
+    }
+
+    pub(super) fn honest(&self) -> usize {
+        self.n - self.f
+    }
+
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        let Self { n, f, kappa, tries, dimension, range, .. } = *self;
+        byzopt::kappa_lower_bound(n, f)?;
+        let longest = MAX_VALUES / n;
+        let cause = if n > MAX_ROWS {
+            format!("n can be at most {MAX_ROWS}, not {n}")
+        } else if let Some(kappa) = kappa.filter(|kappa| !(0.0..=f64::MAX).contains(kappa)) {
+            format!("kappa must be finite and not negative, not {kappa}")
+        } else if tries == 0 {
+            "tries must be at least 1, not 0".into()
+        } else if let Some(d) = dimension.filter(|d| !(1..=longest).contains(d)) {
+            format!("with n={n} the dimension must be from 1 to {longest}, not {d}")
+        } else if !(1.0..=f64::MAX).contains(&range) {
+            format!("the range must be finite and at least 1, not {range}")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(cause))
+    }
+}

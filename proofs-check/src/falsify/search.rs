@@ -1,0 +1,115 @@
+//! Hill climbing from many starts. After each round the worse climbers drop out and the rest share
+//! their tries, so that the search is first broad and then deep.
+
+use byzopt::Error;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::candidate::{Candidate, Scored};
+use super::judge::Judge;
+use super::{moves, starts};
+
+/// The climbers in each round of a race. The rounds get equal shares of its tries.
+const FIELD: [usize; 4] = [48, 16, 5, 2];
+
+/// The tries of one race. More tries go to further races, since a long climb stalls.
+const RACE_TRIES: usize = 20_000;
+
+/// A climber starts from the worst of this many random inputs.
+const DRAWS: usize = 16;
+
+/// The input with the greatest score.
+pub(super) fn worst_case(judge: &mut Judge) -> Result<Scored, Error> {
+    let options = judge.options;
+    let mut rng = ChaCha8Rng::seed_from_u64(options.seed);
+    let d = starts::dimension(&mut rng, options);
+    let worst = judge.score(starts::draw(&mut rng, options, d))?;
+    let mut search = Search { judge, rng, worst };
+    let races = options.tries.div_ceil(RACE_TRIES);
+    for _ in 0..races {
+        if !search.is_over() {
+            search.race(options.tries.div_ceil(races))?;
+        }
+    }
+    Ok(search.worst)
+}
+
+struct Search<'j, 'a> {
+    judge: &'j mut Judge<'a>,
+    rng: ChaCha8Rng,
+    worst: Scored,
+}
+
+struct Climber {
+    now: Scored,
+    /// Where it stood a few gains ago.
+    earlier: Option<Candidate>,
+}
+
+impl Search<'_, '_> {
+    fn is_over(&self) -> bool {
+        self.judge.calls() >= self.judge.options.tries
+            || self.worst.score >= self.judge.conclusive_score()
+    }
+
+    /// None once the search is over.
+    fn attempt(&mut self, candidate: Candidate) -> Result<Option<Scored>, Error> {
+        if self.is_over() {
+            return Ok(None);
+        }
+        let scored = self.judge.score(candidate)?;
+        if scored.score > self.worst.score {
+            self.worst = scored.clone();
+        }
+        Ok(Some(scored))
+    }
+
+    fn race(&mut self, tries: usize) -> Result<(), Error> {
+        let field = FIELD.map(|full| (full * tries).div_ceil(RACE_TRIES));
+        let mut climbers = Vec::new();
+        for _ in 0..field[0] {
+            climbers.extend(self.start()?);
+        }
+        let round_tries = tries.saturating_sub(field[0] * DRAWS).div_ceil(field.len());
+        for size in field {
+            climbers.sort_by(|a: &Climber, b| b.now.score.total_cmp(&a.now.score));
+            climbers.truncate(size);
+            for climber in &mut climbers {
+                self.climb(climber, round_tries.div_ceil(size))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self) -> Result<Option<Climber>, Error> {
+        let d = starts::dimension(&mut self.rng, self.judge.options);
+        let mut drawn = Vec::new();
+        for _ in 0..DRAWS {
+            let candidate = starts::draw(&mut self.rng, self.judge.options, d);
+            drawn.extend(self.attempt(candidate)?);
+        }
+        let worst = drawn.into_iter().max_by(|a, b| a.score.total_cmp(&b.score));
+        Ok(worst.map(|now| Climber { now, earlier: None }))
+    }
+
+    fn climb(&mut self, climber: &mut Climber, steps: usize) -> Result<(), Error> {
+        for _ in 0..steps {
+            let candidate = match &climber.earlier {
+                Some(earlier) if self.rng.random_ratio(1, 10) => {
+                    moves::extrapolate(&mut self.rng, earlier, &climber.now.candidate)
+                }
+                _ => moves::vary(&mut self.rng, &climber.now, self.judge.options.range),
+            };
+            let Some(next) = self.attempt(candidate)? else { break };
+            // Equal scores are taken too: rules that rank their rows have wide plateaus.
+            if next.score >= climber.now.score {
+                let is_gain = next.score > climber.now.score;
+                let left = std::mem::replace(&mut climber.now, next);
+                if is_gain && self.rng.random_ratio(1, 3) {
+                    climber.earlier = Some(left.candidate);
+                }
+            }
+        }
+        Ok(())
+    }
+}
