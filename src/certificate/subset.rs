@@ -146,11 +146,19 @@ pub(super) fn measure<T: Real>(
 }
 
 /// Subtracts the first of the packed rows from all, so that the `mean` of the first `size` keeps
-/// the digits in which they differ. Returns the factor that it applied to prevent overflow.
+/// the digits in which they differ. Returns the factor that it applied, lest a difference overflow
+/// or the mean of subnormal values be rounded away.
 fn centre(rows: &mut [f64], size: usize, pivot: &mut [f64], mean: &mut [f64]) -> f64 {
     let (width, stride) = (mean.len(), stride::<f64>(mean.len()));
     let is_huge = |row: &[f64]| row[..width].iter().fold(false, |any, x| any | (x.abs() > 1e295));
-    let scale = if rows.chunks(stride).any(is_huge) { power_of_two(-40) } else { 1.0 };
+    let is_tiny = |row: &[f64]| row[..width].iter().all(|x| x.abs() < 1e-100);
+    let scale = if rows.chunks(stride).any(is_huge) {
+        power_of_two(-40)
+    } else if rows.chunks(stride).all(is_tiny) {
+        power_of_two(100)
+    } else {
+        1.0
+    };
     pivot.copy_from_slice(&rows[..width]);
     mean.fill(0.0);
     for (i, row) in rows.chunks_mut(stride).enumerate() {

@@ -74,6 +74,15 @@ proptest! {
 }
 
 #[test]
+fn the_variance_of_subnormal_rows_is_not_rounded() {
+    // Their mean, half of the least float, is not a float.
+    let least = f64::from_bits(1);
+    let (data, output) = ([0.0, least], least * 2_f64.powi(100));
+    let check = check_subset(&Rows::from_flat(&data, 2).unwrap(), &[output], &[0, 1]).unwrap();
+    assert!(is_close(check.ratio(), 2_f64.powi(202)), "{}", check.ratio());
+}
+
+#[test]
 fn past_the_limit_a_search_gives_a_lower_bound() {
     // CWTM's worst case, shuffled: f rows at 0 and the rest at 1 give f/(n − 2f).
     let (n, f) = (100, 28);
