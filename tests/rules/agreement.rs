@@ -33,6 +33,19 @@ fn mix(rows: &[Vec<f64>], f: usize, tolerance: f64) -> Option<Vec<Vec<f64>>> {
     rows.iter().map(mixed).collect()
 }
 
+/// The ends of the segment from which `gm` may return any point: with an even number of rows on
+/// one line, it runs between the middle two.
+fn optimal_segment(rule: &RuleSpec, data: &[Vec<f64>], f: usize) -> Option<(Vec<f64>, Vec<f64>)> {
+    let (n, text) = (data.len(), rule.to_string());
+    if !text.ends_with("gm") || n % 2 == 1 {
+        return None;
+    }
+    let mut rows = text.matches("nnm+").try_fold(data.to_vec(), |rows, _| mix(&rows, f, 1e-15))?;
+    rows.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    let is_on_a_line = rows[0].len() == 1 || rows.chunk_by(|a, b| a == b).count() == 2;
+    is_on_a_line.then(|| (rows[n / 2 - 1].clone(), rows[n / 2].clone()))
+}
+
 /// Checks one rule against its twin. Returns false if a near tie prevented that.
 fn agrees<T: Real>(rule: &RuleSpec, data: &[Vec<T>], f: usize) -> Result<bool, TestCaseError> {
     let (n, text) = (data.len(), rule.to_string());
@@ -220,6 +233,11 @@ proptest! {
             let expected = run(&with_nu(1e-9), &Rows::from_slices(&data).unwrap(), f).0;
             let found = run(&with_nu(1e-9 * scale), &Rows::from_slices(&scaled).unwrap(), f).0;
             let found: Vec<f64> = found.iter().map(|x| x / scale).collect();
+            if let Some((a, b)) = optimal_segment(rule, &data, f) {
+                let detour = |point: &[f64]| distance(&a, point) + distance(point, &b) - distance(&a, &b);
+                prop_assert!(detour(&found).max(detour(&expected)) < 1e-9, "{rule}: {found:?} and {expected:?}");
+                continue;
+            }
             prop_assert!(distance(&found, &expected) < 1e-6, "{rule}: {found:?} against {expected:?}");
         }
     }
