@@ -91,3 +91,39 @@ fn the_page_is_up_to_date() {
     let committed = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     assert!(committed == claims::markdown(), "run this test with BYZOPT_UPDATE_DOCS=1");
 }
+
+#[test]
+fn lemma_3_reports_the_values_of_its_smallest_example() {
+    // With n=3 the two gradients are x − 2/3 and x, so x = 1/3 leaves (1/3)² in both scenarios.
+    let outcome = claims::find("lemma-3").unwrap().check(0);
+    assert!(outcome.findings()[0].to_string().ends_with("1/9, predicted: below 1/4"));
+    assert!(outcome.witness().unwrap().description().ends_with("x=1/3"));
+}
+
+#[test]
+fn witnesses_replay_in_floating_point() {
+    for (id, rule, least) in [
+        ("kappa-cwtm", "cwtm", 7.0 / 11.0 - 1e-12),
+        ("kappa-cwmed", "cwmed", 2.0 - 1e-12),
+        ("kappa-tm", "tm", 1e9),
+        ("kappa-rfa-unguarded", "rfa(start=mean)", f64::INFINITY),
+    ] {
+        let outcome = claims::find(id).unwrap().check(0);
+        let rows = byzopt::Rows::from_slices(outcome.witness().unwrap().rows().unwrap()).unwrap();
+        let output = byzopt::aggregate(&rows, rule, 7).unwrap();
+        assert!(byzopt::certify(&rows, &output, 7, None).unwrap().ratio >= least, "{id}");
+    }
+}
+
+#[test]
+fn a_published_kappa_is_for_its_exact_variant_and_never_below_ours() {
+    let published = |rule: &str| claims::published_kappa(&rule.parse().unwrap(), 25, 10).unwrap();
+    assert_eq!(["cwmed", "gm", "krum"].map(published), [Some(36.0), Some(36.0), Some(18.0)]);
+    assert_eq!(published("nnm+krum"), Some(80.0 * 19.0 / 15.0));
+    assert_eq!(["rfa", "tm", "nnm+mean", "krum(variant=blanchard)"].map(published), [None; 4]);
+    for (rule, f) in byzopt::RuleSpec::all().iter().flat_map(|r| (0..=12).map(move |f| (r, f))) {
+        if let Some(published) = claims::published_kappa(rule, 25, f).unwrap() {
+            assert!(rule.guarantee(25, f).unwrap().kappa().unwrap() <= published, "{rule}, f={f}");
+        }
+    }
+}

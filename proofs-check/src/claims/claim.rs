@@ -5,8 +5,10 @@ use rand_chacha::ChaCha8Rng;
 
 use super::outcome::{Evidence, Observations, Outcome, Verdict};
 
+pub(super) type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
 /// What a claim's computation returns.
-pub(super) type Checked = Result<Observations, Box<dyn std::error::Error + Send + Sync>>;
+pub(super) type Checked = Fallible<Observations>;
 
 /// A statement, the verdict on it, and the computation that has to bear the verdict out.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +89,6 @@ impl Trial {
     }
 
     /// The same draws in the check and in the control.
-    #[allow(dead_code)]
     pub(super) fn rng(self) -> ChaCha8Rng {
         ChaCha8Rng::seed_from_u64(self.seed)
     }

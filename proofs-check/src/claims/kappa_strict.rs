@@ -1,15 +1,18 @@
 //! The paper's strict lower bound on κ.
 
-use byzopt::RuleSpec;
-
-use super::rational::{fraction, to_float, whole};
-use super::{Checked, Claim, Evidence, Finding, Observations, Relation, Trial, Verdict, Witness};
+use super::inequality::witness;
+use super::kappa_cwmed::CWMED;
+use super::kappa_cwtm::CWTM;
+use super::trimming::Trimming;
+use super::{Checked, Claim, Evidence, Observations, Relation, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-strict",
     title: "κ > δ/(1−2δ), strictly",
-    statement: "After Definition 2 the paper says that every rule has κ > δ/(1−2δ).",
-    method: "The ratio of `cwtm` on f rows at 0 and n−f at 1 is computed in rationals.",
+    statement: "After Definition 2 the paper says that κ > δ/(1−2δ) for every rule. As printed \
+        this fails, because `cwtm` has exactly that κ. With ≥ it is true (`kappa-lower-bound`).",
+    method: "On the inputs and subsets of `kappa-cwtm`, the ratio of `cwtm` is never above \
+        δ/(1−2δ), and on its witness the two are equal.",
     negative_control: "`cwmed` in place of `cwtm`.",
     verdict: Verdict::Refuted,
     evidence: Evidence::Exact,
@@ -17,14 +20,12 @@ pub(super) const CLAIM: Claim = Claim {
 };
 
 fn run(trial: Trial) -> Checked {
+    let optimal = Trimming { kappa: CWTM.kappa, ..trial.pick(CWTM, CWMED) };
     let (n, f) = (9, 2);
-    let rule: RuleSpec = trial.pick("cwtm", "cwmed").parse()?;
-    let zeros = trial.pick(f, (n - 1) / 2);
-    let rows: Vec<_> = (0..n).map(|i| vec![whole(usize::from(i >= zeros))]).collect();
-    let mean = fraction(n - f - zeros, n - f);
-    let ratio = (&rule.exact(&rows, f)?[0] - &mean).pow(2) / (&mean * (whole(1) - &mean));
-    let finding = Finding::exact("ratio", &ratio, Relation::Equal, &fraction(f, n - 2 * f));
-    let rows = rows.iter().map(|row| row.iter().map(to_float).collect()).collect();
-    let witness = Witness::new(format!("{rule}, n={n}, f={f}")).with_rows(rows);
-    Ok(Observations { findings: vec![finding], witness: Some(witness) })
+    let (rows, ratio) = optimal.extreme(n, f)?;
+    let what = format!("ratio on the rule's worst input, n={n}, f={f}");
+    let mut findings = vec![ratio.finding(what, Relation::Equal, &(optimal.kappa)(n, f))];
+    findings.extend(optimal.upper_bounds(trial)?);
+    let description = format!("the worst input of {}, f={f}", optimal.rule);
+    Ok(Observations { findings, witness: Some(witness(description, &rows)) })
 }

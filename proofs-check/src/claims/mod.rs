@@ -10,26 +10,60 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
+mod appendix_e;
 mod claim;
 mod finding;
+mod inequality;
 mod outcome;
 mod page;
+mod published;
+mod quadratic;
 mod rational;
+mod searched;
+mod trimming;
 
+mod kappa_cwmed;
+mod kappa_cwtm;
+mod kappa_gm;
+mod kappa_krum;
+mod kappa_lower_bound;
+mod kappa_nnm;
+mod kappa_rfa;
+mod kappa_rfa_unguarded;
 mod kappa_strict;
+mod kappa_tm;
+mod lemma_1;
+mod lemma_2;
+mod lemma_3;
+
+#[cfg(test)]
+mod properties;
 
 pub use claim::Claim;
 pub use finding::{Finding, Relation};
 pub use outcome::{Evidence, Outcome, Verdict, Witness};
 pub use page::markdown;
+pub use published::published_kappa;
 
-use claim::{Checked, Trial};
+use claim::{Checked, Fallible, Trial};
 use outcome::Observations;
 
 /// A new claim is one file and one line here.
 #[rustfmt::skip]
 const CATALOGUE: &[Claim] = &[
+    kappa_lower_bound::CLAIM,
     kappa_strict::CLAIM,
+    kappa_cwtm::CLAIM,
+    kappa_cwmed::CLAIM,
+    kappa_krum::CLAIM,
+    kappa_gm::CLAIM,
+    kappa_rfa::CLAIM,
+    kappa_nnm::CLAIM,
+    kappa_tm::CLAIM,
+    kappa_rfa_unguarded::CLAIM,
+    lemma_1::CLAIM,
+    lemma_2::CLAIM,
+    lemma_3::CLAIM,
 ];
 
 /// Every claim, in the order of the table.

@@ -1,0 +1,29 @@
+//! The κ of a rule behind nearest-neighbour mixing.
+
+use super::searched::{Counts, survives};
+use super::{Checked, Claim, Evidence, Trial, Verdict, kappa_gm, kappa_krum};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "kappa-nnm",
+    title: "nnm turns κ into 8f(κ+1)/(n−f)",
+    statement: "Nearest-neighbour mixing followed by a (δ,κ)-robust rule is robust with the \
+        coefficient 8f(κ+1)/(n−f).",
+    method: "The search of `kappa-krum`, in front of `cwtm`, `krum` and `gm`.",
+    negative_control: "The coefficient without its factor 8.",
+    verdict: Verdict::Holds,
+    evidence: Evidence::Sampled,
+    run,
+};
+
+fn run(trial: Trial) -> Checked {
+    let check = |rule: &str, inner: fn(Counts) -> f64| {
+        let eighth = |counts: Counts| counts.f * (inner(counts) + 1.0) / counts.honest;
+        survives(trial, rule, |counts| 8.0 * eighth(counts), eighth)
+    };
+    let findings = [
+        check("nnm+cwtm", |counts| counts.f / counts.margin)?,
+        check("nnm+krum", |counts| kappa_krum::kappa(counts, 0.0))?,
+        check("nnm+gm", kappa_gm::kappa)?,
+    ];
+    Ok(findings.concat().into())
+}

@@ -1,0 +1,52 @@
+//! The check shared by the rules whose κ is an upper bound: the falsifier fails to beat it.
+
+use byzopt::{Aggregator, kappa_lower_bound};
+
+use super::{Fallible, Finding, Relation, Trial};
+use crate::falsify::{Options, falsify};
+
+/// Odd and even n, with few attackers and with nearly half.
+const SIZES: [(usize, usize); 3] = [(5, 2), (8, 1), (9, 2)];
+const TRIES: usize = 4_000;
+
+/// The numbers that the formulas for κ are written in.
+#[derive(Clone, Copy)]
+pub(super) struct Counts {
+    pub(super) n: f64,
+    pub(super) f: f64,
+    /// h = n − f.
+    pub(super) honest: f64,
+    /// m = n − 2f.
+    pub(super) margin: f64,
+}
+
+/// Searches against `kappa`, or against `too_small` in the control.
+pub(super) fn survives(
+    trial: Trial,
+    name: &str,
+    kappa: impl Fn(Counts) -> f64,
+    too_small: impl Fn(Counts) -> f64,
+) -> Fallible<Vec<Finding>> {
+    let rule: Aggregator<f64> = name.parse()?;
+    let mut findings = Vec::new();
+    for (n, f) in SIZES {
+        // Where the library states no κ there is nothing to test.
+        let Some(stated) = rule.guarantee(n, f)?.kappa() else { continue };
+        let [honest, margin] = [n - f, n - 2 * f].map(|count| count as f64);
+        let counts = Counts { n: n as f64, f: f as f64, honest, margin };
+        let ratio = falsify(&rule, &Options::new(n, f).tries(TRIES).seed(trial.seed))?.ratio();
+        let what = |quantity: &str| format!("{name}, n={n}, f={f}: {quantity}");
+        let bound = trial.pick(kappa(counts), too_small(counts));
+        // Every rule has an input with this ratio, so a search that falls far short shows nothing.
+        let reachable = kappa_lower_bound(n, f)?;
+        findings.extend([
+            Finding::new(what("worst ratio found"), ratio, Relation::AtMost, bound),
+            Finding::new(what("the same over f/(n−2f)"), ratio / reachable, Relation::AtLeast, 0.9),
+            Finding::new(what("the library's κ"), stated, Relation::Within(1e-9), kappa(counts)),
+        ]);
+    }
+    if findings.is_empty() {
+        return Err(format!("the library states no κ for `{name}`").into());
+    }
+    Ok(findings)
+}
