@@ -1,5 +1,10 @@
 //! Checks of the theory of Byzantine-robust federated bilevel optimization.
 //!
+//! - [`claims`] gives each statement of the BR-FedBi paper a verdict, with the computation behind it.
+//! - [`falsify`] searches for inputs on which a rule, your own included, breaks a κ.
 //! - [`instances`] holds problems whose hypergradient is known exactly, and the lower bound.
 
+pub mod claims;
+mod digits;
+pub mod falsify;
 pub mod instances;

@@ -1,0 +1,31 @@
+//! The paper's strict lower bound on κ.
+
+use super::inequality::witness;
+use super::kappa_cwmed::CWMED;
+use super::kappa_cwtm::CWTM;
+use super::trimming::Trimming;
+use super::{Checked, Claim, Evidence, Observations, Relation, Trial, Verdict};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "kappa-strict",
+    title: "κ > δ/(1−2δ), strictly",
+    statement: "After Definition 2 the paper says that κ > δ/(1−2δ) for every rule. As printed \
+        this fails, because `cwtm` has exactly that κ. With ≥ it is true (`kappa-lower-bound`).",
+    method: "On the inputs and subsets of `kappa-cwtm`, the ratio of `cwtm` is never above \
+        δ/(1−2δ), and on its witness the two are equal.",
+    negative_control: "`cwmed` in place of `cwtm`.",
+    verdict: Verdict::Refuted,
+    evidence: Evidence::Exact,
+    run,
+};
+
+fn run(trial: Trial) -> Checked {
+    let optimal = Trimming { kappa: CWTM.kappa, ..trial.pick(CWTM, CWMED) };
+    let (n, f) = (9, 2);
+    let (rows, ratio) = optimal.extreme(n, f)?;
+    let what = format!("ratio on the rule's worst input, n={n}, f={f}");
+    let mut findings = vec![ratio.finding(what, Relation::Equal, &(optimal.kappa)(n, f))];
+    findings.extend(optimal.upper_bounds(trial)?);
+    let description = format!("the worst input of {}, f={f}", optimal.rule);
+    Ok(Observations { findings, witness: Some(witness(description, &rows)) })
+}

@@ -1,0 +1,87 @@
+//! Statements of the BR-FedBi paper and of this project, each with a computation that tests it.
+//!
+//! ```
+//! use byzopt_proofs::claims::{self, Verdict};
+//!
+//! let claim = claims::find("kappa-strict")?;
+//! let outcome = claim.check(0);
+//! assert!(outcome.verdict() == Verdict::Refuted && outcome.passed());
+//! assert!(!claim.control(0).passed());
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+mod appendix_e;
+mod claim;
+mod finding;
+mod inequality;
+mod outcome;
+mod page;
+mod published;
+mod quadratic;
+mod rational;
+mod searched;
+mod trimming;
+
+mod kappa_cwmed;
+mod kappa_cwtm;
+mod kappa_gm;
+mod kappa_krum;
+mod kappa_lower_bound;
+mod kappa_nnm;
+mod kappa_rfa;
+mod kappa_rfa_unguarded;
+mod kappa_strict;
+mod kappa_tm;
+mod lemma_1;
+mod lemma_2;
+mod lemma_3;
+
+#[cfg(test)]
+mod properties;
+
+pub use claim::Claim;
+pub use finding::{Finding, Relation};
+pub use outcome::{Evidence, Outcome, Verdict, Witness};
+pub use page::markdown;
+pub use published::published_kappa;
+
+use claim::{Checked, Fallible, Trial};
+use outcome::Observations;
+
+/// A new claim is one file and one line here.
+#[rustfmt::skip]
+const CATALOGUE: &[Claim] = &[
+    kappa_lower_bound::CLAIM,
+    kappa_strict::CLAIM,
+    kappa_cwtm::CLAIM,
+    kappa_cwmed::CLAIM,
+    kappa_krum::CLAIM,
+    kappa_gm::CLAIM,
+    kappa_rfa::CLAIM,
+    kappa_nnm::CLAIM,
+    kappa_tm::CLAIM,
+    kappa_rfa_unguarded::CLAIM,
+    lemma_1::CLAIM,
+    lemma_2::CLAIM,
+    lemma_3::CLAIM,
+];
+
+/// Every claim, in the order of the table.
+pub fn all() -> &'static [Claim] {
+    CATALOGUE
+}
+
+/// The claim with this id. Case does not matter.
+///
+/// # Errors
+///
+/// If there is none. The message names the nearest id.
+pub fn find(id: &str) -> Result<&'static Claim, byzopt::Error> {
+    let wanted = id.trim().to_lowercase();
+    all().iter().find(|claim| claim.id == wanted).ok_or_else(|| {
+        let known: Vec<&str> = all().iter().map(Claim::id).collect();
+        let nearest = known.iter().min_by_key(|known| strsim::osa_distance(known, &wanted));
+        let hint = nearest.map(|id| format!("; did you mean `{id}`?")).unwrap_or_default();
+        byzopt::Error::Invalid(format!("unknown claim `{id}`{hint} Known: {}", known.join(", ")))
+    })
+}
