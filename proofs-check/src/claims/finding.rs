@@ -100,7 +100,6 @@ impl Finding {
     }
 
     /// Adds a confidence interval of the observed value. All of it has to stand in the relation.
-    #[allow(dead_code, reason = "only claims that fit a slope have an interval")]
     pub(super) fn with_interval(self, low: f64, high: f64) -> Self {
         let admits = |end: f64| self.relation.admits(&end, &self.predicted, Some);
         let passed = self.passed && admits(low) && admits(high);

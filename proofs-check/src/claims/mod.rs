@@ -10,18 +10,24 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
+mod aggregation_error;
 mod appendix_e;
 mod claim;
+mod contraction;
 mod finding;
+mod fit;
+mod honest;
 mod inequality;
 mod outcome;
 mod page;
 mod published;
 mod quadratic;
 mod rational;
+mod runs;
 mod searched;
 mod trimming;
 
+mod corollary_1;
 mod kappa_cwmed;
 mod kappa_cwtm;
 mod kappa_gm;
@@ -33,8 +39,17 @@ mod kappa_rfa_unguarded;
 mod kappa_strict;
 mod kappa_tm;
 mod lemma_1;
+mod lemma_13;
+mod lemma_14;
+mod lemma_18;
+mod lemma_19;
 mod lemma_2;
 mod lemma_3;
+mod lemma_9;
+mod theorem_1;
+mod theorem_2;
+mod theorem_3;
+mod theorem_4;
 
 #[cfg(test)]
 mod properties;
@@ -64,6 +79,16 @@ const CATALOGUE: &[Claim] = &[
     lemma_1::CLAIM,
     lemma_2::CLAIM,
     lemma_3::CLAIM,
+    theorem_1::CLAIM,
+    corollary_1::CLAIM,
+    theorem_2::CLAIM,
+    theorem_3::CLAIM,
+    theorem_4::CLAIM,
+    lemma_9::CLAIM,
+    lemma_13::CLAIM,
+    lemma_14::CLAIM,
+    lemma_18::CLAIM,
+    lemma_19::CLAIM,
 ];
 
 /// Every claim, in the order of the table.

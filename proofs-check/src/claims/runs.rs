@@ -1,0 +1,162 @@
+//! The runs behind Theorems 2 to 4. All are on the symmetric instance, with η_y = η_z = 4η_x.
+
+use byzopt::kappa_lower_bound;
+use byzopt_fed::{Attack, Settings, Xyz};
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use super::fit::Estimate;
+use super::{Fallible, Finding, Relation};
+use crate::instances::{
+    Errors, Form, Heterogeneity, LowerBound, Problem, Quadratic, trimmed_noise_bias,
+};
+
+/// The horizons K of the rate experiments, and the seeds for each: short runs vary more.
+pub(super) const HORIZONS: [(u64, usize); 4] = [(256, 192), (1024, 64), (4096, 24), (16384, 12)];
+
+/// Runs with noise and no heterogeneity: `cwtm` under the `far` attack, or the plain mean at f = 0.
+pub(super) struct Runs {
+    pub(super) instance: LowerBound,
+    pub(super) settings: Settings,
+}
+
+impl Runs {
+    pub(super) fn new(
+        solver: &str,
+        (n, f): (usize, usize),
+        sigma: f64,
+        step: f64,
+    ) -> Fallible<Self> {
+        let instance = LowerBound::new(Form::Symmetric, n, f, Heterogeneity::default())?;
+        let mut settings = instance.scenarios()[0].settings(solver.parse()?);
+        settings.step = Xyz { x: step, y: 4.0 * step, z: 4.0 * step };
+        Ok(Self { instance: instance.noisy(sigma)?, settings })
+    }
+
+    /// The schedules of Theorems 2 and 3: η = 0.5/√K and β = √(1 − 24η).
+    pub(super) fn scheduled(
+        solver: &str,
+        line_up: (usize, usize),
+        sigma: f64,
+        rounds: u64,
+    ) -> Fallible<Self> {
+        let step = 0.5 / (rounds as f64).sqrt();
+        Ok(Self::new(solver, line_up, sigma, step)?.momentum((1.0 - 24.0 * step).sqrt()))
+    }
+
+    pub(super) fn momentum(mut self, beta: f64) -> Self {
+        self.settings.momentum = Xyz::all(beta);
+        self
+    }
+
+    /// The errors of this many runs, each with a new seed from `stream`.
+    pub(super) fn repeat(
+        &self,
+        (rounds, runs): (u64, usize),
+        stream: &mut ChaCha8Rng,
+    ) -> Fallible<Repeats> {
+        let rule = if self.instance.f == 0 { "mean" } else { "cwtm" }.parse()?;
+        let (attack, [scenario, _]) = ("far".parse()?, self.instance.scenarios());
+        let seeds: Vec<u64> = (0..runs).map(|_| stream.random()).collect();
+        let run = |seed| {
+            let mut settings = self.settings.clone();
+            settings.seed = seed;
+            scenario.measure(&rule, attack, &settings, rounds)
+        };
+        Ok(Repeats(seeds.into_par_iter().map(run).collect::<Result<_, _>>()?))
+    }
+}
+
+pub(super) struct Repeats(Vec<Errors>);
+
+impl Repeats {
+    pub(super) fn mean(&self, of: fn(&Errors) -> f64) -> Estimate {
+        Estimate::mean(&self.0.iter().map(of).collect::<Vec<_>>())
+    }
+
+    pub(super) fn average(&self) -> Estimate {
+        self.mean(|errors| errors.average)
+    }
+
+    pub(super) fn tail(&self) -> Estimate {
+        self.mean(|errors| errors.tail)
+    }
+}
+
+/// The output's expected error at each of `horizons`, under the theorems' schedules.
+pub(super) fn scheduled_errors(
+    solver: &str,
+    line_up: (usize, usize),
+    sigma: f64,
+    horizons: &[(u64, usize)],
+    stream: &mut ChaCha8Rng,
+) -> Fallible<Vec<(f64, Estimate)>> {
+    let point = |&(rounds, runs): &(u64, usize)| {
+        let repeats =
+            Runs::scheduled(solver, line_up, sigma, rounds)?.repeat((rounds, runs), stream)?;
+        Ok((rounds as f64, repeats.average()))
+    };
+    horizons.iter().map(point).collect()
+}
+
+/// The clients and attackers of the noise-floor experiments.
+pub(super) const ATTACKED: (usize, usize) = (25, 7);
+
+/// 9τ²: each of the three messages is biased by τ times its noise, and the biases add.
+pub(super) fn unit_noise_floor() -> Fallible<f64> {
+    Ok(9.0 * trimmed_noise_bias(ATTACKED.0, ATTACKED.1)?.powi(2))
+}
+
+/// What all three theorems say without noise: the O(1/K) term, and the floor κ(ζ_f² + ζ_g²).
+pub(super) fn without_noise(solver: &str, stream: &mut ChaCha8Rng) -> Fallible<Vec<Finding>> {
+    let mut by_rounds = Vec::new();
+    for (rounds, _) in HORIZONS {
+        let runs = Runs::new(solver, (4, 0), 0.0, 0.05)?;
+        by_rounds.push((rounds as f64, runs.repeat((rounds, 1), stream)?.average()));
+    }
+
+    let (solver, rule) = (solver.parse()?, "cwtm".parse()?);
+    let floor = |f: usize, zeta_f: f64, zeta_g: f64| -> Fallible<Estimate> {
+        let instance = LowerBound::new(Form::Symmetric, 25, f, Heterogeneity::new(zeta_f, zeta_g))?;
+        Ok(Estimate::mean(&[instance.solve(solver, &rule)?.error]))
+    };
+    let mut by_kappa = Vec::new();
+    for f in [1, 3, 7, 10, 12] {
+        by_kappa.push((kappa_lower_bound(25, f)?, floor(f, 1.0, 1.0)?));
+    }
+    let by_zeta = |upper: f64, lower: f64| -> Fallible<Estimate> {
+        let point = |zeta: f64| Ok((zeta, floor(7, upper * zeta, lower * zeta)?));
+        Ok(Estimate::slope(&[0.25, 1.0, 4.0].into_iter().map(point).collect::<Fallible<Vec<_>>>()?))
+    };
+
+    let mut worst_share = 0.0;
+    for f in [2, 7, 12] {
+        let given =
+            Heterogeneity::new(stream.random_range(0.1..2.0), stream.random_range(0.1..2.0));
+        let problem = Quadratic::new(25, f, 3, given, stream.random())?;
+        for attack in Attack::all() {
+            let error = problem.measure(&rule, attack, &problem.settings(solver), 400)?.tail;
+            worst_share =
+                f64::max(worst_share, error / problem.upper_bound(kappa_lower_bound(25, f)?));
+        }
+    }
+
+    let exactly = Relation::Within(1e-6);
+    Ok(vec![
+        Estimate::slope(&by_rounds).finding(
+            "no noise: slope of the error in K",
+            Relation::Within(0.02),
+            -1.0,
+        ),
+        Estimate::slope(&by_kappa).finding("slope of the floor in κ = δ/(1−2δ)", exactly, 1.0),
+        by_zeta(1.0, 0.0)?.finding("slope of the floor in ζ_f", exactly, 2.0),
+        by_zeta(0.0, 1.0)?.finding("slope of the floor in ζ_g", exactly, 2.0),
+        Finding::new(
+            "random quadratics, all attacks: floor over κ(ζ_f + kζ_g)²",
+            worst_share,
+            Relation::AtMost,
+            1.0,
+        ),
+    ])
+}
