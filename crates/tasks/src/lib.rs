@@ -25,6 +25,8 @@
 
 mod data;
 mod error;
+#[doc(hidden)]
+pub mod formats;
 mod network;
 mod simd;
 mod split;

@@ -5,6 +5,7 @@ mod digits;
 mod files;
 mod idx;
 mod samples;
+mod table;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -91,7 +92,7 @@ impl Dataset {
                 let hint = call.unknown("data set", &NAMES);
                 return Err(Error::Invalid(format!("{hint}, or the path of a CSV or .npz file")));
             }
-            _ => return Err(Error::file(path, "the file is not a published data set")),
+            _ => table::load(path, options)?,
         };
         Ok(Self(Arc::new(contents)))
     }

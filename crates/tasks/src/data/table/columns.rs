@@ -1,0 +1,117 @@
+//! Which columns of a text table are the label, the client and the features.
+
+use super::layout::Layout;
+use super::{CLIENT_NAMES, LABEL_NAMES, position_of};
+use crate::data::DataOptions;
+use crate::formats::cell::{Kind, counts, kind, non_finite};
+use crate::formats::wording::{list, quote};
+
+/// An index often follows the order of the classes, so as a feature it would give them away.
+const INDEX_NAMES: [&str; 3] = ["id", "index", "Unnamed: 0"];
+
+pub(super) struct Roles {
+    pub(super) label: usize,
+    pub(super) client: Option<usize>,
+    pub(super) features: Vec<usize>,
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn column(&self, column: usize) -> impl Iterator<Item = &'a str> + Clone {
+        self.rows.iter().map(move |row| row.cells[column])
+    }
+
+    /// A column as the options name it.
+    fn name(&self, column: usize) -> String {
+        let heading = self.headings.get(column).filter(|heading| !heading.is_empty());
+        heading.map_or(column.to_string(), |heading| quote(heading))
+    }
+
+    fn find(&self, name: &str) -> Result<usize, String> {
+        let by_number = || name.parse().ok().filter(|&column| column < self.width);
+        position_of(&self.headings, &[name]).or_else(by_number).ok_or_else(|| {
+            let known: Vec<String> = (0..self.width).map(|column| self.name(column)).collect();
+            format!("there is no column {}; the file has {}", quote(name), list("column", &known))
+        })
+    }
+
+    pub(super) fn roles(
+        &self,
+        options: &DataOptions,
+        notes: &mut Vec<String>,
+    ) -> Result<Roles, String> {
+        let given = |name: &Option<String>| name.as_deref().map(|name| self.find(name)).transpose();
+        let (label, client) = (given(&options.label)?, given(&options.client)?);
+        let ignored: Vec<usize> =
+            options.ignore.iter().map(|name| self.find(name)).collect::<Result<_, _>>()?;
+        let mut free: Vec<usize> = (0..self.width).collect();
+        free.retain(|column| {
+            !ignored.contains(column) && ![label, client].contains(&Some(*column))
+        });
+
+        let mut take = |names: &[&str]| {
+            let headings: Vec<&str> =
+                free.iter().filter_map(|&column| self.headings.get(column).copied()).collect();
+            position_of(&headings, names).map(|position| free.remove(position))
+        };
+        let client = client.or_else(|| take(&CLIENT_NAMES));
+        // Beside an `x`, a `y` is a coordinate, unless it is all that is left to be the label.
+        let is_plane = position_of(&self.headings, &["x"]).is_some();
+        let label =
+            label.or_else(|| take(&LABEL_NAMES[..LABEL_NAMES.len() - usize::from(is_plane)]));
+        self.skip(&mut free, "empty", notes, |column| self.column(column).all(str::is_empty));
+        let label = label.or_else(|| free.pop()).ok_or("no column is left for the label")?;
+        if client == Some(label) {
+            return Err(format!("column {} cannot be both label and client", self.name(label)));
+        }
+        notes.push(format!("read the labels from column {}", self.name(label)));
+        notes.extend(
+            client.map(|column| format!("read the clients from column {}", self.name(column))),
+        );
+
+        self.skip(&mut free, "index", notes, |column| self.is_index(column));
+        self.skip(&mut free, "text", notes, |column| self.is_text(column));
+        if free.is_empty() {
+            return Err(format!(
+                "no column of numbers is left beside the label, column {}",
+                self.name(label)
+            ));
+        }
+        Ok(Roles { label, client, features: free })
+    }
+
+    fn skip(
+        &self,
+        columns: &mut Vec<usize>,
+        what: &str,
+        notes: &mut Vec<String>,
+        test: impl Fn(usize) -> bool,
+    ) {
+        let skipped = columns.extract_if(.., |&mut column| test(column));
+        let names: Vec<String> = skipped.map(|column| self.name(column)).collect();
+        if !names.is_empty() {
+            notes.push(format!("skipped {}", list(&format!("{what} column"), &names)));
+        }
+    }
+
+    fn is_index(&self, column: usize) -> bool {
+        let is_named = |&heading: &&str| {
+            column == 0 && heading.is_empty() || position_of(&[heading], &INDEX_NAMES).is_some()
+        };
+        let counts_rows =
+            || column == 0 && [0, 1].into_iter().any(|from| counts(self.column(0), from));
+        self.headings.get(column).is_some_and(is_named) || counts_rows()
+    }
+
+    /// Names, dates and the like. Amounts with a unit, such as `5%`, are refused instead: they are
+    /// meant as features.
+    fn is_text(&self, column: usize) -> bool {
+        self.column(column).all(|cell| match kind(cell) {
+            Kind::Empty | Kind::Word => true,
+            Kind::Number => non_finite(cell).is_some() || cell.eq_ignore_ascii_case("nan"),
+            Kind::Garbled => {
+                cell.contains(':')
+                    || cell.matches(['-', '/', '.']).count() == 2 && !cell.starts_with('-')
+            }
+        })
+    }
+}
