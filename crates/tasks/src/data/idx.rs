@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Contents, Model, Samples, files};
 use crate::error::Error;
 
-const FILES: [&str; 4] = [
+pub(super) const FILES: [&str; 4] = [
     "train-images-idx3-ubyte",
     "train-labels-idx1-ubyte",
     "t10k-images-idx3-ubyte",
@@ -16,13 +16,13 @@ const SIDE: usize = 28;
 const MOST_BYTES: u64 = 1 << 28;
 
 pub(super) struct Edition {
-    name: &'static str,
-    subfolders: &'static [&'static str],
+    pub(super) name: &'static str,
+    pub(super) subfolders: &'static [&'static str],
     /// White, and the mean and deviation of the training pixels on a scale of 0 to 1.
-    standard: [f32; 3],
+    pub(super) standard: [f32; 3],
     /// The CRC-32 of each unpacked file. Nothing else tells the two sets apart: their files have
     /// the same names and sizes.
-    checksums: [u32; 4],
+    pub(super) checksums: [u32; 4],
 }
 
 pub(super) const MNIST: Edition = Edition {

@@ -6,6 +6,8 @@ mod files;
 mod idx;
 mod samples;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -6,6 +6,8 @@ mod oracle;
 mod representation;
 mod score;
 mod setup;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

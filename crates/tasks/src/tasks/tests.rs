@@ -1,0 +1,166 @@
+//! The derivatives and values of every task on every network.
+
+use byzopt::Real;
+use byzopt_fed::{Batch, Lower, Oracle, Upper, check_derivatives};
+use rand::RngExt;
+
+use super::*;
+use crate::data::DataOptions;
+
+/// Batches that fill part of a group, and several pieces of which the last is padded.
+fn cases() -> Vec<(Problem, Batch)> {
+    let (digits, images) =
+        (Dataset::load("digits", &DataOptions::default()).unwrap(), Dataset::noise(80));
+    let mut cases = Vec::new();
+    for task in [Task::HyperRepresentation, Task::LossTuning] {
+        for (data, size) in [(&digits, 1), (&digits, 7), (&digits, 150), (&images, 19)] {
+            let mut setup = Setup::new(task, 1);
+            (setup.lambda, setup.split) = (Some(0.01), "long-tail(ratio=2)".parse().unwrap());
+            cases.push((Problem::new(data, &setup).unwrap(), Batch::new(3, size)));
+        }
+    }
+    cases
+}
+
+/// The start, moved so that x is not zero and z is a direction.
+fn point<T: Real>(problem: &Problem) -> Point<T> {
+    let (Point { x, y, z }, mut stream) = (problem.start::<f64>(), stream(9, Purpose::Start));
+    let mut moved = |values: Vec<f64>| {
+        let reach = if values.iter().all(|&value| value == 0.0) { 1.0 } else { 0.05 };
+        values.iter().map(|value| T::narrow(value + stream.random_range(-reach..reach))).collect()
+    };
+    Point { x: moved(x), y: moved(y), z: moved(z) }
+}
+
+/// Both losses, and the five derivatives, of which those not `asked` stay NaN.
+fn outputs<T: Real>(
+    problem: &Problem,
+    batch: &Batch,
+    asked: [bool; 5],
+) -> ([f64; 2], [Vec<f64>; 5]) {
+    let (Point { x, y, z }, oracle) = (point::<T>(problem), &mut problem.oracles()[0]);
+    let mut values = [&y, &y, &x, &x, &y].map(|like| vec![T::nan(); like.len()]);
+    let mut slots = values.iter_mut().zip(asked).map(|(out, asked)| asked.then_some(&mut out[..]));
+    let mut next = || slots.next().unwrap();
+    let (mut lower, mut upper) = (Lower::default(), Upper::default());
+    (lower.gradient, lower.hessian_product, lower.cross_product) = (next(), next(), next());
+    (lower.direction, upper.gradient_x, upper.gradient_y) = (&z[..], next(), next());
+    let losses = [oracle.lower(&x, &y, batch, lower), oracle.upper(&x, &y, batch, upper)];
+    (losses.map(Result::unwrap), values.map(|out| out.into_iter().map(T::widen).collect()))
+}
+
+#[test]
+fn every_derivative_matches_finite_differences() {
+    for (problem, batch) in cases() {
+        let Point { x, y, .. } = point::<f64>(&problem);
+        let errors = check_derivatives(&mut problem.oracles()[0], &x, &y, &batch).unwrap();
+        assert!(errors.worst() < 1e-6, "{errors:?} for {:?} and {batch:?}", problem.learning);
+    }
+}
+
+#[test]
+fn an_output_is_the_same_alone_as_with_the_others() {
+    for (problem, batch) in cases() {
+        let (losses, together) = outputs::<f32>(&problem, &batch, [true; 5]);
+        for output in 0..5 {
+            let alone =
+                outputs::<f32>(&problem, &batch, std::array::from_fn(|index| index == output));
+            assert!(alone.0 == losses && alone.1[output] == together[output], "output {output}");
+        }
+    }
+}
+
+#[test]
+fn f32_agrees_with_f64() {
+    let norm = |values: &[f64]| values.iter().map(|value| value * value).sum::<f64>().sqrt();
+    for (problem, batch) in cases() {
+        let (losses, single) = outputs::<f32>(&problem, &batch, [true; 5]);
+        let (exact_losses, double) = outputs::<f64>(&problem, &batch, [true; 5]);
+        assert!((0..2).all(|level| (losses[level] / exact_losses[level] - 1.0).abs() < 1e-5));
+        for (single, double) in single.iter().zip(double) {
+            let gaps: Vec<f64> = single.iter().zip(&double).map(|(a, b)| a - b).collect();
+            assert!(norm(&gaps) <= 1e-4 * norm(&double), "{} of {}", norm(&gaps), norm(&double));
+        }
+    }
+}
+
+fn dense(input: &[f64], parameters: &mut &[f64], outputs: usize) -> Vec<f64> {
+    let layer = parameters.split_off(..(input.len() + 1) * outputs).unwrap();
+    let (weights, biases) = layer.split_at(input.len() * outputs);
+    let unit =
+        |(row, bias): (&[f64], &f64)| bias + row.iter().zip(input).map(|(a, b)| a * b).sum::<f64>();
+    weights.chunks(input.len()).zip(biases).map(unit).collect()
+}
+
+/// A convolution as a dense layer on each patch, then ReLU and pooling.
+fn convolve(image: &[f64], side: usize, parameters: &mut &[f64], outputs: usize) -> Vec<f64> {
+    let (channels, pooled, layer) = (image.len() / (side * side), (side - 4) / 2, *parameters);
+    let mut out = vec![0.0_f64; pooled * pooled * outputs];
+    for y in 0..side - 4 {
+        for x in 0..side - 4 {
+            let line = |row| &image[(row * side + x) * channels..][..5 * channels];
+            let patch: Vec<f64> = (y..y + 5).flat_map(line).copied().collect();
+            *parameters = layer;
+            for (channel, value) in dense(&patch, parameters, outputs).into_iter().enumerate() {
+                let out = &mut out[(y / 2 * pooled + x / 2) * outputs + channel];
+                *out = out.max(value);
+            }
+        }
+    }
+    out
+}
+
+fn naive_logits(samples: &Samples, row: usize, width: usize, mut parameters: &[f64]) -> Vec<f64> {
+    let (mut values, parameters) = (vec![0.0; width], &mut parameters);
+    samples.gather_rows(&[row], &mut values);
+    let hidden: &[usize] = if width == 64 { &[32] } else { &[120, 84] };
+    if width != 64 {
+        values = convolve(&convolve(&values, 32, parameters, 6), 14, parameters, 16);
+    }
+    for &outputs in hidden {
+        values =
+            dense(&values, parameters, outputs).into_iter().map(|value| value.max(0.0)).collect();
+    }
+    let logits = dense(&values, parameters, 10);
+    assert!(parameters.is_empty());
+    logits
+}
+
+#[test]
+fn the_losses_match_naive_networks() {
+    let entropy = |logits: &[f64], label: usize| {
+        logits.iter().map(|logit| logit.exp()).sum::<f64>().ln() - logits[label]
+    };
+    for (problem, batch) in cases() {
+        let (Point { x, y, .. }, share) = (point::<f64>(&problem), &problem.shares[0]);
+        let (data, tuning) = (&problem.learning.data, problem.learning.task == Task::LossTuning);
+        let parameters = if tuning { y.clone() } else { [&x[..], &y].concat() };
+        let seen = |rows: &[usize]| -> Vec<(Vec<f64>, usize)> {
+            let see = |index: usize| {
+                (
+                    naive_logits(data.training(), rows[index], data.features(), &parameters),
+                    data.training().label(rows[index]),
+                )
+            };
+            batch.indices(rows.len()).into_iter().map(see).collect()
+        };
+
+        let mut lower = 0.005 * y.iter().map(|value| value * value).sum::<f64>();
+        for (mut logits, label) in seen(share.training()) {
+            for (class, logit) in logits.iter_mut().enumerate().filter(|_| tuning) {
+                *logit = *logit / (1.0 + (-x[class]).exp()) + x[10 + class];
+            }
+            lower += entropy(&logits, label) / batch.size() as f64;
+        }
+        let (pool, mut upper, mut total) =
+            ([share.training(), share.validation()].concat(), 0.0, 0.0);
+        for (logits, label) in seen(share.validation()) {
+            let alike = pool.iter().filter(|&&row| data.training().label(row) == label).count();
+            let weight = if tuning { 1.0 / alike as f64 } else { 1.0 };
+            (upper, total) = (upper + weight * entropy(&logits, label), total + weight);
+        }
+
+        let (found, _) = outputs::<f64>(&problem, &batch, [false; 5]);
+        assert!((found[0] - lower).abs() < 1e-12 && (found[1] - upper / total).abs() < 1e-12);
+    }
+}

@@ -1,0 +1,108 @@
+//! Tables in delimited text.
+
+use byzopt_tasks::{DataOptions, Dataset};
+
+use crate::{assert_refused, fingerprint, table};
+
+const HEADER: &str = "length,mass,kind\n";
+const ROWS: &str = "1.5,20,cat\n2.25,-3,dog\n0.5,7,cat\n4.0,11,dog\n3.5,2,cat\n\
+                    1.25,9,dog\n6.5,14,cat\n2.0,-8,dog\n5.75,1,cat\n0.25,30,dog\n";
+
+fn read(text: impl AsRef<[u8]>) -> Dataset {
+    table(text, &DataOptions::default()).unwrap()
+}
+
+fn each_row(change: impl Fn(usize, &str) -> String) -> String {
+    ROWS.lines().enumerate().map(|(row, line)| change(row, line) + "\n").collect()
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_rows() {
+    let plain = format!("{HEADER}{ROWS}");
+    let expected = read(&plain);
+    assert_eq!(expected.classes(), ["cat", "dog"]);
+    assert_eq!((expected.features(), expected.labels().len(), expected.test_rows()), (2, 8, 2));
+    let indexed = each_row(|row, line| format!("{},{line}", 3 * row));
+    let label_first =
+        each_row(|_, line| format!("{},{}", &line[line.len() - 3..], &line[..line.len() - 4]));
+    for (text, note) in [
+        (ROWS.to_owned(), "labels from column 2"),
+        (format!("\u{feff}{}", plain.replace('\n', "\r\n")), "labels from column `kind`"),
+        (plain.replace(',', ";").replace('.', ","), "commas as decimal marks"),
+        (plain.replace(',', "\t"), "line 1 as the header"),
+        (plain.replace(',', "   "), "line 1 as the header"),
+        (plain.replace('\n', ",\n").replace("cat", "\"cat\""), "line 1 as the header"),
+        (format!("Pets of 2024,,\n,,\n{plain}\n# end\n"), "title line 1"),
+        (format!("{plain}{HEADER}"), "repeated header line 12"),
+        (format!("0,1,2\n{ROWS}"), "line 1 as the header"),
+        (format!(",{HEADER}{indexed}"), "index column 0"),
+        (format!("{HEADER}{indexed}"), "index column 0"),
+        (each_row(|row, line| format!("{},{line}", row + 1)), "index column 0"),
+        (each_row(|row, line| format!("2024-05-1{row},{line}")), "text column 0"),
+        (format!("Label,length,mass\n{label_first}"), "labels from column `Label`"),
+        (format!("# label,length,mass\n{label_first}"), "comment in line 1 as the header"),
+    ] {
+        let data = read(&text);
+        assert_eq!(fingerprint(&data), fingerprint(&expected), "{text}");
+        assert!(data.notes().iter().any(|found| found.contains(note)), "{:?}", data.notes());
+    }
+    assert_ne!(fingerprint(&read(ROWS.replace("4.0", "4.1"))), fingerprint(&expected));
+}
+
+#[test]
+fn numeric_labels_sort_by_value() {
+    let data = read(ROWS.replacen("cat", "10.0", 1).replace("cat", "10").replace("dog", "9"));
+    assert_eq!(data.classes(), ["9", "10"]);
+}
+
+#[test]
+fn a_missing_value_is_filled_and_reported() {
+    let data = read(ROWS.replace(",11,", ",,").replace("3.5", "NA"));
+    assert!(data.notes().iter().any(|note| note.contains("2 missing values")));
+    assert!(fingerprint(&data).is_finite());
+}
+
+#[test]
+fn options_settle_the_columns_and_the_decimal_mark() {
+    let mut options = DataOptions::default();
+    (options.label, options.client) = (Some("KIND".into()), Some("0".into()));
+    options.ignore = vec!["share".into()];
+    let text =
+        format!("site,length,mass,kind,share\n{}", each_row(|_, line| format!("7,{line},5%")));
+    let data = table(&text, &options).unwrap();
+    assert_eq!(
+        (fingerprint(&data), data.clients()),
+        (fingerprint(&read(ROWS)), &["7".to_owned()][..])
+    );
+    options.label = Some("colour".into());
+    assert_refused(table(&text, &options), &["no column `colour`", "`kind`"]);
+
+    let grouped = each_row(|row, _| format!("1.{row}00;{}", row % 2));
+    let mut options = DataOptions::default();
+    assert_refused(table(&grouped, &options), &["line 1, column 1", "`decimal_comma`"]);
+    options.decimal_comma = Some(true);
+    assert_eq!(
+        fingerprint(&table(&grouped, &options).unwrap()),
+        fingerprint(&read(grouped.replace('.', "")))
+    );
+}
+
+#[test]
+fn a_fault_is_named_with_its_place() {
+    for (text, cause) in [
+        (String::new(), "empty"),
+        (HEADER.into(), "no row"),
+        ("\0\u{1}\u{2}".into(), "not text"),
+        (ROWS.replace("0.5,7,", "0.5,"), "line 3: this row has 2 cells"),
+        (ROWS.replace("0.5,7,", "0.5,7,7,"), "line 3: this row has 4 cells"),
+        (ROWS.replace(",11,", ",eleven,"), "line 4, column 2: `eleven` is not a number"),
+        (HEADER.to_owned() + &ROWS.replace("1.5,", "long,"), "line 2, column 1: `long`"),
+        (ROWS.replace(",11,", ",inf,"), "line 4, column 2: `inf`"),
+        (ROWS.replace("2,cat", "2,"), "line 5, column 3: the label is missing"),
+        (ROWS.replace("dog", "cat"), "every row has the label `cat`"),
+        (each_row(|row, line| format!("{line},{row}.5")), "10 different labels"),
+        ("1.5,a\n2.5,b\n3.5,a\n".into(), "5 are needed"),
+    ] {
+        assert_refused(table(text, &DataOptions::default()), &["table.dat: ", cause]);
+    }
+}
