@@ -62,10 +62,10 @@ fn every_derivative_matches_finite_differences() {
 fn an_output_is_the_same_alone_as_with_the_others() {
     for (problem, batch) in cases() {
         let (losses, together) = outputs::<f32>(&problem, &batch, [true; 5]);
-        for output in 0..5 {
+        for (output, expected) in together.iter().enumerate() {
             let alone =
                 outputs::<f32>(&problem, &batch, std::array::from_fn(|index| index == output));
-            assert!(alone.0 == losses && alone.1[output] == together[output], "output {output}");
+            assert!(alone.0 == losses && alone.1[output] == *expected, "output {output}");
         }
     }
 }

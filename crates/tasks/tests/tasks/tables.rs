@@ -56,6 +56,13 @@ fn numeric_labels_sort_by_value() {
 }
 
 #[test]
+fn labels_that_look_alike_stay_apart_and_are_reported() {
+    let data = read(ROWS.replacen("cat", "Cat.", 1));
+    assert_eq!(data.classes(), ["Cat.", "cat", "dog"]);
+    assert!(data.notes().iter().any(|note| note.contains("`Cat.` and `cat` look alike")));
+}
+
+#[test]
 fn a_missing_value_is_filled_and_reported() {
     let data = read(ROWS.replace(",11,", ",,").replace("3.5", "NA"));
     assert!(data.notes().iter().any(|note| note.contains("2 missing values")));

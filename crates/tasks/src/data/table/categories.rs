@@ -1,5 +1,7 @@
 //! Numbering the classes or clients that a column names.
 
+use std::collections::HashMap;
+
 use crate::formats::notation::Notation;
 use crate::formats::wording::quote;
 
@@ -34,6 +36,17 @@ impl Categories {
             // Adding zero turns −0 into 0.
             Some(numbers) => Self::sorted(&numbers, |number| (number + 0.0).to_string()),
             None => Self::sorted(cells, |cell| cell.replace("\"\"", "\"")),
+        })
+    }
+
+    /// Two names that differ only in case, spacing or a final stop. They may be a slip, but they
+    /// may be meant, as with the letters of an alphabet.
+    pub(super) fn lookalikes(&self) -> Option<[&str; 2]> {
+        let mut seen = HashMap::new();
+        self.names.iter().find_map(|name| {
+            let plain: String =
+                name.trim_end_matches('.').to_lowercase().split_whitespace().collect();
+            seen.insert(plain, name.as_str()).map(|earlier| [earlier, name.as_str()])
         })
     }
 

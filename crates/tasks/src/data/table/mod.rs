@@ -56,14 +56,14 @@ pub(super) fn load(path: &Path, options: &DataOptions) -> Result<Contents, Error
 
 impl Table {
     fn prepare(self, mut notes: Vec<String>) -> Result<Contents, String> {
+        const CHOOSE: &str = "the option `label` names the column of classes";
         let (rows, classes) = (self.labels.indices.len(), &self.labels.names);
         if classes.len() < 2 {
-            return Err(format!("every row has the label {}; two are needed", quote(&classes[0])));
+            return Err(format!("every row has the label {}; {CHOOSE}", quote(&classes[0])));
         }
         if classes.len() > (rows / 2).max(2) {
             return Err(format!(
-                "{rows} rows have {} different labels, which looks like a measurement; the option \
-                 `label` names the column of classes",
+                "{rows} rows have {} different labels, which looks like a measurement; {CHOOSE}",
                 classes.len()
             ));
         }
@@ -84,6 +84,19 @@ impl Table {
             count(self.width, "feature"),
             list("label", &classes.iter().map(|name| quote(name)).collect::<Vec<_>>())
         ));
+        if let names @ [_, ..] = &self.clients.names[..] {
+            let names: Vec<String> = names.iter().map(|name| quote(name)).collect();
+            notes.push(format!("the rows belong to the {}", list("client", &names)));
+        }
+        for (what, categories) in [("label", &self.labels), ("client", &self.clients)] {
+            notes.extend(categories.lookalikes().map(|[first, second]| {
+                format!(
+                    "{} and {} look alike, but count as two {what}s",
+                    quote(first),
+                    quote(second)
+                )
+            }));
+        }
         let standards = self.standards(&training);
         if let Values::Floats(values) = &self.values
             && let missing @ 1.. = values.iter().filter(|value| value.is_nan()).count()
