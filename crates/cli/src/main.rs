@@ -2,7 +2,9 @@
 
 mod commands;
 mod console;
+mod download;
 mod error;
+mod experiment;
 mod files;
 mod outcome;
 mod table;

@@ -2,8 +2,12 @@
 
 mod aggregate;
 mod certify;
+mod data;
+mod experiment;
 mod input;
 mod kappa;
+mod run;
+mod sweep;
 
 use clap::Subcommand;
 
@@ -18,6 +22,13 @@ pub enum Command {
     Certify(certify::Certify),
     /// Show what is proved about one rule, or about all
     Kappa(kappa::Kappa),
+    /// Run one experiment, or go on with it
+    Run(run::Run),
+    /// Run every combination of a config's [sweep] lists, or go on with them
+    Sweep(sweep::Sweep),
+    /// Get the published data sets
+    #[command(subcommand)]
+    Data(data::Data),
 }
 
 impl Command {
@@ -26,6 +37,9 @@ impl Command {
             Self::Aggregate(command) => command.run(),
             Self::Certify(command) => command.run(),
             Self::Kappa(command) => command.run(),
+            Self::Run(command) => command.run(),
+            Self::Sweep(command) => command.run(),
+            Self::Data(command) => command.run(),
         }
     }
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 
 pub use text::TextOptions;
 pub use updates::{Clients, Updates, Values};
-pub use whole::{refuse_overwriting, write_whole};
+pub use whole::{refuse_overwriting, remove_drafts, write_whole};
 #[cfg_attr(not(test), expect(unused_imports, reason = "no command writes a matrix"))]
 pub use write::write_rows;
 pub use write::{Format, Stored, write_vector};
@@ -43,6 +43,13 @@ pub fn read_updates(path: &Path, options: &TextOptions) -> Result<Updates> {
     remarks.notes.iter().map(placed).for_each(console::note);
     remarks.warnings.iter().map(placed).for_each(console::warning);
     updates.map_err(|error| error.in_file(path))
+}
+
+/// Reads text in whatever encoding and with whatever line ends an editor saved it.
+pub fn read_text(path: &Path) -> Result<String> {
+    let refusal = |cause: String| Error::new(cause).in_file(path);
+    let bytes = fs::read(path).map_err(|cause| refusal(format!("cannot read it: {cause}")))?;
+    text::decode(&bytes, &mut Remarks::default()).map_err(|_| refusal("it is not text".into()))
 }
 
 fn read(path: &Path, options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {

@@ -3,8 +3,13 @@
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{self, Component, Path, PathBuf};
+use std::time::Duration;
 
 use crate::error::{Error, Result};
+
+/// A temporary file's name is this and some random letters and digits.
+const DRAFT: &str = ".byzopt-";
+const RANDOM_LETTERS: usize = 6;
 
 /// Has `fill` write a temporary file beside `path`, which then takes its place.
 ///
@@ -13,6 +18,22 @@ use crate::error::{Error, Result};
 pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     replace(path, fill)
         .map_err(|cause| Error::new(format!("cannot write it: {cause}")).in_file(path))
+}
+
+/// Deletes the temporary files that a killed process left in `folder` at least `age` ago.
+pub fn remove_drafts(folder: &Path, age: Duration) {
+    let is_random = |rest: &str| {
+        rest.len() == RANDOM_LETTERS && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let is_draft = name.to_string_lossy().strip_prefix(DRAFT).is_some_and(is_random);
+        let written = entry.metadata().and_then(|file| file.modified());
+        if is_draft && written.is_ok_and(|time| time.elapsed().unwrap_or_default() >= age) {
+            // One that cannot be deleted only takes up space.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// Fails if writing `output` would replace `input`, however the two are spelled.
@@ -55,7 +76,8 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
 
     // tempfile's own way to open a file would make it private to its owner.
     let draft = tempfile::Builder::new()
-        .prefix(".byzopt-")
+        .prefix(DRAFT)
+        .rand_bytes(RANDOM_LETTERS)
         .make_in(folder, |path| fs::File::create_new(path))?;
     if let Some(old) = existing {
         draft.as_file().set_permissions(old.permissions())?;

@@ -2,10 +2,17 @@
 
 mod aggregate;
 mod certify;
+mod config;
+mod data;
 mod doubts;
 mod general;
 mod harness;
 mod kappa;
 mod npy;
+mod outputs;
 mod real_updates;
+mod resume;
+mod run;
+mod server;
+mod sweep;
 mod text;

@@ -16,6 +16,7 @@ mod separator;
 use std::collections::HashMap;
 use std::ops::Range;
 
+pub(super) use encoding::decode;
 pub use options::TextOptions;
 
 use super::{Clients, Remarks, Updates, Values};
@@ -26,7 +27,7 @@ use decimal::Notation;
 use lines::Line;
 
 pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {
-    let text = encoding::decode(bytes, remarks)?;
+    let text = decode(bytes, remarks)?;
     let declared = separator::declared(&text);
     let separator = declared.unwrap_or_else(|| separator::detect(&text, options.decimal));
     let mut lines = lines::split(&text, separator, declared.is_some(), remarks);

@@ -1,0 +1,65 @@
+//! A server that holds a data set. This is the only code that opens a connection.
+
+use std::io::Read;
+use std::net::IpAddr;
+use std::str::FromStr;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ureq::Agent;
+use ureq::http::Uri;
+
+/// For each step and each read, not for the whole download.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The address of a folder.
+#[derive(Clone, Debug)]
+pub struct Mirror {
+    base: String,
+    is_local: bool,
+}
+
+impl FromStr for Mirror {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_web = |address: &Uri| matches!(address.scheme_str(), Some("http" | "https"));
+        let address = text.parse().ok().filter(is_web);
+        let host = address.as_ref().and_then(Uri::host);
+        let host = host.ok_or("it must be an address that starts with http:// or https://")?;
+        let number = host.trim_matches(['[', ']']).parse::<IpAddr>();
+        let is_local = host == "localhost" || number.is_ok_and(|number| number.is_loopback());
+        Ok(Self { base: text.trim_end_matches('/').into(), is_local })
+    }
+}
+
+impl Mirror {
+    pub fn address(&self, name: &str) -> String {
+        format!("{}/{name}", self.base)
+    }
+
+    /// The file's bytes. A bar on standard error follows the reading.
+    pub fn open(&self, name: &str) -> Result<impl Read + use<>, String> {
+        // This fails only if an earlier download has installed it.
+        #[allow(deprecated, reason = "ring is not post-quantum, but the data is public and hashed")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut settings = Agent::config_builder()
+            .user_agent(concat!("byzopt/", env!("CARGO_PKG_VERSION")))
+            .timeout_resolve(Some(PATIENCE))
+            .timeout_connect(Some(PATIENCE))
+            .timeout_per_read(Some(PATIENCE));
+        if self.is_local {
+            // A proxy from the environment would take the address for its own machine.
+            settings = settings.proxy(None);
+        }
+        let response = settings.build().new_agent().get(self.address(name)).call();
+        let body = response.map_err(|cause| cause.to_string())?.into_body();
+        let (bar, template) = match body.content_length() {
+            Some(bytes) => (ProgressBar::new(bytes), "{msg} {wide_bar} {total_bytes}, {eta} left"),
+            None => (ProgressBar::no_length(), "{msg} {bytes}"),
+        };
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = bar.with_style(style).with_message(name.to_owned());
+        Ok(bar.with_finish(ProgressFinish::AndClear).wrap_read(body.into_reader()))
+    }
+}

@@ -1,0 +1,120 @@
+//! The default of every key, which depends on the task and the data.
+
+use byzopt_tasks::{Dataset, Task};
+use toml::Value;
+
+use super::Config;
+use super::keys::{QUADRATIC, Values};
+use crate::error::Result;
+
+/// The paper's 7 attackers among 25 clients.
+const CLIENTS: i64 = 25;
+const ATTACKERS: i64 = 7;
+const EVALUATIONS: u64 = 20;
+/// A small table is dealt to so few clients that each gets this many rows.
+const ROWS_A_CLIENT: usize = 10;
+
+struct Tuning {
+    rounds: i64,
+    momentum: f64,
+    step: [f64; 3],
+}
+
+/// Takes from `given` the keys that apply, and adds the rest. `read` is called only for a table
+/// whose clients are not settled.
+pub fn fill(given: &Values, read: impl FnOnce(&Config) -> Result<Dataset>) -> Result<Config> {
+    let mut filler = Filler { given, config: Config(Values::new()) };
+    filler.add("task", Task::default().to_string());
+    if filler.config.text("task") == QUADRATIC {
+        filler.add("batch", 1);
+        filler.add("quadratic.dimension", 10);
+        filler.add("quadratic.zeta_f", 1.0);
+        filler.add("quadratic.zeta_g", 1.0);
+        filler.add("quadratic.sigma", 0.0);
+    } else {
+        filler.add_learning(read)?;
+    }
+    filler.add("solver", "br-fedbim");
+    filler.add("rule", "nnm+cwtm");
+    filler.add("attack", "none");
+    filler.add("clients", CLIENTS);
+    filler.add("byzantine", filler.config.whole("clients") as i64 * ATTACKERS / CLIENTS);
+    filler.add("tolerated", filler.config.whole("byzantine") as i64);
+
+    let Tuning { rounds, momentum, step } = tuning(&filler.config);
+    filler.add("rounds", rounds);
+    filler.add("momentum", momentum);
+    for (key, size) in ["step.x", "step.y", "step.z"].into_iter().zip(step) {
+        filler.add(key, size);
+    }
+    filler.add("schedule", "constant");
+    filler.add("radius", 10.0);
+    filler.add("evaluate_every", filler.config.whole("rounds").div_ceil(EVALUATIONS) as i64);
+    filler.add("seed", 0);
+    Ok(filler.config)
+}
+
+fn tuning(config: &Config) -> Tuning {
+    let data = config.get("data").and_then(Value::as_str);
+    let (rounds, momentum, step) = match (config.text("task"), data) {
+        (QUADRATIC, _) => (300, 0.5, [0.1, 0.3, 0.3]),
+        ("loss-tuning", Some("cifar10")) => (1000, 0.8, [0.05, 0.1, 0.02]),
+        ("loss-tuning", _) => (300, 0.8, [0.05, 0.5, 0.05]),
+        (_, Some("cifar10")) => (1000, 0.9, [0.2, 0.1, 0.02]),
+        (_, Some("mnist" | "fashion-mnist")) => (200, 0.9, [0.5, 0.3, 0.02]),
+        _ => (300, 0.9, [0.5, 0.3, 0.02]),
+    };
+    Tuning { rounds, momentum, step }
+}
+
+struct Filler<'a> {
+    given: &'a Values,
+    config: Config,
+}
+
+impl Filler<'_> {
+    /// The first default for a key wins.
+    fn add(&mut self, key: &'static str, default: impl Into<Value>) {
+        self.keep(key);
+        self.config.0.entry(key).or_insert_with(|| default.into());
+    }
+
+    /// For a key that may stay unset.
+    fn keep(&mut self, key: &'static str) {
+        self.config.0.extend(self.given.get(key).map(|value| (key, value.clone())));
+    }
+
+    fn add_learning(&mut self, read: impl FnOnce(&Config) -> Result<Dataset>) -> Result<()> {
+        let task: Task = self.config.parsed("task");
+        self.add("data", "digits");
+        if self.config.table().is_some() {
+            super::keys::members("table").into_iter().for_each(|key| self.keep(key));
+            if !(self.given.contains_key("split") && self.given.contains_key("clients")) {
+                self.add_clients_of(&read(&self.config)?);
+            }
+        }
+        self.add("split", if task == Task::LossTuning { "long-tail" } else { "iid" });
+        match self.config.text("data") {
+            "digits" => {
+                self.add("hidden", 32);
+                self.add("batch", 16);
+            }
+            // Without a width, the network is the CNN.
+            "cifar10" => self.keep("hidden"),
+            _ => self.add("hidden", 200),
+        }
+        self.add("batch", 64);
+        self.add("lambda", task.default_lambda());
+        self.add("holdout", 0.0);
+        Ok(())
+    }
+
+    fn add_clients_of(&mut self, table: &Dataset) {
+        let named = table.clients().len();
+        self.add("split", if named > 0 { "by-client" } else { "iid" });
+        if named > 0 && self.config.text("split").ends_with("by-client") {
+            self.add("clients", named as i64);
+        }
+        self.add("clients", ((table.labels().len() / ROWS_A_CLIENT) as i64).clamp(1, CLIENTS));
+    }
+}

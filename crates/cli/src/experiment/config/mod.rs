@@ -1,0 +1,113 @@
+//! The config of an experiment. A [`Draft`] holds what the user gave, and a [`Config`] every key
+//! that one run needs.
+
+mod axis;
+mod defaults;
+mod draft;
+mod keys;
+mod listing;
+mod syntax;
+
+use std::fmt::Debug;
+use std::path::Path;
+use std::str::FromStr;
+
+use byzopt::grammar::Call;
+use toml::Value;
+
+pub use draft::Draft;
+pub use keys::{QUADRATIC, Values, nearest};
+pub use listing::Listing;
+
+use super::Library;
+use crate::error::{Error, Result};
+
+/// Every key that applies to the task, checked. The typed getters panic on any other key.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Config(Values);
+
+impl Config {
+    pub fn resolve(given: &Values, library: &mut Library) -> Result<Self> {
+        defaults::fill(given, |config| Ok(library.open(config)?.rows.clone()))
+    }
+
+    /// Reads a config that was stored resolved, and so needs no data.
+    pub fn stored(text: &str, file: &Path) -> Result<Self> {
+        let lacking = |_: &Self| Err(Error::new("`split` or `clients` is missing").in_file(file));
+        defaults::fill(&Draft::parse(text, file)?.values, lacking)
+    }
+
+    /// The value of a dotted key, if it applies to this run.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.0.get(key)
+    }
+
+    /// The value for a table's cell or a legend: without quotes, and empty where there is none.
+    pub fn shown(&self, key: &str) -> String {
+        self.get(key).map(plain).unwrap_or_default()
+    }
+
+    pub fn text(&self, key: &str) -> &str {
+        self.0[key].as_str().expect("the key holds text")
+    }
+
+    pub fn whole(&self, key: &str) -> u64 {
+        self.0[key].as_integer().expect("the key holds a whole number").unsigned_abs()
+    }
+
+    pub fn number(&self, key: &str) -> f64 {
+        self.0[key].as_float().expect("the key holds a number")
+    }
+
+    pub fn parsed<T: FromStr<Err: Debug>>(&self, key: &str) -> T {
+        self.text(key).parse().expect("the name was checked when it was read")
+    }
+
+    /// The number of clients that do attack.
+    pub fn attackers(&self) -> u64 {
+        if self.text("attack") == "none" { 0 } else { self.whole("byzantine") }
+    }
+
+    /// The user's own table, if that is the data.
+    pub fn table(&self) -> Option<&Path> {
+        let data = self.get("data")?.as_str()?;
+        (!keys::PUBLISHED.contains(&data)).then(|| Path::new(data))
+    }
+
+    pub fn listing(&self) -> Listing {
+        Listing::of(&self.0)
+    }
+
+    /// What is allowed, but may not be what the user meant by `given`.
+    pub fn warnings(&self, given: &Values) -> Vec<String> {
+        let scope = match self.get("data") {
+            Some(data) => format!("with data = {data}"),
+            None => "on the quadratic task".into(),
+        };
+        let idle = given.keys().filter(|key| self.get(key).is_none());
+        let mut warnings: Vec<_> =
+            idle.map(|key| format!("`{key}` has no effect {scope}")).collect();
+        if self.text("attack") != "none" && self.attackers() == 0 {
+            warnings.push("`byzantine` is 0, so no client attacks".into());
+        }
+        let batch = self.whole("batch");
+        if let Some(refresh) = self.refresh_batch().filter(|&refresh| batch * batch >= refresh) {
+            warnings.push(format!(
+                "the rate of BR-FedBiP is proved for b < sqrt(b'), but b is {batch} and b' is \
+                 {refresh}; `batch` and `br-fedbip(refresh=..)` set them"
+            ));
+        }
+        warnings
+    }
+
+    /// PAGE's b'.
+    fn refresh_batch(&self) -> Option<u64> {
+        let mut call = Call::parse(self.text("solver")).ok().filter(|c| c.name() == "br-fedbip")?;
+        call.number("refresh", 4 * self.whole("batch"), "a whole number", |_| true).ok()
+    }
+}
+
+/// A value without the quotes of TOML.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), Into::into)
+}

@@ -1,0 +1,71 @@
+//! The data sets of a command, each read once.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use byzopt_tasks::{DataOptions, Dataset};
+use sha2::{Digest, Sha256};
+use toml::Value;
+
+use super::Config;
+use super::config::plain;
+use crate::console;
+use crate::error::{Error, Result};
+
+pub struct Library {
+    folder: PathBuf,
+    shelf: Vec<((String, DataOptions), Data)>,
+}
+
+pub struct Data {
+    pub rows: Dataset,
+    /// The SHA-256 of a user's table, which may change between two starts of a run.
+    pub fingerprint: Option<String>,
+}
+
+impl Library {
+    /// Published sets are looked for in `folder`.
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, shelf: Vec::new() }
+    }
+
+    /// The data of a learning task.
+    pub fn open(&mut self, config: &Config) -> Result<&Data> {
+        let wanted = (config.text("data").to_owned(), self.options(config));
+        let known = self.shelf.iter().position(|(source, _)| *source == wanted);
+        let place = known.unwrap_or(self.shelf.len());
+        if known.is_none() {
+            let fingerprint = config.table().map(fingerprint).transpose()?;
+            let rows = Dataset::load(&wanted.0, &wanted.1)
+                .map_err(|cause| Error::new(with_keys(&cause.to_string())))?;
+            for note in rows.notes() {
+                console::note(format!("{}: {}", wanted.0, with_keys(note)));
+            }
+            self.shelf.push((wanted, Data { rows, fingerprint }));
+        }
+        Ok(&self.shelf[place].1)
+    }
+
+    fn options(&self, config: &Config) -> DataOptions {
+        let ignored = config.get("table.ignore").and_then(Value::as_array);
+        let mut options = DataOptions::default();
+        options.folder.clone_from(&self.folder);
+        options.label = config.get("table.label").map(plain);
+        options.client = config.get("table.client").map(plain);
+        options.ignore = ignored.into_iter().flatten().map(plain).collect();
+        options.header = config.get("table.header").and_then(Value::as_bool);
+        options.decimal_comma = config.get("table.decimal_comma").and_then(Value::as_bool);
+        options
+    }
+}
+
+/// The reader names its own options, which a config calls `table.label` and so on.
+fn with_keys(message: &str) -> String {
+    message.replace("the option `", "the key `table.")
+}
+
+fn fingerprint(path: &Path) -> Result<String> {
+    let bytes = fs::read(path)
+        .map_err(|cause| Error::new(format!("cannot read it: {cause}")).in_file(path))?;
+    Ok(format!("{:x}", Sha256::digest(bytes)))
+}

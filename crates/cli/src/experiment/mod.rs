@@ -1,0 +1,22 @@
+//! Experiments: their configs, the folders that hold them, and the loop that runs them.
+
+mod checkpoint;
+mod config;
+mod drive;
+mod engine;
+mod folder;
+mod grid;
+mod library;
+mod lock;
+mod metrics;
+pub mod presets;
+mod results;
+mod summary;
+mod sweep;
+
+pub use config::{Config, Draft};
+pub use drive::{Pace, progress_bar, run};
+pub use library::Library;
+pub use metrics::{Metrics, Status};
+pub use results::{Results, Run, load};
+pub use sweep::sweep;
