@@ -13,7 +13,7 @@ fn assert_refuses(config: &str, arguments: &str, fragments: &[&str]) {
 
 #[test]
 fn a_bad_line_is_named_with_its_key_and_the_nearest_name() {
-    let cases: [(&str, &[&str]); 14] = [
+    let cases: [(&str, &[&str]); 16] = [
         ("ronuds = 3", &["own.toml, line 3", "`ronuds`", "did you mean `rounds`"]),
         ("[step]\nx = 1\nw = 2", &["line 5", "`step.w`", "did you mean `step.x`"]),
         ("[step]\nrounds = 1", &["line 4", "put `rounds` above [step]"]),
@@ -25,6 +25,8 @@ fn a_bad_line_is_named_with_its_key_and_the_nearest_name() {
         ("step = 0.1", &["step.x, step.y, step.z"]),
         ("rule = 'krun'", &["line 3", "`rule`", "did you mean `krum`"]),
         ("rule = krum", &["line 3", "`rule = krum` is not valid TOML"]),
+        ("rule = “krum”", &["line 3", "curly quotes"]),
+        ("rounds =\u{a0}3", &["line 3", "no-break"]),
         ("task = 'quadratc'", &["did you mean `quadratic`"]),
         ("step.x = 1\n'step.x' = 2", &["line 4", "twice"]),
         ("[sweep]\nsead = [1]", &["line 4", "did you mean `seed`"]),

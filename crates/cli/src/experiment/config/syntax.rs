@@ -17,8 +17,9 @@ pub fn entries(text: &str) -> Result<Vec<Entry>> {
     let line_at = |offset: usize| text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
     let refusal = |cause: toml::de::Error| {
         let line = line_at(cause.span().map_or(0, |span| span.start));
-        let written = quote(text.lines().nth(line - 1).unwrap_or_default().trim());
-        Error::new(format!("{written} is not valid TOML: {}", cause.message())).at_line(line)
+        let written = text.lines().nth(line - 1).unwrap_or_default();
+        let cause = lookalike(written).unwrap_or(cause.message());
+        Error::new(format!("{} is not valid TOML: {cause}", quote(written.trim()))).at_line(line)
     };
     let table: Table = text.parse().map_err(refusal)?;
     let mut places = Vec::new();
@@ -58,6 +59,17 @@ pub fn loose_value(text: &str) -> Value {
         letter == ',' && depth == 0
     };
     Value::Array(list.split_terminator(separates).map(loose_value).collect())
+}
+
+/// What web pages and word processors put in, and the eye does not catch.
+fn lookalike(line: &str) -> Option<&'static str> {
+    line.split('#').next()?.chars().find_map(|letter| match letter {
+        '“' | '”' | '‘' | '’' => Some("it has curly quotes; type straight ones"),
+        _ if letter.is_whitespace() && !letter.is_ascii() => {
+            Some("it has a no-break or other special space; type a plain one")
+        }
+        _ => None,
+    })
 }
 
 fn locate(group: &str, table: &DeTable, places: &mut Vec<(String, usize)>) {
