@@ -156,8 +156,9 @@ fn a_table_is_dealt_by_its_client_column_and_may_not_change() {
     folder.run("run out/config.toml --out again --json").json();
     assert_same_run(&folder.path("out"), &folder.path("again"));
 
-    let unlabelled = "run digits --set data=study/rows.csv --set table.label=kind --out other";
-    folder.run(unlabelled).assert_refused(&["the key `table.ignore`"]);
+    fs::write(folder.path("typo.csv"), format!("{table}small,1.o,0.5,site0\n")).unwrap();
+    let typo = folder.run("run study/own.toml --set data=typo.csv --out other");
+    typo.assert_refused(&["line 202", "the key `table.ignore`"]);
 
     let before = rows(&folder.path("out/metrics.csv"));
     fs::write(folder.path("study/rows.csv"), table.replacen("small", "large", 1)).unwrap();

@@ -11,6 +11,8 @@ use crate::error::Result;
 const CLIENTS: i64 = 25;
 const ATTACKERS: i64 = 7;
 const EVALUATIONS: u64 = 20;
+/// Those of a bare `fednest`.
+const LOCAL_STEPS: u64 = 5;
 /// A small table is dealt to so few clients that each gets this many rows.
 const ROWS_A_CLIENT: usize = 10;
 
@@ -56,7 +58,7 @@ pub fn fill(given: &Values, read: impl FnOnce(&Config) -> Result<Dataset>) -> Re
 
 fn tuning(config: &Config) -> Tuning {
     let data = config.get("data").and_then(Value::as_str);
-    let (rounds, momentum, step) = match (config.text("task"), data) {
+    let (rounds, momentum, [x, y, z]) = match (config.text("task"), data) {
         (QUADRATIC, _) => (300, 0.5, [0.1, 0.3, 0.3]),
         ("loss-tuning", Some("cifar10")) => (1000, 0.8, [0.05, 0.1, 0.02]),
         ("loss-tuning", _) => (300, 0.8, [0.05, 0.5, 0.05]),
@@ -64,7 +66,11 @@ fn tuning(config: &Config) -> Tuning {
         (_, Some("mnist" | "fashion-mnist")) => (200, 0.9, [0.5, 0.3, 0.02]),
         _ => (300, 0.9, [0.5, 0.3, 0.02]),
     };
-    Tuning { rounds, momentum, step }
+    // FedNest takes several steps a round, and at the full size its features then grow until the
+    // Neumann series diverges.
+    let local = config.solver_argument("fednest", "local", LOCAL_STEPS);
+    let local = local.filter(|_| config.text("task") == "hyper-representation").unwrap_or(1) as f64;
+    Tuning { rounds, momentum, step: [x / local, y / local, z] }
 }
 
 struct Filler<'a> {

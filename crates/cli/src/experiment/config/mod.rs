@@ -91,7 +91,8 @@ impl Config {
             warnings.push("`byzantine` is 0, so no client attacks".into());
         }
         let batch = self.whole("batch");
-        if let Some(refresh) = self.refresh_batch().filter(|&refresh| batch * batch >= refresh) {
+        let refresh = self.solver_argument("br-fedbip", "refresh", 4 * batch);
+        if let Some(refresh) = refresh.filter(|&refresh| batch * batch >= refresh) {
             warnings.push(format!(
                 "the rate of BR-FedBiP is proved for b < sqrt(b'), but b is {batch} and b' is \
                  {refresh}; `batch` and `br-fedbip(refresh=..)` set them"
@@ -100,10 +101,10 @@ impl Config {
         warnings
     }
 
-    /// PAGE's b'.
-    fn refresh_batch(&self) -> Option<u64> {
-        let mut call = Call::parse(self.text("solver")).ok().filter(|c| c.name() == "br-fedbip")?;
-        call.number("refresh", 4 * self.whole("batch"), "a whole number", |_| true).ok()
+    /// A count in the solver's parentheses, if the solver has this name.
+    fn solver_argument(&self, name: &str, key: &'static str, default: u64) -> Option<u64> {
+        let mut call = Call::parse(self.text("solver")).ok().filter(|call| call.name() == name)?;
+        call.number(key, default, "a whole number", |_| true).ok()
     }
 }
 
