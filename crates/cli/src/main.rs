@@ -3,7 +3,9 @@
 mod chart;
 mod commands;
 mod console;
+mod download;
 mod error;
+mod experiment;
 mod figures;
 mod files;
 mod outcome;

@@ -41,8 +41,7 @@ pub struct LowerBound {
     pub(crate) curvature_noise: f64,
 }
 
-/// Krum may never come to rest, and close to the breakdown point every rule is slow.
-const MOST_ROUNDS: u64 = 100_000;
+const MOST_ROUNDS: f64 = 200_000.0;
 const MOST_CLIENTS: usize = 10_000;
 
 impl LowerBound {
@@ -120,7 +119,15 @@ impl LowerBound {
             return Err(Error::Invalid(cause));
         }
         let (attack, [first, second]) = ("protocol".parse()?, self.scenarios());
-        let limit = |side: Scenario| side.limit(rule, attack, &side.settings(solver), MOST_ROUNDS);
+        let (settings, given) = (first.settings(solver), self.heterogeneity);
+        // Rules that select rows may never come to rest, so a run gets 60 times the time constant
+        // of the flattest clients, which grows towards the breakdown point.
+        let rate = f64::min(
+            settings.step.x * self.margin(given.b_f),
+            settings.step.y * self.margin(given.b_g) / 4.0,
+        );
+        let rounds = (60.0 / rate).min(MOST_ROUNDS) as u64;
+        let limit = |side: Scenario| side.limit(rule, attack, &settings, rounds);
         let (first, second) = rayon::join(|| limit(first), || limit(second));
         let (first, second) = (first?, second?);
         let converged = first.converged && second.converged;

@@ -94,7 +94,16 @@ pub trait Problem: Sync {
                 if run.run(stride)? != Status::Finished {
                     return Ok(Limit { error: f64::INFINITY, converged: false });
                 }
-                converged &= is_at_rest(&before, run.server().point());
+                let honest = run
+                    .messages()
+                    .iter()
+                    .enumerate()
+                    .filter(|(index, _)| !self.attackers().contains(index));
+                converged &= is_at_rest(
+                    &before,
+                    run.server().point(),
+                    honest.flat_map(|(_, message)| message),
+                );
             }
             if converged || run.server().round() >= rounds {
                 return Ok(Limit { error: self.error(&run.server().point().x), converged });
@@ -127,10 +136,15 @@ pub struct Limit {
     pub converged: bool,
 }
 
-fn is_at_rest(before: &Point<f64>, after: &Point<f64>) -> bool {
+/// Rounding in the `messages` keeps a point at 0 moving, so they set the scale too.
+fn is_at_rest<'a>(
+    before: &Point<f64>,
+    after: &Point<f64>,
+    messages: impl Iterator<Item = &'a f64>,
+) -> bool {
     let values = |point: &Point<f64>| [&point.x[..], &point.y, &point.z].concat();
     let (before, after) = (values(before), values(after));
     // The floor ends runs that decay towards 0 for ever.
-    let scale = after.iter().fold(1e-30, |largest: f64, value| largest.max(value.abs()));
+    let scale = after.iter().copied().chain(messages.copied()).map(f64::abs).fold(1e-30, f64::max);
     before.iter().zip(&after).all(|(before, after)| (before - after).abs() <= 1e-13 * scale)
 }

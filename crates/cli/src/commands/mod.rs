@@ -4,11 +4,15 @@ mod aggregate;
 mod bound;
 mod certify;
 mod check;
+mod data;
+mod experiment;
 mod falsify;
 mod figures;
 mod input;
 mod kappa;
 pub mod main_job;
+mod run;
+mod sweep;
 
 use clap::Subcommand;
 
@@ -31,6 +35,13 @@ pub enum Command {
     Check(check::Check),
     /// Redraw every figure that needs no download
     Figures(figures::Figures),
+    /// Run one experiment, or go on with it
+    Run(run::Run),
+    /// Run every combination of a config's [sweep] lists, or go on with them
+    Sweep(sweep::Sweep),
+    /// Get the published data sets
+    #[command(subcommand)]
+    Data(data::Data),
 }
 
 impl Command {
@@ -43,6 +54,9 @@ impl Command {
             Self::Falsify(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Figures(command) => command.run(),
+            Self::Run(command) => command.run(),
+            Self::Sweep(command) => command.run(),
+            Self::Data(command) => command.run(),
         }
     }
 }

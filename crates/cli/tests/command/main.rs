@@ -2,11 +2,18 @@
 
 mod aggregate;
 mod certify;
+mod config;
+mod data;
 mod doubts;
 mod general;
 mod harness;
 mod kappa;
 mod npy;
+mod outputs;
 mod real_updates;
+mod resume;
+mod run;
+mod server;
+mod sweep;
 mod text;
 mod theory;
