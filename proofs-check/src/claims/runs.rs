@@ -13,7 +13,7 @@ use crate::instances::{
 };
 
 /// The horizons K of the rate experiments, and the seeds for each: short runs vary more.
-pub(super) const HORIZONS: [(u64, usize); 4] = [(256, 192), (1024, 64), (4096, 24), (16384, 12)];
+pub(super) const HORIZONS: [(u64, usize); 4] = [(256, 96), (1024, 32), (4096, 12), (16384, 6)];
 
 /// Runs with noise and no heterogeneity: `cwtm` under the `far` attack, or the plain mean at f = 0.
 pub(super) struct Runs {

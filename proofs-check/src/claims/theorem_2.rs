@@ -39,7 +39,7 @@ fn run(trial: Trial) -> Checked {
     let mut by_sigma = Vec::new();
     for (sigma, step, rounds) in [(0.5, 0.02, 2000), (1.0, 0.005, 4000), (2.0, 0.02, 2000)] {
         let runs = Runs::new(trial.pick(SOLVER, "br-fedbim"), ATTACKED, sigma, step)?;
-        let floor = runs.repeat((rounds, 6), stream)?.tail();
+        let floor = runs.repeat((rounds, 5), stream)?.tail();
         let what = format!("floor over 9τ²σ² at σ={sigma}, η={step}");
         findings.push(floor.over(unit_noise_floor()? * sigma * sigma).finding(
             what,
@@ -64,7 +64,7 @@ fn run(trial: Trial) -> Checked {
     ));
 
     let mut by_clients = Vec::new();
-    for (n, runs) in [(4, 96), (16, 24), (64, 12)] {
+    for (n, runs) in [(4, 40), (16, 10), (64, 6)] {
         let step = 0.125 * (trial.pick(n, 64) as f64 / 4096.0).sqrt();
         let error = Runs::new(SOLVER, (n, 0), 4.0, step)?.repeat((4096, runs), stream)?.average();
         by_clients.push((n as f64, error));

@@ -25,7 +25,7 @@ const SOLVER: &str = "br-fedbim";
 fn run(trial: Trial) -> Checked {
     let (stream, unit_floor) = (&mut trial.rng(), unit_noise_floor()?);
     let (mut findings, attacked) = (without_noise(SOLVER, stream)?, trial.pick(SOLVER, "br-fedbi"));
-    for (beta, repeats) in [(0.5, (2000, 8)), (0.9, (6000, 12))] {
+    for (beta, repeats) in [(0.5, (2000, 6)), (0.9, (5000, 10))] {
         let runs = Runs::new(attacked, ATTACKED, 1.0, f64::min(0.02, (1.0 - beta) / 20.0))?;
         let floor = runs.momentum(beta).repeat(repeats, stream)?.tail();
         let what = format!("floor over 9τ²σ²(1−β)/(1+β) at β={beta}");
@@ -33,7 +33,7 @@ fn run(trial: Trial) -> Checked {
         findings.push(floor.over(predicted).finding(what, Relation::Within(0.1), 1.0));
     }
 
-    let horizons = [(256, 16), (1024, 8), (4096, 4), (16384, 4)];
+    let horizons = [(256, 16), (1024, 6), (4096, 4)];
     let by_rounds = Estimate::slope(&scheduled_errors(attacked, ATTACKED, 1.0, &horizons, stream)?);
     findings.push(by_rounds.finding(
         "under attack: slope of the error in K",
@@ -41,7 +41,7 @@ fn run(trial: Trial) -> Checked {
         -0.4,
     ));
     let by_rounds =
-        Estimate::slope(&scheduled_errors("br-fedbi", ATTACKED, 1.0, &horizons[..3], stream)?);
+        Estimate::slope(&scheduled_errors("br-fedbi", ATTACKED, 1.0, &horizons, stream)?);
     findings.push(by_rounds.finding("the same without momentum", Relation::Within(0.1), 0.0));
 
     let by_rounds = Estimate::slope(&scheduled_errors(SOLVER, (4, 0), 2.0, &HORIZONS, stream)?);

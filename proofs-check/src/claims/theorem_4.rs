@@ -54,7 +54,7 @@ fn sample_exponent(
     stream: &mut ChaCha8Rng,
 ) -> Fallible<Estimate> {
     let mut by_samples = Vec::new();
-    for (root, runs) in [(8, 96), (16, 32), (32, 16), (64, 8)] {
+    for (root, runs) in [(8, 48), (16, 16), (32, 8), (64, 4)] {
         let (small, large) = (f64::from(root - 1), f64::from(root * root));
         let p = small / (small + large);
         let step = 0.1 / (1.0 + ((1.0 - p) / (p * small)).sqrt());

@@ -14,7 +14,7 @@ pub const NAME: &str = "error-vs-delta";
 
 const CAPTION: &str = "n = 25 clients. (a) ζ_f = ζ_g = 1, no noise; the last iterate, in the worse of \
     two scenarios that the server cannot tell apart. (b) BR-FedBi in 5 dimensions, ζ_f = ζ_g = 1, no \
-    noise; the mean over rounds 150 to 300 under the worst of 9 attacks; × diverged. (c) cwtm under the \
+    noise; the mean over rounds 120 to 240 under the worst of 9 attacks; × diverged. (c) cwtm under the \
     far attack, ζ = 0, σ = 1, batch 4; mean and range over 6 seeds. Dotted: the bias alone, 9τ² times the \
     variance of a message.";
 
@@ -74,7 +74,7 @@ fn worst_attack(problem: &Quadratic, rule: &Aggregator<f64>, x: f64) -> Result<M
     for attack in
         Attack::all().into_iter().chain(["ipm(eta=11)".parse()?, "alie(eta=-1.5)".parse()?])
     {
-        let errors = problem.measure(rule, attack, &settings, 300)?;
+        let errors = problem.measure(rule, attack, &settings, 240)?;
         // A run that still grows gets the time to overflow.
         let grows = errors.last > 4.0 * errors.tail.max(problem.error(&problem.start().x));
         let y =

@@ -12,7 +12,9 @@ use rayon::prelude::*;
 use crate::chart::{Figure, Mark};
 use crate::error::Result;
 
-pub const CATALOGUE: [(&str, fn() -> Result<Figure>); 5] = [
+type Draw = fn() -> Result<Figure>;
+
+pub const CATALOGUE: [(&str, Draw); 5] = [
     (error_vs_delta::NAME, error_vs_delta::figure),
     ("error-vs-rounds", error_vs_rounds::figure),
     ("floors", floors::figure),

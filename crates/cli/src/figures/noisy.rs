@@ -38,7 +38,7 @@ impl Noisy {
 
     /// The mean error over the second half of each run, which lasts until the start is forgotten.
     pub fn floors(&self, seeds: u64) -> Result<Vec<f64>> {
-        self.errors((16.0 / self.settings.step.x) as u64, seeds, |errors| errors.tail)
+        self.errors((12.0 / self.settings.step.x) as u64, seeds, |errors| errors.tail)
     }
 }
 
