@@ -90,7 +90,11 @@ impl<B: DrawingBackend> Canvas<B> {
             let angle = TAU * (turn + f64::from(index) / f64::from(corners));
             (x + radius * angle.sin(), y - radius * angle.cos())
         };
-        let outline: Vec<Place> = (0..corners + 2).map(corner).collect();
+        // The outline closes in the middle of an edge, so that every corner gets its joint.
+        let (first, second) = (corner(0), corner(1));
+        let seam = [(first.0.midpoint(second.0), first.1.midpoint(second.1))];
+        let outline: Vec<Place> =
+            seam.into_iter().chain((1..=corners).map(corner)).chain(seam).collect();
         if style.radius == 0.0 {
             Ok(())
         } else if style.line == Line::None {
