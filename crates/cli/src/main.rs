@@ -9,6 +9,7 @@ mod experiment;
 mod figures;
 mod files;
 mod outcome;
+mod plot;
 mod progress;
 mod table;
 

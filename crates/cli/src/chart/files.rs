@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use plotters::prelude::{BitMapBackend, SVGBackend};
+use plotters::prelude::{BitMapBackend, DrawingBackend, SVGBackend};
 
 use super::Figure;
-use super::canvas::{Canvas, register_font};
+use super::canvas::{Canvas, Place, register_font};
 use crate::error::Result;
 use crate::files::write_whole;
 
@@ -16,6 +16,20 @@ const ZOOM: u32 = 4;
 impl Figure {
     /// Writes `name.svg`, `name.csv` and perhaps `name.png`, and returns their paths.
     pub fn save(&self, folder: &Path, name: &str, png: bool) -> Result<Vec<PathBuf>> {
+        self.write(folder, name, png)
+    }
+}
+
+/// Whatever is saved as a picture with its numbers.
+pub(super) trait Drawing {
+    /// In points.
+    fn size(&self) -> Place;
+
+    fn draw(&self, canvas: Canvas<impl DrawingBackend>) -> Result<()>;
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()>;
+
+    fn write(&self, folder: &Path, name: &str, png: bool) -> Result<Vec<PathBuf>> {
         register_font()?;
         let mut written = Vec::new();
         let mut write = |ending: &str, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
@@ -66,6 +80,16 @@ impl Figure {
             .flat_map(|lines| starts().map(move |at| average(lines, at)))
             .collect())
     }
+}
+
+impl Drawing for Figure {
+    fn size(&self) -> Place {
+        Figure::size(self)
+    }
+
+    fn draw(&self, canvas: Canvas<impl DrawingBackend>) -> Result<()> {
+        Figure::draw(self, canvas)
+    }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut table = csv::Writer::from_writer(out);
@@ -81,7 +105,8 @@ impl Figure {
             for mark in &series.points {
                 let (low, high) = mark.band.unwrap_or((f64::NAN, f64::NAN));
                 let [x, y, low, high] = [mark.x, mark.y, low, high].map(number);
-                let status = if mark.y.is_infinite() { "diverged" } else { "ok" };
+                let so_far = if mark.unfinished { "unfinished" } else { "ok" };
+                let status = if mark.y.is_infinite() { "diverged" } else { so_far };
                 table.write_record([
                     &*panel.title,
                     &series.label,

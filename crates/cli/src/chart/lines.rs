@@ -35,16 +35,7 @@ impl Figure {
     }
 
     fn caption_lines(&self) -> Vec<String> {
-        let mut lines: Vec<String> = Vec::new();
-        for word in self.caption.split_whitespace() {
-            match lines.last_mut() {
-                Some(line) if width(&format!("{line} {word}"), TEXT) < self.width() - 32.0 => {
-                    *line = format!("{line} {word}");
-                }
-                _ => lines.push(word.into()),
-            }
-        }
-        lines
+        wrap(&self.caption, self.width())
     }
 
     pub(super) fn draw(&self, mut canvas: Canvas<impl DrawingBackend>) -> Result<()> {
@@ -62,6 +53,20 @@ impl Figure {
         }
         canvas.finish()
     }
+}
+
+/// The lines of a caption under a figure that is `room` wide.
+pub(super) fn wrap(caption: &str, room: f64) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in caption.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if width(&format!("{line} {word}"), TEXT) < room - 32.0 => {
+                *line = format!("{line} {word}");
+            }
+            _ => lines.push(word.into()),
+        }
+    }
+    lines
 }
 
 fn row_height(panels: &[Panel]) -> f64 {

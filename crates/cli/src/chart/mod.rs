@@ -3,10 +3,12 @@
 mod axis;
 mod canvas;
 mod files;
+mod heat;
 mod lines;
 mod style;
 
 pub use axis::Axis;
+pub use heat::{HeatMap, Tile};
 pub use style::{Line, Style};
 
 /// Panels in a grid, under a caption.
@@ -38,6 +40,8 @@ pub struct Mark {
     pub y: f64,
     /// The least and the greatest value over seeds.
     pub band: Option<(f64, f64)>,
+    /// Whether the run may still go on.
+    pub unfinished: bool,
     /// Goes to the CSV only.
     pub note: String,
 }

@@ -11,6 +11,7 @@ mod figures;
 mod input;
 mod kappa;
 pub mod main_job;
+mod plot;
 mod run;
 mod sweep;
 
@@ -39,6 +40,8 @@ pub enum Command {
     Run(run::Run),
     /// Run every combination of a config's [sweep] lists, or go on with them
     Sweep(sweep::Sweep),
+    /// Draw the curves and write the tables of a run or a sweep
+    Plot(plot::Plot),
     /// Get the published data sets
     #[command(subcommand)]
     Data(data::Data),
@@ -56,6 +59,7 @@ impl Command {
             Self::Figures(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Sweep(command) => command.run(),
+            Self::Plot(command) => command.run(),
             Self::Data(command) => command.run(),
         }
     }

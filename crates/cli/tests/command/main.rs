@@ -10,6 +10,7 @@ mod harness;
 mod kappa;
 mod npy;
 mod outputs;
+mod plot;
 mod real_updates;
 mod resume;
 mod run;

@@ -1,0 +1,91 @@
+//! The final scores as the paper lays them out: a row for each rule and solver, a column for each
+//! attack, and the worst of the row.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::cell::{Cell, Ending};
+use super::grid::{Grid, group};
+use crate::error::Result;
+use crate::files::write_whole;
+
+struct Table {
+    /// The keys that name a row.
+    keys: Vec<&'static str>,
+    columns: Vec<String>,
+    rows: Vec<(Vec<String>, Vec<Ending>)>,
+}
+
+pub fn write(grid: &Grid, folder: &Path) -> Result<[PathBuf; 2]> {
+    let table = Table::new(grid);
+    let paths = ["csv", "md"].map(|end| folder.join(format!("{}-table.{end}", grid.score.word())));
+    write_whole(&paths[0], |out| table.csv(out))?;
+    write_whole(&paths[1], |out| table.markdown(grid, out))?;
+    Ok(paths)
+}
+
+impl Table {
+    fn new(grid: &Grid) -> Self {
+        // Under a single attack, the paper's columns are the numbers of attackers.
+        let across = grid.dimension("attack").or(grid.dimension("byzantine"));
+        let heading = |cell: &Cell| match across {
+            Some(index) => cell.labels[index].clone(),
+            None => cell.config().shown("attack"),
+        };
+        let columns = group(&grid.cells, |cell| heading(cell)).into_iter().map(|(name, _)| name);
+        let mut columns: Vec<String> = columns.collect();
+
+        let others = grid.dimensions_except(across.as_slice());
+        let others = others.iter().flat_map(|&index| &grid.dimensions[index]).copied();
+        let mut keys = vec!["rule", "solver"];
+        keys.extend(others.filter(|key| !matches!(*key, "rule" | "solver")));
+
+        let name = |cell: &&Cell| keys.iter().map(|key| cell.config().shown(key)).collect();
+        let row = |(name, cells): (Vec<String>, Vec<&Cell>)| {
+            let ending = |column: &String| {
+                let cell = cells.iter().find(|cell| heading(cell) == *column);
+                cell.map_or(Ending::Absent, |cell| cell.ending(grid.score))
+            };
+            let mut endings: Vec<Ending> = columns.iter().map(ending).collect();
+            endings.push(Ending::worst(&endings, grid.score));
+            (name, endings)
+        };
+        // The rows of a rule stand together, whichever list the sweep varied first.
+        let by_rule = group(&grid.cells, |cell| cell.config().shown("rule"));
+        let cells = by_rule.into_iter().flat_map(|(_, cells)| cells);
+        let rows = group(cells, name).into_iter().map(row).collect();
+        columns.push("Worst".into());
+        Self { keys, columns, rows }
+    }
+
+    /// The heading and then the rows.
+    fn lines(&self, show: impl Fn(Ending) -> String) -> Vec<Vec<String>> {
+        let heading = self.keys.iter().map(ToString::to_string).chain(self.columns.clone());
+        let rows = self.rows.iter().map(|(name, endings)| {
+            name.iter().cloned().chain(endings.iter().copied().map(&show)).collect()
+        });
+        [heading.collect()].into_iter().chain(rows).collect()
+    }
+
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let exact = |ending: Ending| match ending {
+            Ending::Finished(value) => format!("{value:?}"),
+            _ => ending.word().into(),
+        };
+        let mut writer = csv::Writer::from_writer(out);
+        self.lines(exact).iter().try_for_each(|line| writer.write_record(line))?;
+        writer.flush()
+    }
+
+    fn markdown(&self, grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
+        let settings = grid.describe(&grid.cells.iter().collect::<Vec<_>>());
+        writeln!(out, "The final {}. {settings}\n", grid.score.label())?;
+        let mut lines = self.lines(|ending| ending.shown(grid.score));
+        let alignment = [("---", self.keys.len()), ("---:", self.columns.len())];
+        lines.insert(1, alignment.map(|(rule, count)| vec![rule.to_owned(); count]).concat());
+        lines.iter().try_for_each(|line| {
+            let cells: Vec<String> = line.iter().map(|cell| cell.replace('|', "\\|")).collect();
+            writeln!(out, "| {} |", cells.join(" | "))
+        })
+    }
+}
