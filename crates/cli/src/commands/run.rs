@@ -4,11 +4,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::experiment::Experiment;
-use crate::console;
 use crate::error::Result;
-use crate::experiment::{self, Config, Pace, Status, presets, progress_bar};
+use crate::experiment::{self, Config, Pace, Status, presets};
 use crate::outcome::Outcome;
 use crate::table::{Table, figure};
+use crate::{console, progress};
 
 #[derive(Args)]
 #[command(after_help = presets::help())]
@@ -25,7 +25,8 @@ impl Run {
         }
         let config = Config::resolve(&draft.values, &mut library)?;
         config.warnings(&draft.values).iter().for_each(console::warning);
-        let (bar, pause) = (progress_bar(config.whole("rounds")), self.experiment.checkpoint_every);
+        let (bar, pause) =
+            (progress::rounds(config.whole("rounds")), self.experiment.checkpoint_every);
         let run =
             experiment::run(&config, &mut library, &self.experiment.out, &Pace { bar, pause })?;
         let last = run.last();

@@ -5,9 +5,10 @@ use std::net::IpAddr;
 use std::str::FromStr;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ureq::Agent;
 use ureq::http::Uri;
+
+use crate::progress;
 
 /// For each step and each read, not for the whole download.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -54,12 +55,6 @@ impl Mirror {
         }
         let response = settings.build().new_agent().get(self.address(name)).call();
         let body = response.map_err(|cause| cause.to_string())?.into_body();
-        let (bar, template) = match body.content_length() {
-            Some(bytes) => (ProgressBar::new(bytes), "{msg} {wide_bar} {total_bytes}, {eta} left"),
-            None => (ProgressBar::no_length(), "{msg} {bytes}"),
-        };
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
-        let bar = bar.with_style(style).with_message(name.to_owned());
-        Ok(bar.with_finish(ProgressFinish::AndClear).wrap_read(body.into_reader()))
+        Ok(progress::bytes(name, body.content_length()).wrap_read(body.into_reader()))
     }
 }

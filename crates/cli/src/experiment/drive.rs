@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::engine::{self, Engine};
 use super::folder::{CHECKPOINT, LEARNT, METRICS, RunFolder};
@@ -21,13 +21,6 @@ pub struct Pace {
     pub bar: ProgressBar,
     /// The time between checkpoints, if the user chose it.
     pub pause: Option<Duration>,
-}
-
-/// A bar on standard error, which is hidden unless that is a terminal.
-pub fn progress_bar(rounds: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix}{wide_bar} {pos}/{len} rounds, {eta} left")
-        .expect("the template is valid");
-    ProgressBar::new(rounds).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 /// Runs `config` in the folder `out`, going on from its checkpoint if there is one.

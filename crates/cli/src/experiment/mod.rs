@@ -15,7 +15,7 @@ mod summary;
 mod sweep;
 
 pub use config::{Config, Draft};
-pub use drive::{Pace, progress_bar, run};
+pub use drive::{Pace, run};
 pub use library::Library;
 pub use metrics::{Metrics, Status};
 pub use results::{Results, Run, load};

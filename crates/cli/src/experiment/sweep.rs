@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::folder::{RUNS, RunFolder, SUMMARY, SWEEP};
 use super::summary::{self, Line};
-use super::{Config, Draft, Library, Pace, Run, Status, engine, grid, progress_bar};
-use crate::console;
+use super::{Config, Draft, Library, Pace, Run, Status, engine, grid};
 use crate::error::{Error, Result};
+use crate::{console, progress};
 
 /// Runs what is left of the sweep in the folder `out`, and returns the number of skipped points.
 pub fn sweep(
@@ -38,7 +38,7 @@ pub fn sweep(
         console::note(format!("{ended} of {total} runs had already ended"));
     }
     let rounds = waiting.iter().map(|(_, config)| config.whole("rounds"));
-    let pace = Pace { bar: progress_bar(rounds.fold(0, u64::saturating_add)), pause };
+    let pace = Pace { bar: progress::rounds(rounds.fold(0, u64::saturating_add)), pause };
     for (number, (at, config)) in (ended + 1..).zip(waiting) {
         let end = pace.bar.position().saturating_add(config.whole("rounds"));
         pace.bar.set_prefix(format!("run {number}/{total} "));
