@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use byzopt_tasks::formats::lines::Line;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a command could not do its job. Each layer adds the part of the place that it knows.
@@ -28,9 +30,9 @@ impl Error {
         Self { line: Some(line), ..self }
     }
 
-    /// Columns count cells from 1, as in a spreadsheet.
-    pub fn at_column(self, column: usize) -> Self {
-        Self { column: Some(column), ..self }
+    /// An error in the cell with index `column`. Messages count cells from 1, as a spreadsheet does.
+    pub fn in_cell(line: &Line, column: usize, cause: impl fmt::Display) -> Self {
+        Self { column: Some(line.column_number(column)), ..Self::new(cause).at_line(line.number) }
     }
 }
 

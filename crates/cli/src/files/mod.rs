@@ -9,6 +9,9 @@ mod write;
 use std::fs;
 use std::path::Path;
 
+use byzopt_tasks::formats::encoding::decode;
+use byzopt_tasks::formats::npy::MAGIC;
+
 pub use text::TextOptions;
 pub use updates::{Clients, Updates, Values};
 pub use whole::{refuse_overwriting, remove_drafts, require_folder, write_whole};
@@ -47,7 +50,7 @@ pub fn read_updates(path: &Path, options: &TextOptions) -> Result<Updates> {
 pub fn read_text(path: &Path) -> Result<String> {
     let refusal = |cause: String| Error::new(cause).in_file(path);
     let bytes = fs::read(path).map_err(|cause| refusal(format!("cannot read it: {cause}")))?;
-    text::decode(&bytes, &mut Remarks::default()).map_err(|_| refusal("it is not text".into()))
+    decode(&bytes, &mut Vec::new()).map_err(|_| refusal("it is not text".into()))
 }
 
 fn read(path: &Path, options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {
@@ -55,7 +58,7 @@ fn read(path: &Path, options: &TextOptions, remarks: &mut Remarks) -> Result<Upd
     if bytes.is_empty() {
         return Err(Error::new("the file is empty"));
     }
-    if let Some(rest) = bytes.strip_prefix(npy::MAGIC) {
+    if let Some(rest) = bytes.strip_prefix(MAGIC) {
         if *options != TextOptions::default() {
             remarks.warnings.push("this is a .npy file, so the flags for text do nothing".into());
         }

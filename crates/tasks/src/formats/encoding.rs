@@ -1,18 +1,36 @@
 //! From bytes to text whose lines end in `\n`.
 
+use std::fmt;
+
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// DOS tools end a file with this.
 const END_OF_FILE: char = '\x1a';
 
-pub fn decode(bytes: &[u8], notes: &mut Vec<String>) -> Result<String, String> {
+/// Why bytes are not text.
+pub enum Undecodable {
+    Binary,
+    /// With the name of the encoding.
+    Damaged(&'static str),
+}
+
+impl fmt::Display for Undecodable {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Binary => out.write_str("the file is not text in UTF-8 or UTF-16"),
+            Self::Damaged(name) => write!(out, "the file is cut short or is not valid {name}"),
+        }
+    }
+}
+
+pub fn decode(bytes: &[u8], notes: &mut Vec<String>) -> Result<String, Undecodable> {
     let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
     let (text, damaged) = encoding.decode_without_bom_handling(&bytes[mark_length..]);
     if text.contains('\0') {
-        return Err("the file is not text in UTF-8 or UTF-16".into());
+        return Err(Undecodable::Binary);
     }
     if damaged {
-        return Err(format!("the file is cut short or is not valid {}", encoding.name()));
+        return Err(Undecodable::Damaged(encoding.name()));
     }
     if encoding == WINDOWS_1252 {
         notes.push("the text is not UTF-8; read it as Windows-1252".into());

@@ -22,9 +22,7 @@ pub fn declared(text: &str) -> Option<char> {
 
 /// The separator that turns the most lines into rows of numbers.
 pub fn detect(text: &str, decimal: Option<Mark>) -> char {
-    let has_content = |line: &&str| line.contains(char::is_alphanumeric) && !is_comment(line);
-    let sample: Vec<&str> =
-        text.lines().rev().filter(has_content).take(SAMPLE).map(opening).collect();
+    let sample = sample(text);
     let comma_is_mark = decimal == Some(Mark::Comma);
     let lone_numbers = sample
         .iter()
@@ -86,5 +84,5 @@ pub fn detect_among_words(text: &str) -> char {
 
 fn sample(text: &str) -> Vec<&str> {
     let has_content = |line: &&str| line.contains(char::is_alphanumeric) && !is_comment(line);
-    text.lines().rev().filter(has_content).take(SAMPLE).collect()
+    text.lines().rev().filter(has_content).take(SAMPLE).map(opening).collect()
 }

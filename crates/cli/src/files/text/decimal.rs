@@ -1,77 +1,11 @@
-//! Decimal points and decimal commas.
+//! Whether a file of updates has decimal points or decimal commas.
 
-use super::cell::{self, is_whole};
-use super::lines::Line;
-use super::options::Mark;
+use byzopt_tasks::formats::lines::Line;
+use byzopt_tasks::formats::notation::{Mark, Notation, has_both_marks, is_grouped};
+
 use crate::console::quote;
 use crate::error::{Error, Result};
 use crate::files::Remarks;
-
-/// How a file writes its numbers.
-#[derive(Clone, Copy)]
-pub struct Notation {
-    mark: Mark,
-    /// Whether the other mark may stand between thousands.
-    grouped: bool,
-}
-
-impl Notation {
-    pub fn any_reads(cell: &str) -> bool {
-        let reads = |mark| Self { mark, grouped: true }.read(cell).is_some();
-        reads(Mark::Point) || reads(Mark::Comma)
-    }
-
-    /// An empty cell is NaN.
-    pub fn read(self, cell: &str) -> Option<f64> {
-        let (mark, other) = if self.mark == Mark::Point { ('.', ',') } else { (',', '.') };
-        if cell.is_empty() {
-            return Some(f64::NAN);
-        }
-        if let Ok(value) = cell.parse()
-            && (mark == '.' || !cell.contains('.'))
-        {
-            return Some(value);
-        }
-        if let Some(value) = cell::non_finite(cell) {
-            return Some(value);
-        }
-        // French and Swiss spreadsheets group thousands with marks that mean nothing else.
-        let integer = cell.split(mark).next().unwrap_or(cell);
-        if let Some(&gap) =
-            ['\u{a0}', '\u{202f}', '\'', '’'].iter().find(|&&gap| is_grouped(integer, gap))
-        {
-            return self.read(&(integer.replace(gap, "") + &cell[integer.len()..]));
-        }
-        let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
-        let misplaced = whole.contains(other) && !(self.grouped && is_grouped(whole, other));
-        // `1,` is a number and a separator.
-        if misplaced || fraction.contains(other) || cell.ends_with(',') {
-            return None;
-        }
-        let standard = |character| match character {
-            _ if character == other => None,
-            ',' => Some('.'),
-            '−' => Some('-'),
-            // Fortran's exponent.
-            'D' | 'd' if cell.contains(mark) => Some('e'),
-            _ => Some(character),
-        };
-        cell.chars().filter_map(standard).collect::<String>().parse().ok()
-    }
-}
-
-/// Whether `text` is an integer with `mark` between its thousands.
-fn is_grouped(text: &str, mark: char) -> bool {
-    let Some((lead, rest)) = text.trim_start_matches(['-', '+', '−']).split_once(mark) else {
-        return false;
-    };
-    let leads = is_whole(lead) && lead.len() <= 3 && !lead.starts_with('0');
-    leads && rest.split(mark).all(|group| is_whole(group) && group.len() == 3)
-}
-
-fn has_both_marks(cell: &str) -> bool {
-    cell.contains(',') && cell.contains('.') && Notation::any_reads(cell)
-}
 
 /// The notation of the values, which start in column `first`. The first mark in the file sets it.
 pub fn notation(
@@ -108,7 +42,7 @@ pub fn notation(
     // Semicolons suggest decimal commas, and every other separator decimal points.
     match (mark, separator == ';') {
         (Mark::Comma, false) if in_doubt => {
-            return Err(row.error_at(column, format!("{doubt}; {SETTLE}")));
+            return Err(Error::in_cell(row, column, format!("{doubt}; {SETTLE}")));
         }
         (_, true) if in_doubt => {
             remarks

@@ -1,7 +1,8 @@
 //! Where the clients begin: below the titles and the header.
 
-use super::cell::{Kind, all_floats, counts, is_whole, kind};
-use super::lines::{Line, SPACES};
+use byzopt_tasks::formats::cell::{Kind, all_floats, counts, is_whole, kind};
+use byzopt_tasks::formats::lines::{Line, SPACES};
+
 use super::names::{is_label, labels_after_first};
 use crate::console::{list, quote};
 use crate::error::{Error, Result};
@@ -31,7 +32,7 @@ pub fn split<'a>(
         let cell = quote(lines[index].cells[column]);
         let cause =
             format!("{cell} is not a number; if this line is a header too, pass --header yes");
-        return Err(lines[index].error_at(column, cause));
+        return Err(Error::in_cell(&lines[index], column, cause));
     }
     let start = in_words.unwrap_or_else(|| first_after_titles(preamble, width, named));
     if given == Some(false) {

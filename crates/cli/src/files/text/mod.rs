@@ -4,33 +4,34 @@
 //! the signs speak against the literal reading, and otherwise takes it with a warning. Either way
 //! it names the flag that settles the doubt.
 
-mod cell;
 mod decimal;
-mod encoding;
 mod header;
-mod lines;
 mod names;
 mod options;
-mod separator;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-pub(super) use encoding::decode;
+use byzopt_tasks::formats::cell::Kind;
+use byzopt_tasks::formats::encoding::{self, Undecodable};
+use byzopt_tasks::formats::lines::{self, Line};
+use byzopt_tasks::formats::notation::Notation;
+use byzopt_tasks::formats::separator;
+
 pub use options::TextOptions;
 
 use super::{Clients, Remarks, Updates, Values};
 use crate::console::{count, list, quote};
 use crate::error::{Error, Result};
-use cell::Kind;
-use decimal::Notation;
-use lines::Line;
 
 pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {
-    let text = decode(bytes, remarks)?;
+    let text = encoding::decode(bytes, &mut remarks.notes).map_err(|cause| match cause {
+        Undecodable::Binary => Error::new("the file is neither .npy nor text in UTF-8 or UTF-16"),
+        Undecodable::Damaged(_) => Error::new(cause),
+    })?;
     let declared = separator::declared(&text);
     let separator = declared.unwrap_or_else(|| separator::detect(&text, options.decimal));
-    let mut lines = lines::split(&text, separator, declared.is_some(), remarks);
+    let mut lines = lines::split(&text, separator, declared.is_some(), &mut remarks.notes);
     let width = trim_to_table(&mut lines, remarks)?;
     let (header, mut rows) = header::split(&lines, width, separator, options.header, remarks)?;
     if options.decimal.is_none() && declared.is_none() && separator == ',' {
@@ -59,8 +60,9 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     for row in &rows {
         for (column, cell) in row.cells.iter().enumerate().skip(first) {
             let at_top = header.is_none() && row.number == rows[0].number;
-            let refuse =
-                || row.error_at(column, not_a_number(cell, column == 0 && width > 1, at_top));
+            let refuse = || {
+                Error::in_cell(row, column, not_a_number(cell, column == 0 && width > 1, at_top))
+            };
             values.push(notation.read(cell).ok_or_else(refuse)?);
         }
     }
@@ -106,7 +108,11 @@ fn no_numbers(lines: &[Line]) -> Error {
     };
     let column = line.cells.iter().position(|cell| !cell.is_empty()).unwrap_or(0);
     let cell = quote(line.cells[column]);
-    line.error_at(column, format!("{cell} is not a number, and the file has no row of numbers"))
+    Error::in_cell(
+        line,
+        column,
+        format!("{cell} is not a number, and the file has no row of numbers"),
+    )
 }
 
 fn require_width(rows: &[&Line], width: usize) -> Result<()> {
@@ -126,7 +132,7 @@ fn require_values(rows: &[&Line], mut columns: Range<usize>) -> Result<()> {
         return Err(Error::new("the file has a header and no rows"));
     };
     match columns.find(|&column| rows.iter().all(|row| row.cells[column].is_empty())) {
-        Some(column) => Err(top.error_at(column, "this column is empty in every row")),
+        Some(column) => Err(Error::in_cell(top, column, "this column is empty in every row")),
         None => Ok(()),
     }
 }
@@ -168,10 +174,10 @@ fn not_a_number(cell: &str, may_be_name: bool, at_top: bool) -> String {
 
 #[cfg(test)]
 mod tests {
+    use byzopt_tasks::formats::notation::Mark;
     use proptest::prelude::*;
     use proptest::{collection, sample};
 
-    use super::options::Mark;
     use super::*;
 
     const PIECES: &[&str] = &[

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::cell::{Kind, all_floats, counts, is_whole, kind};
-use super::decimal::Notation;
-use super::lines::Line;
+use byzopt_tasks::formats::cell::{Kind, all_floats, counts, is_whole, kind};
+use byzopt_tasks::formats::lines::Line;
+use byzopt_tasks::formats::notation::Notation;
+
 use crate::console::quote;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::Remarks;
 
 /// Headings of a column of names, in lower case and without punctuation. pandas calls an index
@@ -73,7 +74,7 @@ pub fn present(
     let doubt = format!("the first column ({}, ...) may be an index or values", opening.join(", "));
     if counted && stands_out && header.is_none() {
         let cause = format!("{doubt}; pass --names yes to skip it, or --names no to keep it");
-        return Err(top.error_at(0, cause));
+        return Err(Error::in_cell(top, 0, cause));
     }
     if counted || stands_out {
         remarks
@@ -92,7 +93,7 @@ pub fn collect(rows: &[&Line], given: Option<bool>, remarks: &mut Remarks) -> Re
             "{last_name} may be a summary or a client; start the line with # to skip it, or pass \
              --names yes to keep it"
         );
-        return Err(last.error_at(0, cause));
+        return Err(Error::in_cell(last, 0, cause));
     }
     remarks.notes.push(format!("read the first column as names, {first_name} to {last_name}"));
     let mut seen = HashMap::new();

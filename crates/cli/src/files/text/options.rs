@@ -1,7 +1,8 @@
 //! The flags that settle how a text file is read.
 
+use byzopt_tasks::formats::notation::Mark;
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum};
 
 /// What is left unset is worked out from the file.
 #[derive(Args, Default, PartialEq)]
@@ -17,6 +18,7 @@ pub struct TextOptions {
 
     /// The decimal mark; the other may then group thousands
     #[arg(long, value_name = "point|comma", hide_possible_values = true)]
+    #[arg(value_parser = point_or_comma())]
     pub(super) decimal: Option<Mark>,
 
     /// Take a row of empty cells for a gap, not for a faulty client
@@ -24,10 +26,9 @@ pub struct TextOptions {
     pub(super) skip_empty_rows: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Mark {
-    Point,
-    Comma,
+fn point_or_comma() -> impl TypedValueParser<Value = Mark> {
+    PossibleValuesParser::new(["point", "comma"])
+        .map(|mark| if mark == "point" { Mark::Point } else { Mark::Comma })
 }
 
 fn yes_or_no() -> impl TypedValueParser<Value = bool> {

@@ -16,7 +16,7 @@ pub(super) fn read(
     options: &DataOptions,
     notes: &mut Vec<String>,
 ) -> Result<Table, String> {
-    let text = encoding::decode(bytes, notes)?;
+    let text = encoding::decode(bytes, notes).map_err(|cause| cause.to_string())?;
     let declared = separator::declared(&text);
     let separator = declared.unwrap_or_else(|| separator::detect_among_words(&text));
     let lines = lines::split(&text, separator, declared.is_some(), notes);

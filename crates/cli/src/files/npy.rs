@@ -1,22 +1,18 @@
 //! Reading NumPy's `.npy` format.
 
-mod header;
-
+use byzopt_tasks::formats::npy::{self, Header, fortran_position};
 use npyz::half::f16;
 use npyz::{Endianness, TypeChar};
 
 use super::{Clients, Remarks, Updates, Values};
 use crate::error::{Error, Result};
-use header::Header;
-
-pub const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// NumPy's own limit.
 const MOST_AXES: usize = 64;
 
-/// Reads what follows [`MAGIC`]. The first axis counts the clients.
+/// Reads what follows [`npy::MAGIC`]. The first axis counts the clients.
 pub fn read(bytes: &[u8], remarks: &mut Remarks) -> Result<Updates> {
-    let (header, data) = header::split(bytes)?;
+    let (header, data) = npy::split(bytes).map_err(Error::new)?;
     let shape = &header.shape;
     let count = match shape[..] {
         [] => return Err(Error::new("the array is a single number, not one row a client")),
@@ -116,13 +112,4 @@ impl Array<'_> {
         };
         Err(Error::new(cause))
     }
-}
-
-/// Where Fortran order keeps the element that C order keeps at `index`.
-fn fortran_position(mut index: usize, shape: &[usize]) -> usize {
-    shape.iter().rev().fold(0, |position, &axis| {
-        let along = index % axis;
-        index /= axis;
-        position * axis + along
-    })
 }
