@@ -107,13 +107,14 @@ fn dimensions(runs: &[&Run], swept: &[&'static str]) -> Vec<Vec<&'static str>> {
     dimensions
 }
 
-/// A label for each value of `key`, without the arguments or folders that tell no two apart.
+/// A label for each value of `key`, without the folders or solver's arguments that tell no two apart.
+/// Rules and attacks keep theirs: `rfa(start=mean)` must not pass for `rfa`.
 fn wording(runs: &[&Run], key: &str) -> HashMap<String, String> {
     let values: Vec<String> =
         group(runs, |run| run.config.shown(key)).into_iter().map(|(value, _)| value).collect();
     let short = |value: &str| match value.rsplit_once('(') {
         _ if key == "data" => value.rsplit(['/', '\\']).next().unwrap_or(value).to_owned(),
-        Some((name, _)) if value.ends_with(')') => name.to_owned(),
+        Some((name, _)) if key == "solver" => name.to_owned(),
         _ => value.to_owned(),
     };
     let alike = group(values, |value| short(value));

@@ -192,3 +192,11 @@ fn a_folder_without_results_is_refused_with_the_cause() {
         assert!(!folder.path(place).join("plots").exists());
     }
 }
+
+#[test]
+fn rules_and_attacks_keep_their_arguments_in_labels() {
+    let folder = swept(DIGITS, "attack = ['alie', 'ipm(eta=2)']\nrule = ['gm', 'rfa(start=mean)']");
+    plot(&folder, "");
+    let markdown = text(&folder, "accuracy-table.md");
+    assert!(markdown.contains("| ipm(eta=2) |") && markdown.contains("| rfa(start=mean) |"));
+}
