@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use byzopt::Real;
-use byzopt::grammar::{Call, argument, format_call};
+use byzopt::grammar::{Call, format_call};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
@@ -189,6 +189,12 @@ impl FromStr for Attack {
 
 impl fmt::Display for Attack {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let argument = |key: &str, value: f64, default: f64| {
+            // Written out, an extreme strength has hundreds of digits.
+            let is_plain = value == 0.0 || (1e-4..1e6).contains(&value.abs());
+            let text = if is_plain { format!("{key}={value}") } else { format!("{key}={value:e}") };
+            (value != default).then_some(text)
+        };
         let parameter = match self.0 {
             Kind::Alie(eta) => argument("eta", eta, ALIE),
             Kind::Ipm(eta) => argument("eta", eta, IPM),

@@ -123,14 +123,14 @@ fn diverged_and_unfinished_runs_never_become_numbers() {
 
     let table = plotted(&folder, "error-table");
     assert_eq!([&table[0]["none"], &table[0]["Worst"]], ["unfinished"; 2]);
-    assert_eq!([&table[1]["far"], &table[1]["Worst"]], ["diverged"; 2]);
+    assert_eq!([&table[1]["far(bias=1e300)"], &table[1]["Worst"]], ["diverged"; 2]);
     let statuses = column(&folder.path("out/plots/error-heat-map.csv"), "status");
     assert_eq!(statuses, ["unfinished", "ok", "ok", "diverged"]);
     let curves = plotted(&folder, "error-vs-rounds");
     let end = curves.iter().rfind(|mark| mark["series"] == "cwtm, none (1 unfinished)").unwrap();
     let alone = finals(&folder, &["cwtm", "none", "seed-0"], "hypergradient_error");
     assert_eq!([number(end, "hypergradient_error")], alone[..]);
-    assert!(text(&folder, "error-vs-rounds.svg").contains("mean, far (diverged)"));
+    assert!(text(&folder, "error-vs-rounds.svg").contains("mean, far(bias=1e300) (diverged)"));
 }
 
 #[test]

@@ -60,6 +60,7 @@ fn names_are_read_back() {
         assert_eq!(attack.to_string().parse::<Attack>().unwrap(), attack);
     }
     assert_eq!(" IPM( eta = 11 )".parse::<Attack>().unwrap().to_string(), "ipm(eta=11)");
+    assert_eq!("far(bias=1e300)".parse::<Attack>().unwrap().to_string(), "far(bias=1e300)");
     assert_eq!("Bit_Flip".parse::<Attack>().unwrap().to_string(), "bit-flip");
     for name in [
         "br-fedbim",
