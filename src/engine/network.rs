@@ -1,6 +1,6 @@
 //! Sorting networks (Batcher; Knuth, The Art of Computer Programming, 5.2.2 and 5.3.4).
 //!
-//! Blocks of up to 32 rows are sorted in registers by a network that is unrolled for their size.
+//! Blocks of up to 32 rows are sorted in registers by an unrolled network, padded to its size.
 //! A list of comparators, built at run time, then merges the blocks.
 
 use std::ops::Range;
@@ -68,10 +68,16 @@ pub(super) fn sort<T: Real, S: Simd, const N: usize>(
     v: Vectors<T, S>,
     values: &mut [T::Vector<S>; MAX_BLOCK],
 ) {
-    unroll!(SLOT in 0..Unrolled::<N>::NETWORK.1, from [0 32 64 96 128 160] => {
-        let (low, high) = const { Unrolled::<N>::NETWORK.0[SLOT] };
-        compare(v, values, low, high);
-    });
+    // Without vector registers, unrolling is not worth its build time.
+    if const { size_of::<T::Vector<S>>() == size_of::<T>() } {
+        let (pairs, count) = const { &Unrolled::<N>::NETWORK };
+        pairs[..*count].iter().for_each(|&(low, high)| compare(v, values, low, high));
+    } else {
+        unroll!(SLOT in 0..Unrolled::<N>::NETWORK.1, from [0 32 64 96 128 160] => {
+            let (low, high) = const { Unrolled::<N>::NETWORK.0[SLOT] };
+            compare(v, values, low, high);
+        });
+    }
 }
 
 #[inline(always)]

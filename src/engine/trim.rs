@@ -1,5 +1,6 @@
 //! The coordinate-wise mean of the middle values, with one column in each vector lane.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::NonFinite;
@@ -57,18 +58,21 @@ impl Trim {
         let Some(network) = &self.network else {
             return select_columns(tile, self.trimmed, out, buffer.take(tile.n));
         };
-        let columns = buffer.take(tile.n * tile.width);
+        let (padding, columns) = buffer.take((tile.n + 1) * tile.width).split_at_mut(tile.width);
+        padding.fill(T::max_value());
         for block in &network.blocks {
             macro_rules! sort_block_of {
                 ($($size:literal)*) => {
                     match block.len() {
-                        $($size => sort_block::<T, $size>(tile.arch, tile, block.start, columns),)*
+                        $(..=$size => sort_block::<T, $size>(
+                            tile.arch, tile, block.clone(), padding, columns,
+                        ),)*
                         size => unreachable!("a block of {size} rows"),
                     }
                 };
             }
-            sort_block_of!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16
-                17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32)?;
+            // Each size costs build time. These are close enough that padding costs little.
+            sort_block_of!(3 5 7 10 13 16 20 25 32)?;
         }
         merge_and_average(tile.arch, network, tile.n, columns, out);
         Ok(())
@@ -76,13 +80,17 @@ impl Trim {
 }
 
 vectorised! {
-    /// Sorts `N` rows from `first` on. `columns` gets n vectors for each vector of the tile's width.
+    /// Sorts the rows of `block`, made up to `N` with `padding`, which sorts last. `columns` gets n
+    /// vectors for each vector of the tile's width.
     fn sort_block<'a, T, const N>(
-        v, tile: Tile<'a, T>, first: usize, columns: &'a mut [T],
+        v, tile: Tile<'a, T>, block: Range<usize>, padding: &'a [T], columns: &'a mut [T],
     ) -> Result<(), NonFinite> {
         let count = v.view(tile.row(0)).len();
-        let mut rows: [&[T::Vector<S>]; MAX_BLOCK] = [&[]; MAX_BLOCK];
-        unroll!(I in 0..N, from [0] => { rows[I] = &v.view(tile.row(first + I))[..count] });
+        let mut rows = [v.view(padding); MAX_BLOCK];
+        for (row, i) in rows.iter_mut().zip(block.clone()) {
+            *row = v.view(tile.row(i));
+        }
+        unroll!(I in 0..N, from [0] => { rows[I] = &rows[I][..count] });
         let columns = v.view_mut(columns);
         // Zero times a value is NaN unless the value is finite.
         let mut probes = [v.zero(); 2];
@@ -93,8 +101,12 @@ vectorised! {
                 probes[I % 2] = v.mul_add(values[I], v.zero(), probes[I % 2]);
             });
             network::sort::<T, S, N>(v, &mut values);
-            let column = &mut columns[c * tile.n + first..][..N];
-            unroll!(I in 0..N, from [0] => { column[I] = values[I] });
+            let column = &mut columns[c * tile.n..][block.clone()];
+            unroll!(I in 0..N, from [0] => {
+                if let Some(slot) = column.get_mut(I) {
+                    *slot = values[I];
+                }
+            });
         }
         if v.total(v.add(probes[0], probes[1])).is_nan() { Err(NonFinite) } else { Ok(()) }
     }
