@@ -26,6 +26,16 @@ pub trait Oracle<T: Real>: Send {
     /// Any error stops the run and reaches the caller.
     fn upper(&mut self, x: &[T], y: &[T], batch: &Batch, out: Upper<T>)
     -> Result<f64, OracleError>;
+
+    /// While `flipped`, both losses read each label c as classes − 1 − c. The `label-flip` attack
+    /// calls this on its attackers.
+    ///
+    /// # Errors
+    ///
+    /// If the problem has no labels, which is the default.
+    fn flip_labels(&mut self, flipped: bool) -> Result<(), OracleError> {
+        if flipped { Err("its problem has no labels".into()) } else { Ok(()) }
+    }
 }
 
 /// The derivatives of g that a call asks for. The default asks for none.
@@ -83,5 +93,9 @@ impl<T: Real, O: Oracle<T> + ?Sized> Oracle<T> for Box<O> {
         out: Upper<T>,
     ) -> Result<f64, OracleError> {
         (**self).upper(x, y, batch, out)
+    }
+
+    fn flip_labels(&mut self, flipped: bool) -> Result<(), OracleError> {
+        (**self).flip_labels(flipped)
     }
 }

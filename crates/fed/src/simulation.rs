@@ -6,7 +6,7 @@ use byzopt::{Aggregator, Real};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::attack::Attack;
+use crate::attack::{Attack, Exchange};
 use crate::client::Client;
 use crate::cost::Cost;
 use crate::error::Error;
@@ -27,6 +27,7 @@ pub struct Simulation<T: Real, O> {
     members: Vec<Member<T, O>>,
     messages: Vec<Vec<T>>,
     attack: Attack,
+    sequential: bool,
     cost: Cost,
     status: Status,
     clients_took: Duration,
@@ -75,6 +76,7 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         rule.guarantee(oracles.len(), settings.tolerated)?;
         let member = |(index, oracle)| Member { client: Client::new(index), oracle, honest: true };
         Ok(Self {
+            sequential: false,
             server: Server::new(start, rule, settings)?,
             messages: vec![Vec::new(); oracles.len()],
             members: oracles.into_iter().enumerate().map(member).collect(),
@@ -90,7 +92,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     ///
     /// # Errors
     ///
-    /// If an index is out of range, or no honest client is left.
+    /// If an index is out of range, no honest client is left, `mimic` names none of them, or
+    /// `label-flip` meets a problem without labels.
     pub fn attacked(
         mut self,
         attack: Attack,
@@ -102,10 +105,28 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
             let absent = || Error::Invalid(format!("there is no client {index} among {n}"));
             self.members.get_mut(index).ok_or_else(absent)?.honest = attack == Attack::default();
         }
-        if !self.members.iter().any(|member| member.honest) {
+        let honest = self.members.iter().filter(|member| member.honest).count();
+        if honest == 0 {
             return Err(Error::Invalid(format!("all {n} clients attack; one must be honest")));
         }
+        attack.require_victim(honest)?;
+        if attack.flips_labels() || self.attack.flips_labels() {
+            for (index, member) in self.members.iter_mut().enumerate() {
+                member.oracle.flip_labels(attack.flips_labels() && !member.honest).map_err(
+                    |cause| {
+                        Error::Invalid(format!("client {index} cannot run `{attack}`: {cause}"))
+                    },
+                )?;
+            }
+        }
         Ok(Self { attack, ..self })
+    }
+
+    /// Calls every oracle on the thread that calls [`Simulation::run`], in the order of the
+    /// clients. This is for oracles that share an interpreter or a device. The bits stay the same.
+    #[must_use]
+    pub fn sequential(self) -> Self {
+        Self { sequential: true, ..self }
     }
 
     /// Runs this many more rounds, unless the run diverges: the square of a value overflows, or
@@ -196,7 +217,7 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         };
         let started = Instant::now();
         // The clock decides only where the work is done, never its result.
-        let failure = if self.clients_took > WORTH_THREADS {
+        let failure = if !self.sequential && self.clients_took > WORTH_THREADS {
             let members = self.members.par_iter_mut().zip(&mut self.messages);
             members.with_max_len(1).find_map_first(reply)
         } else {
@@ -213,8 +234,9 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
                 attackers.push((index, message))
             }
         }
-        self.attack.forge((request.moment, request.reply_shape()), &honest, &mut attackers);
-        Ok(())
+        let (shape, moment) = (request.reply_shape(), request.moment);
+        let exchange = Exchange { honest: &honest, shape, moment, f: self.server.tolerated() };
+        self.attack.replace(&exchange, Some(self.server.rules()), &mut attackers)
     }
 }
 

@@ -165,6 +165,14 @@ impl<T: Real> Server<T> {
         Ok(())
     }
 
+    pub(crate) fn rules(&self) -> [&Aggregator<T>; 3] {
+        self.rules.each_ref()
+    }
+
+    pub(crate) fn tolerated(&self) -> usize {
+        self.settings.tolerated
+    }
+
     fn ask(&self) -> Ask {
         let moment = self.state.request.moment;
         match self.settings.solver.0 {

@@ -3,7 +3,7 @@
 use byzopt_fed::{Attack, Simulation, Solver};
 
 use crate::problems::constants;
-use crate::{assert_close, settings, start};
+use crate::{assert_close, scalars, settings, simulate, start};
 
 /// The honest mean is (2, 20, −3), and the sample standard deviation (1, 10, 0).
 const DIRECTIONS: [[f64; 3]; 5] =
@@ -31,6 +31,10 @@ fn attackers_send_what_the_table_says() {
         ("alie(eta=-1)", both([1.0, 10.0, -3.0])),
         ("far", both([1e6 + 2.0, 1e6 + 20.0, -1e6 - 3.0])),
         ("noise(std=0)", both([2.0, 20.0, -3.0])),
+        ("gaussian(mean=5,std=0)", both([5.0; 3])),
+        ("mimic(client=2)", both(DIRECTIONS[3])),
+        // The honest values of x are 1, 2 and 3, so 1 is as far from 3 as one may go.
+        ("min-max", both([1.0, 10.0, -3.0])),
     ] {
         // The larger dimension takes the tiled, parallel path.
         for dimension in [1, 1500] {
@@ -55,9 +59,31 @@ fn noise_is_centred_on_the_honest_mean_and_differs_between_attackers() {
 }
 
 #[test]
+fn non_finite_attackers_are_dropped() {
+    let sent = messages("non-finite", 1);
+    assert!(sent[1].iter().all(|value| value.is_nan()) && sent[4] == [f64::INFINITY; 3]);
+    let run = simulate(constants(&DIRECTIONS), "mean", &settings("br-fedbi", 2));
+    let mut run = run.attacked("non-finite".parse().unwrap(), [1, 4]).unwrap();
+    run.run(1).unwrap();
+    assert_close(&scalars(run.server().point()), &[4.0 - 0.2, -2.0, 0.3], 1e-12);
+}
+
+#[test]
+fn attacks_that_the_clients_cannot_run_are_refused() {
+    for (attack, cause) in [("label-flip", "has no labels"), ("mimic(client=3)", "below 3")] {
+        let run = simulate(constants(&DIRECTIONS), "mean", &settings("br-fedbi", 2));
+        let message = run.attacked(attack.parse().unwrap(), [1, 4]).err().unwrap().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
 fn names_are_read_back() {
     for attack in Attack::all() {
         assert_eq!(attack.to_string().parse::<Attack>().unwrap(), attack);
+    }
+    for name in ["alie(eta=auto)", "ipm(eta=search)", "mimic(client=auto)", "label-flip"] {
+        assert_eq!(name.parse::<Attack>().unwrap().to_string(), name);
     }
     assert_eq!(" IPM( eta = 11 )".parse::<Attack>().unwrap().to_string(), "ipm(eta=11)");
     assert_eq!("far(bias=1e300)".parse::<Attack>().unwrap().to_string(), "far(bias=1e300)");
@@ -79,6 +105,9 @@ fn wrong_names_and_parameters_are_explained() {
         ("ipm(eta=nan)", "must be a finite number"),
         ("noise(std=-1)", "at least 0"),
         ("negate(eta=1)", "has no parameter `eta`"),
+        ("ipm(eta=auto)", "a finite number or search"),
+        ("drag(eta=0)", "above 0"),
+        ("non-finite(value=1)", "one of mixed, nan, inf, -inf"),
     ] {
         let message = text.parse::<Attack>().unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");

@@ -2,6 +2,7 @@
 
 mod attacks;
 mod cases;
+mod forging;
 mod halves;
 mod problems;
 mod runs;

@@ -1,6 +1,6 @@
 //! Whole simulations: reproducibility, divergence, failures and costs.
 
-use byzopt_fed::{Error, Simulation, Status};
+use byzopt_fed::{Batch, Error, Lower, Oracle, Simulation, Status, Upper};
 
 use crate::problems::{Constant, Scalar, clients, constants};
 use crate::{SOLVERS, scalars, settings, simulate, start};
@@ -115,4 +115,30 @@ fn costs_follow_the_formulas() {
         assert_eq!(cost.bytes, cost.communications * 2 * 5 * 8, "{solver}");
         assert_eq!(cost.samples, 7 * 4 * 10 * calls, "{solver}");
     }
+}
+
+#[test]
+fn a_sequential_run_stays_on_the_calling_thread() {
+    /// Slow enough to be worth other threads.
+    struct Bound(std::thread::ThreadId, Constant);
+
+    impl Oracle<f64> for Bound {
+        fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, out: Lower<f64>) -> Loss {
+            std::thread::sleep(std::time::Duration::from_micros(200));
+            let is_at_home = std::thread::current().id() == self.0;
+            if is_at_home { self.1.lower(x, y, batch, out) } else { Err("another thread".into()) }
+        }
+
+        fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, out: Upper<f64>) -> Loss {
+            self.1.upper(x, y, batch, out)
+        }
+    }
+    type Loss = Result<f64, byzopt_fed::OracleError>;
+
+    let build = || {
+        let clients = constants(&[[1.0; 3]; 4]).into_iter();
+        let clients = clients.map(|client| Bound(std::thread::current().id(), client)).collect();
+        simulate(clients, "mean", &settings("br-fedbi", 0))
+    };
+    assert!(build().sequential().run(3).is_ok() && build().run(3).is_err());
 }

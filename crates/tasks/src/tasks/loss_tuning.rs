@@ -33,6 +33,7 @@ pub(super) fn lower<T: Real>(
             sample.logits[class] = scale * sample.logits[class] + offsets[class].widen();
             sample.logits_change[class] *= scale;
         }
+        sample.label = learning.class(sample.label);
         loss += cross_entropy(sample, weight);
         for (class, (scale, (logit, change))) in scales.iter().zip(&raw).enumerate() {
             // ⟨∇_y g, v⟩ is ⟨error, σ(δ)∘ṡ⟩, and both factors depend on δ.
@@ -54,10 +55,12 @@ pub(super) fn upper<T: Real>(learning: &Learning, y: &[T], rows: Rows, out: Uppe
     if let Some(gradient) = out.gradient_x {
         gradient.fill(T::zero());
     }
-    let weight = |class: usize| 1.0 / learning.class_counts[class] as f64;
-    let total: f64 = rows.1.iter().map(|&row| weight(rows.0.label(row))).sum();
+    // A flipped label may name a class that has no rows.
+    let weight = |class: usize| 1.0 / learning.class_counts[class].max(1) as f64;
+    let total: f64 = rows.1.iter().map(|&row| weight(learning.class(rows.0.label(row)))).sum();
     let (block, mut loss) = (Block { gradient: out.gradient_y, ..Block::new(y) }, 0.0);
     learning.network.pass([block], rows, &mut |sample| {
+        sample.label = learning.class(sample.label);
         loss += cross_entropy(sample, weight(sample.label) / total);
     });
     loss

@@ -27,7 +27,7 @@ pub use setup::{Setup, Task};
 type Rows<'a> = (&'a Samples, &'a [usize]);
 
 /// What the clients of a problem have in common.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Learning {
     task: Task,
     data: Dataset,
@@ -35,9 +35,16 @@ struct Learning {
     lambda: f64,
     /// Of the rows that the split deals from.
     class_counts: Vec<usize>,
+    /// Set only in the copy that a label-flipping client holds.
+    flipped: bool,
 }
 
 impl Learning {
+    /// The class that the losses take a row with this label for.
+    fn class(&self, label: usize) -> usize {
+        if self.flipped { self.network.classes() - 1 - label } else { label }
+    }
+
     /// The lengths of x and y.
     fn shape(&self) -> (usize, usize) {
         let (all, last) = (self.network.parameters(), self.network.last_layer_parameters());
@@ -91,6 +98,7 @@ impl Problem {
             network,
             lambda: setup.lambda.unwrap_or(setup.task.default_lambda()),
             class_counts: dealt.class_counts,
+            flipped: false,
         };
         let learning = Arc::new(learning);
         Ok(Self { learning, shares: dealt.shares, holdout: dealt.holdout, seed: setup.seed })

@@ -59,6 +59,13 @@ impl<T: Real> Oracle<T> for Learner {
             Task::LossTuning => loss_tuning::upper(learning, y, rows, out),
         })
     }
+
+    fn flip_labels(&mut self, flipped: bool) -> Result<(), OracleError> {
+        if self.learning.flipped != flipped {
+            Arc::make_mut(&mut self.learning).flipped = flipped;
+        }
+        Ok(())
+    }
 }
 
 fn require_output<T>(name: &str, out: &Option<&mut [T]>, like: &[T]) -> Result<(), Error> {

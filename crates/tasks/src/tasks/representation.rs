@@ -37,6 +37,9 @@ pub(super) fn upper<T: Real>(
 
 fn mean_loss<T: Real>(learning: &Learning, blocks: [Block<T>; 2], rows: Rows) -> f64 {
     let (weight, mut loss) = (1.0 / rows.1.len() as f64, 0.0);
-    learning.network.pass(blocks, rows, &mut |sample| loss += cross_entropy(sample, weight));
+    learning.network.pass(blocks, rows, &mut |sample| {
+        sample.label = learning.class(sample.label);
+        loss += cross_entropy(sample, weight);
+    });
     loss
 }

@@ -131,15 +131,18 @@ fn the_losses_match_naive_networks() {
     let entropy = |logits: &[f64], label: usize| {
         logits.iter().map(|logit| logit.exp()).sum::<f64>().ln() - logits[label]
     };
-    for (problem, batch) in cases() {
+    for ((problem, batch), flipped) in
+        [false, true].into_iter().flat_map(|flip| cases().into_iter().map(move |case| (case, flip)))
+    {
         let (Point { x, y, .. }, share) = (point::<f64>(&problem), &problem.shares[0]);
         let (data, tuning) = (&problem.learning.data, problem.learning.task == Task::LossTuning);
         let parameters = if tuning { y.clone() } else { [&x[..], &y].concat() };
         let seen = |rows: &[usize]| -> Vec<(Vec<f64>, usize)> {
             let see = |index: usize| {
+                let label = data.training().label(rows[index]);
                 (
                     naive_logits(data.training(), rows[index], data.features(), &parameters),
-                    data.training().label(rows[index]),
+                    if flipped { 9 - label } else { label },
                 )
             };
             batch.indices(rows.len()).into_iter().map(see).collect()
@@ -156,11 +159,16 @@ fn the_losses_match_naive_networks() {
             ([share.training(), share.validation()].concat(), 0.0, 0.0);
         for (logits, label) in seen(share.validation()) {
             let alike = pool.iter().filter(|&&row| data.training().label(row) == label).count();
-            let weight = if tuning { 1.0 / alike as f64 } else { 1.0 };
+            let weight = if tuning { 1.0 / alike.max(1) as f64 } else { 1.0 };
             (upper, total) = (upper + weight * entropy(&logits, label), total + weight);
         }
 
-        let (found, _) = outputs::<f64>(&problem, &batch, [false; 5]);
+        let oracle = &mut problem.oracles()[0];
+        Oracle::<f64>::flip_labels(oracle, flipped).unwrap();
+        let found = [
+            oracle.lower(&x, &y, &batch, Lower::default()).unwrap(),
+            oracle.upper(&x, &y, &batch, Upper::default()).unwrap(),
+        ];
         assert!((found[0] - lower).abs() < 1e-12 && (found[1] - upper / total).abs() < 1e-12);
     }
 }
