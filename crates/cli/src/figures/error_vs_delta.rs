@@ -12,9 +12,19 @@ use crate::progress;
 
 pub const NAME: &str = "error-vs-delta";
 
+/// Panel (b) tries these beside every attack at its defaults. The quadratic has no labels to flip.
+const VARIANTS: [&str; 6] = [
+    "ipm(eta=11)",
+    "ipm(eta=search)",
+    "alie(eta=-1.5)",
+    "alie(eta=auto)",
+    "alie(eta=search)",
+    "mimic(client=auto)",
+];
+
 const CAPTION: &str = "n = 25 clients. (a) ζ_f = ζ_g = 1, no noise; the last iterate, in the worse of \
     two scenarios that the server cannot tell apart. (b) BR-FedBi in 5 dimensions, ζ_f = ζ_g = 1, no \
-    noise; the mean over rounds 120 to 240 under the worst of 9 attacks; × diverged. (c) cwtm under the \
+    noise; the mean over rounds 120 to 240 under the worst of ATTACKS attacks; × diverged. (c) cwtm under the \
     far attack, ζ = 0, σ = 1, batch 4; mean and range over 6 seeds. Dotted: the bias alone, 9τ² times the \
     variance of a message.";
 
@@ -22,7 +32,8 @@ pub fn figure() -> Result<Figure> {
     let bar = progress::bar("figure", 3);
     let panels = [lower_bound, quadratic, noise].iter().map(|panel| panel());
     let panels = bar.wrap_iter(panels).collect::<Result<_>>()?;
-    Ok(Figure { caption: CAPTION.into(), columns: ["delta", "error"], panels })
+    let caption = CAPTION.replace("ATTACKS", &attacks()?.len().to_string());
+    Ok(Figure { caption, columns: ["delta", "error"], panels })
 }
 
 fn panel(title: &str, y: Axis, series: Vec<Series>) -> Panel {
@@ -68,12 +79,14 @@ fn quadratic() -> Result<Panel> {
     Ok(panel("(b) Random quadratic, worst attack", Axis::log(ERROR).between(2e-3, 80.0), series))
 }
 
+fn attacks() -> Result<Vec<Attack>> {
+    Attack::all().into_iter().map(Ok).chain(VARIANTS.map(|name| Ok(name.parse()?))).collect()
+}
+
 fn worst_attack(problem: &Quadratic, rule: &Aggregator<f64>, x: f64) -> Result<Mark> {
     let settings = problem.settings("br-fedbi".parse()?);
     let mut worst = Mark::at(x, f64::NEG_INFINITY);
-    for attack in
-        Attack::all().into_iter().chain(["ipm(eta=11)".parse()?, "alie(eta=-1.5)".parse()?])
-    {
+    for attack in attacks()? {
         let errors = problem.measure(rule, attack, &settings, 240)?;
         // A run that still grows gets the time to overflow.
         let grows = errors.last > 4.0 * errors.tail.max(problem.error(&problem.start().x));
