@@ -31,7 +31,7 @@ type Rows<'a> = (&'a Samples, &'a [usize]);
 struct Learning {
     task: Task,
     data: Dataset,
-    network: Network,
+    network: Arc<Network>,
     lambda: f64,
     /// Of the rows that the split deals from.
     class_counts: Vec<usize>,
@@ -95,7 +95,7 @@ impl Problem {
         let learning = Learning {
             task: setup.task,
             data: data.clone(),
-            network,
+            network: Arc::new(network),
             lambda: setup.lambda.unwrap_or(setup.task.default_lambda()),
             class_counts: dealt.class_counts,
             flipped: false,
