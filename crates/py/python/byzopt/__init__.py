@@ -1,0 +1,46 @@
+"""Byzantine-robust aggregation and federated bilevel optimization.
+
+`byzopt.torch` and `byzopt.flower` need their libraries, and are imported on first use.
+"""
+
+import importlib
+import os
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._aggregate import Aggregated, Aggregator, aggregate
+from ._checks import Certificate, Falsification, Guarantee, certify, falsify, kappa
+from ._faults import DroppedWarning, TooManyFaultyError
+from ._native import get_threads, rules, set_threads
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "Aggregated",
+    "Aggregator",
+    "Certificate",
+    "DroppedWarning",
+    "Falsification",
+    "Guarantee",
+    "TooManyFaultyError",
+    "aggregate",
+    "certify",
+    "falsify",
+    "get_threads",
+    "kappa",
+    "rules",
+    "set_threads",
+]
+
+if TYPE_CHECKING:
+    pass
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("flower", "torch"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.after_fork)

@@ -1,0 +1,148 @@
+"""What is proved about a rule, and two ways to test it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._aggregate import warn
+from ._entry import Array, is_tensor
+from ._faults import MalformedError, TooManyFaultyError, explain, quote
+from ._layout import parse
+from ._table import Table
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """Whether ‖output − μ_S‖² ≤ κ·V_S is proved for every set S of n − f updates."""
+
+    rule: str
+    guarantee: str
+    """"at-most", "in-expectation", "conditional", "none" (it has a counterexample) or "unknown"."""
+    kappa: float | None
+    source: str | None
+    """Where κ comes from."""
+    lower_bound: float
+    """The least κ that any rule can have: f/(n − 2f)."""
+
+
+def kappa(rule: str, n: int, f: int) -> Guarantee:
+    """What is proved about `rule` for `n` clients of which `f` may be Byzantine."""
+    stated, lower_bound = _native.guarantee(rule, n, f)
+    return Guarantee(_native.rule_name(rule), *stated, lower_bound)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """The worst that an output does against any n − f of the updates."""
+
+    ratio: float
+    """The least κ that these updates and this output allow. Infinite if it is unbounded."""
+    subset: list[int]
+    """Clients on which it is attained, by their indices as given."""
+    exact: bool
+    """Whether every subset was visited. If not, `ratio` is a lower bound."""
+    holds: bool | None
+    """Whether `kappa` holds, allowing for rounding. None if there is no κ."""
+    kappa: float | None
+    dropped: list[int]
+
+    @property
+    def unbounded(self) -> bool:
+        return math.isinf(self.ratio)
+
+
+def certify(
+    updates: Any,
+    rule: str | Callable[[Any, int], Any],
+    f: int,
+    *,
+    kappa: float | None = None,
+    seed: int = 0,
+    round: int = 0,
+) -> Certificate:
+    """Measures the output of `rule` against every choice of `f` attackers among the clients.
+
+    `rule` is a name or a function `rule(updates, f)`. `kappa` defaults to the rule's own, if that
+    holds for all inputs. The other arguments are those of `aggregate`. Only floats are measured.
+    """
+    table = Table(updates)
+    try:
+        # With a function, the mean only finds the faulty clients.
+        named = "mean" if callable(rule) else rule
+        result = _native.aggregate(table.rows, named, (f, seed, round))
+    except _native.Faulty as faulty:
+        raise TooManyFaultyError(explain(faulty.args[0], table.malformed), f) from None
+    assert result is not None
+    output, dropped, _, _, (guarantee, own, _) = result
+    if callable(rule):
+        value = rule(updates, f)
+        try:
+            output = np.concatenate(table.layout.read(parse(value))[0], axis=None)
+        except MalformedError as cause:
+            raise ValueError(f"the output of the rule {cause}") from None
+    elif kappa is None and guarantee == "at-most":
+        kappa = own
+    if dropped:
+        warn(explain(dropped, table.malformed))
+    return Certificate(*_native.certify(table.rows, output, f, kappa), kappa, dropped)
+
+
+@dataclass(frozen=True, eq=False)
+class Falsification:
+    """The worst input that a search found."""
+
+    refuted: bool | None
+    """Whether it beats `kappa` beyond rounding. None if there is no κ. False proves nothing."""
+    ratio: float
+    kappa: float | None
+    tries: int
+    rows: Array = field(repr=False)
+    """The witness, n × d. `certify` replays it."""
+    subset: list[int]
+    summary: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+def falsify(
+    rule: str | Callable[[Array, int], Any],
+    n: int,
+    f: int,
+    kappa: float | None = None,
+    *,
+    tries: int | None = None,
+    seed: int = 0,
+    dimension: int | None = None,
+    range: float | None = None,
+) -> Falsification:
+    """Searches for `n` rows on which `rule` breaks the robustness inequality.
+
+    Args:
+        rule: A name, or a function `rule(rows, f)` from an (n, d) float64 array to a vector. Its
+            exceptions pass through. An output that is not finite refutes every κ.
+        kappa: The κ to beat. A built-in rule's own by default.
+        tries: The most inputs to try; 20,000 by default.
+        dimension: Fixes d, which otherwise varies from 1 to 16.
+        range: Keeps values between 1/range and range in size; 1e100 by default. Lower it for a
+            rule that computes in float32.
+    """
+    if not (isinstance(rule, str) or callable(rule)):
+        raise TypeError(f"rule must be a name or a function, not {type(rule).__name__}")
+    search = dict(n=n, f=f, kappa=kappa, tries=tries, seed=seed, dimension=dimension, range=range)
+    return Falsification(**_native.falsify(_as_vector(rule) if callable(rule) else rule, search))
+
+
+def _as_vector(rule: Callable[[Array, int], Any]) -> Callable[[Array, int], Array]:
+    def call(rows: Array, f: int) -> Array:
+        output = rule(rows, f)
+        array = np.asarray(output.double().numpy(force=True) if is_tensor(output) else output)
+        if array.dtype.kind not in "fiu":
+            raise TypeError(f"the rule must return a vector of numbers, not {quote(output)}")
+        return np.array(array, dtype=np.float64, order="C")
+
+    return call

@@ -1,0 +1,49 @@
+//! The libraries' errors as Python exceptions.
+
+use byzopt_fed::OracleError;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+pyo3::create_exception!(
+    byzopt._native,
+    Faulty,
+    PyValueError,
+    "More than f rows are faulty. The arguments are their indices and f."
+);
+
+/// For results whose error should reach Python.
+pub(crate) trait OrRaise<V> {
+    fn or_raise(self) -> PyResult<V>;
+}
+
+impl<V> OrRaise<V> for Result<V, byzopt::Error> {
+    fn or_raise(self) -> PyResult<V> {
+        self.map_err(|error| match error {
+            byzopt::Error::TooManyFaulty { rows, f, .. } => Faulty::new_err((rows, f)),
+            byzopt::Error::Custom(cause) => users_own(cause),
+            other => PyValueError::new_err(other.to_string()),
+        })
+    }
+}
+
+impl<V> OrRaise<V> for Result<V, byzopt_fed::Error> {
+    fn or_raise(self) -> PyResult<V> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(byzopt_fed::Error::Rule(cause)) => Err(cause).or_raise(),
+            Err(byzopt_fed::Error::TooManyFaulty { replies, f, .. }) => {
+                Err(Faulty::new_err((replies, f)))
+            }
+            Err(byzopt_fed::Error::Oracle { cause, .. }) => Err(users_own(cause)),
+            Err(other) => Err(PyValueError::new_err(other.to_string())),
+        }
+    }
+}
+
+/// An exception of the user's code comes back as the same object, with its traceback.
+pub(crate) fn users_own(cause: OracleError) -> PyErr {
+    match cause.downcast::<PyErr>() {
+        Ok(exception) => *exception,
+        Err(other) => PyValueError::new_err(other.to_string()),
+    }
+}

@@ -1,0 +1,26 @@
+//! `byzopt._native`: the private half of the Python package. The Python half turns what users have
+//! into plain arrays and back; every rule, attack and solver runs here.
+
+mod arguments;
+mod errors;
+mod falsify;
+mod rules;
+mod threads;
+mod updates;
+
+use pyo3::prelude::*;
+
+#[pymodule(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use crate::errors::Faulty;
+    #[pymodule_export]
+    use crate::falsify::falsify;
+    #[pymodule_export]
+    use crate::rules::{aggregate, certify, guarantee, rule_name, rule_names};
+    #[pymodule_export]
+    use crate::threads::{after_fork, get_threads, set_threads};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

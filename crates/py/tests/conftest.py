@@ -1,0 +1,10 @@
+import os
+import sys
+from pathlib import Path
+
+# Flower contacts its makers unless told not to, and reads these on import.
+os.environ["FLWR_TELEMETRY_ENABLED"] = "0"
+os.environ["FLWR_DISABLE_UPDATE_CHECK"] = "1"
+os.environ["FLWR_DISABLE_RUNTIME_DEPENDENCY_INSTALLATION"] = "1"
+
+sys.path.append(str(Path(__file__).parents[3] / "examples" / "flower"))

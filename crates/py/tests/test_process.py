@@ -1,0 +1,83 @@
+"""Imports, threads and forks."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import byzopt
+
+
+def run(program):
+    environment = os.environ | {"RAYON_NUM_THREADS": "3"}
+    command = [sys.executable, "-c", textwrap.dedent(program)]
+    subprocess.run(command, check=True, timeout=120, env=environment)
+
+
+def test_the_import_is_light():
+    run("""
+        import sys, byzopt
+        byzopt.aggregate([{"w": [1.0]}] * 3, "cwmed", 1)
+        assert not {"torch", "flwr"} & set(sys.modules)
+    """)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_has_threads_of_its_own():
+    run("""
+        import os, signal, numpy as np, byzopt
+        rows = np.random.default_rng(0).normal(size=(9, 50_000))
+
+        def work():
+            return [byzopt.aggregate(rows[:, :d], "nnm+cwtm", 2).sum() for d in (9_000, 50_000)]
+
+        expected = work()
+        for generation in range(2):
+            if os.fork():
+                os._exit(os.wait()[1] != 0)
+            signal.alarm(60)
+            assert work() == expected and byzopt.get_threads() == 3
+    """)
+
+
+def test_the_number_of_threads_changes_no_bit():
+    run("""
+        import numpy as np, byzopt
+        rows = np.random.default_rng(0).normal(size=(9, 50_000))
+        values = set()
+        for threads in (2, 1, 4, 4, 1):
+            byzopt.set_threads(threads)
+            values.add(byzopt.aggregate(rows, "gm", 2).tobytes())
+            assert byzopt.get_threads() == threads
+        assert len(values) == 1
+    """)
+    with pytest.raises(ValueError, match="from 1"):
+        byzopt.set_threads(0)
+
+
+def test_other_threads_run_during_a_call():
+    # With this switch interval, the other thread runs only where the lock is given up.
+    run("""
+        import sys, threading, numpy as np, byzopt
+        rows = np.ones((25, 200_000), np.float32)
+        byzopt.aggregate(rows, "cwtm", 7)
+        sys.setswitchinterval(1000)
+        gate, ran = threading.Lock(), []
+        gate.acquire()
+        threading.Thread(target=lambda: ran.append(gate.acquire())).start()
+        gate.release()
+        assert any(byzopt.aggregate(rows, "cwtm", 7) is not None and ran for _ in range(1000))
+    """)
+
+
+def test_threads_may_share_their_input():
+    rows = np.random.default_rng(0).normal(size=(9, 30_000))
+    with ThreadPoolExecutor(4) as pool:
+        values = list(pool.map(lambda f: byzopt.aggregate(rows, "cwtm", f % 4), range(16)))
+    for f, value in enumerate(values):
+        assert_array_equal(value, byzopt.aggregate(rows, "cwtm", f % 4))
