@@ -1,5 +1,7 @@
 //! Every claim, every negative control, and the page that lists them.
 
+mod coq;
+
 use std::collections::HashSet;
 
 use byzopt_proofs::claims::{self, Claim, Evidence, Finding, Outcome};

@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::outcome::{Evidence, Observations, Outcome, Verdict};
+use super::proved::PROVED;
 
 pub(super) type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -57,6 +58,12 @@ impl Claim {
     /// What the verdict rests on.
     pub fn evidence(&self) -> Evidence {
         self.evidence
+    }
+
+    /// The Coq theorems in `proofs-check/coq` that prove the verdict, the main one first. A claim
+    /// without any rests on its computation alone.
+    pub fn theorems(&self) -> &'static [&'static str] {
+        PROVED.iter().find(|(id, _)| *id == self.id).map_or(&[], |(_, theorems)| theorems)
     }
 
     /// Runs the computation. The same seed gives the same outcome.

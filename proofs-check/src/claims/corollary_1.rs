@@ -9,12 +9,13 @@ use crate::instances::{Form, Heterogeneity, LowerBound};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "corollary-1",
-    title: "Every algorithm errs by δ(ζ_f²+ζ_g²), and no more is forced",
+    title: "Every algorithm errs by δ(ζ_f²+ζ_g²)",
     statement: "For every algorithm there is a problem that meets Assumptions 1 to 4, and on which \
         ‖∇Φ‖² = Ω(δ(ζ_f² + ζ_g²)). The repaired symmetric instance forces δ(ζ_f + ζ_g)²/(1 − 2δ), so \
-        ζ_g alone forces error. BR-FedBi with `cwtm` attains that value.",
+        ζ_g alone forces error.",
     method: "As for `theorem-1`, with B = 0. Then BR-FedBi runs to convergence in both scenarios, with \
-        each rule.",
+        each rule. None may end below that value, and `cwtm` has to attain it. That it does, so that \
+        no more is forced, is observed and is no part of the Coq proof.",
     negative_control: "The bound is doubled.",
     verdict: Verdict::HoldsRepaired,
     evidence: Evidence::Sampled,

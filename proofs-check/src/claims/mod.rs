@@ -20,6 +20,7 @@ mod honest;
 mod inequality;
 mod outcome;
 mod page;
+mod proved;
 mod published;
 mod quadratic;
 mod rational;

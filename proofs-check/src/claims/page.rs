@@ -20,27 +20,36 @@ be the authors'.
 | `refuted` | It has a counterexample. |
 | `exact` | Decided in rational arithmetic, on the cases named. |
 | `sampled` | Decided by floating-point runs, searches or random draws. |
+| `proved` | Coq has also checked a proof of the verdict, for all sizes. |
 | passed | The computation bears the verdict out. A refuted claim passes when its counterexample works. |
 | control | The same computation with one deliberate mistake. The tests require that it does not pass. |
 
-A computation covers finitely many cases. The proofs of the κ constants for all n, f and rows are in
-[guarantees.md](guarantees.md).
+A computation covers finitely many cases. The arguments for the κ constants are in
+[guarantees.md](guarantees.md), and [proofs.md](proofs.md) says what Coq checks.
 
 ## Verdicts
 
-| Claim | Subject | Verdict | Evidence |
-|---|---|---|---|
+| Claim | Subject | Verdict | Evidence | Proof |
+|---|---|---|---|---|
 ";
 
 /// The page `docs/claims.md`. It runs no claim, so it does not depend on a seed.
 pub fn markdown() -> String {
-    let rows = all().iter().map(|Claim { id, title, verdict, evidence, .. }| {
-        format!("| [`{id}`](#{id}) | {} | {verdict} | {evidence} |\n", title.replace('|', "\\|"))
+    let rows = all().iter().map(|claim| {
+        let Claim { id, verdict, evidence, .. } = claim;
+        let title = claim.title.replace('|', "\\|");
+        let proof = claim.theorems().first().map(|name| format!("proved: `{name}`"));
+        let proof = proof.unwrap_or_default();
+        format!("| [`{id}`](#{id}) | {title} | {verdict} | {evidence} | {proof} |\n")
     });
     let sections = all().iter().map(|claim| {
         let Claim { id, statement, verdict, evidence, method, negative_control, .. } = claim;
+        let proof = match claim.theorems() {
+            [] => String::new(),
+            names => format!("- **Proved:** `{}`.\n", names.join("`, `")),
+        };
         format!(
-            "\n## {id}\n\n{statement}\n\n- **Verdict:** {verdict} ({evidence}).\n\
+            "\n## {id}\n\n{statement}\n\n- **Verdict:** {verdict} ({evidence}).\n{proof}\
              - **Check:** {method}\n- **Control:** {negative_control}\n"
         )
     });

@@ -44,10 +44,13 @@ impl Check {
         drop(bar);
 
         let (mut table, mut details, mut entries) = (Table::default(), String::new(), Vec::new());
-        table.row(&[&"claim", &"verdict", &"evidence", &"check", &"statement"]);
+        table.row(&[&"claim", &"verdict", &"evidence", &"check", &"proof", &"statement"]);
         for (claim, outcome) in chosen.iter().zip(&outcomes) {
             let (verdict, evidence) = (outcome.verdict(), outcome.evidence());
-            table.row(&[&claim.id(), &verdict, &evidence, &word(outcome.passed()), &claim.title()]);
+            let check = word(outcome.passed());
+            let proof =
+                claim.theorems().first().map_or("-".into(), |name| format!("proved: {name}"));
+            table.row(&[&claim.id(), &verdict, &evidence, &check, &proof, &claim.title()]);
             if !self.ids.is_empty() || !outcome.passed() {
                 details += &describe(claim, outcome);
             }
@@ -71,6 +74,9 @@ fn word(passed: bool) -> &'static str {
 
 fn describe(claim: &Claim, outcome: &claims::Outcome) -> String {
     let mut text = format!("\n{}: {}\nMethod: {}\n", claim.id(), claim.statement(), claim.method());
+    if !claim.theorems().is_empty() {
+        text += &format!("Proved in Coq: {}\n", claim.theorems().join(", "));
+    }
     let findings =
         outcome.findings().iter().map(|finding| (word(finding.passed()), finding.to_string()));
     let witness = outcome.witness().map(|witness| ("witness", witness.description().into()));
@@ -99,6 +105,8 @@ fn entry(claim: &Claim, outcome: &claims::Outcome) -> Value {
         "verdict": outcome.verdict().to_string(),
         "evidence": outcome.evidence().to_string(),
         "passed": outcome.passed(),
+        "proved": !claim.theorems().is_empty(),
+        "theorems": claim.theorems(),
         "statement": claim.statement(),
         "findings": outcome.findings().iter().map(finding).collect::<Vec<_>>(),
         "witness": outcome.witness().map(|witness| {

@@ -68,6 +68,16 @@ fn check_shows_the_chosen_claims() {
 }
 
 #[test]
+fn check_names_a_theorem_only_where_there_is_a_proof() {
+    let claims = Folder::empty().run("check kappa-nnm lemma-14 --json").json()["claims"].take();
+    let proof = |index: usize| format!("{} {}", claims[index]["proved"], claims[index]["theorems"]);
+    assert_eq!([proof(0), proof(1)], [r#"true ["nnm_robust"]"#, "false []"]);
+    let text = |id: &str| Folder::empty().run(&format!("check {id}")).stdout;
+    assert!(text("kappa-lower-bound").contains("proved: kappa_lower_bound"));
+    assert!(!text("lemma-14").to_lowercase().contains("proved"));
+}
+
+#[test]
 fn the_bare_command_checks_the_theory_and_draws_the_main_figure() {
     let folder = Folder::empty();
     let run = folder.run("");

@@ -1,0 +1,36 @@
+(** Runs the definitions that the theorems are about, for the comparison with the Rust code in
+    proofs-check/tests/coq. No theorem depends on this file. *)
+
+From Coq Require Import QArith Floats Uint63.
+From Coq Require Export List.
+From Byzopt Require Export Rules Instances.
+Export ListNotations.
+
+#[export] Instance rationals : arithmetic Q := {
+  zero := 0%Q;
+  count k := inject_Z (Z.of_nat k);
+  plus a b := Qred (Qplus a b);
+  minus a b := Qred (Qminus a b);
+  times a b := Qred (Qmult a b);
+  over a b := Qred (Qdiv a b);
+  at_most := Qle_bool;
+}.
+
+#[export] Instance floats : arithmetic float := {
+  zero := PrimFloat.zero;
+  count k := of_uint63 (of_Z (Z.of_nat k));
+  plus := PrimFloat.add;
+  minus := PrimFloat.sub;
+  times := PrimFloat.mul;
+  over := PrimFloat.div;
+  at_most := PrimFloat.leb;
+}.
+
+#[export] Instance float_roots : roots float := PrimFloat.sqrt.
+
+Definition rows_of {T} `{arithmetic T} (values : list (list T)) (i j : nat) : T :=
+  nth j (nth i values []) Arithmetic.zero.
+Definition entries {T} (d : nat) (v : nat -> T) : list T := map v (seq 0 d).
+
+(** Numerators and denominators in turn. *)
+Definition fractions (values : list Q) : list Z := flat_map (fun q => [Qnum q; Zpos (Qden q)]) values.

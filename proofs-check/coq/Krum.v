@@ -1,0 +1,116 @@
+(** Krum, in both variants. *)
+
+From Byzopt Require Export Clusters.
+
+Lemma score_nonneg n d e x v : 0 <= score n d e x v.
+Proof. apply sum_nonneg. intros. apply dist2_nonneg. Qed.
+
+Lemma score_at_most n f d e S x v : honest n f S -> (f <= e)%nat ->
+  score n d e x v <= sum S (fun i => dist2 d v (x i)).
+Proof. intros. apply (nearest_sum n f); auto. intros. apply dist2_nonneg. Qed.
+
+(** A point with a low score is near the honest mean. *)
+Lemma near_by_score n f d e S x v : honest n f S -> (e < n - f)%nat ->
+  dist d v (mean S x)
+  <= sqrt (score n d e x v / INR (n - f - e)) + sqrt (INR e / INR (n - f - e)) * sqrt (variance d S x).
+Proof.
+  intros HS He. unfold score, by_distance. at_reals. set (key i := dist2 d v (x i)).
+  destruct (nearest n key (n - e)) as (HL & Far & HP & _); [lia|]. set (Near := firstn _ _) in *.
+  destruct (cut n f S _ _ HS HP) as (HT & Hin & Hh & Hn & _). destruct HS as (_ & _ & HS).
+  pose proof (length_sides S Far). pose proof (sum_sides S Near key) as Split.
+  set (T := inside S Near) in *. eapply Rle_trans; [apply (triangle d v (mean T x))|].
+  apply Rplus_le_compat.
+  - apply sqrt_le_1_alt, le_over; [apply lt_0_INR; lia|].
+    pose proof (sum_dist2 d T x v ltac:(lia) : sum T key = _).
+    assert (0 <= sum (outside S Near) key) by (apply sum_nonneg; intros; apply dist2_nonneg).
+    assert (L : INR (n - f - e) <= size T) by (apply le_INR; lia).
+    apply (Rmult_le_compat_l _ _ _ (dist2_nonneg d v (mean T x))) in L.
+    pose proof (Rmult_le_pos _ _ (pos_INR (length T)) (variance_nonneg d T x)). lra.
+  - apply dist_le; [apply over_nonneg; apply pos_INR|apply variance_nonneg|].
+    rewrite <- HS. apply subset_variance; auto. lia.
+Qed.
+
+Lemma krum_without_robust n f d e : (f <= e < n - f)%nat ->
+  robust n f d (krum_kappa_without n f e) (krum_without n d e).
+Proof.
+  intros He x S HS. pose proof HS as (_ & Hn & HL). pose proof (variance_nonneg d S x) as HV.
+  assert (Hh : 0 < INR (n - f)) by (apply lt_0_INR; lia).
+  assert (Hk : 0 < INR (n - f - e)) by (apply lt_0_INR; lia).
+  set (v := krum_without n d e x).
+  assert (Low : score n d e x v <= 2 * INR (n - f) * variance d S x).
+  { apply (Rmult_le_reg_l _ _ _ Hh). rewrite <- HL, <- sum_pairs by lia. apply sum_at_least.
+    intros i Hi. eapply Rle_trans; [apply (ranking_head n (fun i => score n d e x (x i)) i); auto|].
+    now apply (score_at_most n f). }
+  pose proof (near_by_score n f d e S x v HS ltac:(lia)) as H. rewrite !sqrt_div_alt in H by easy.
+  apply sqrt_le_1_alt in Low. rewrite sqrt_mult in Low by lra.
+  pose proof (sqrt_lt_R0 _ Hk) as Hr. unfold krum_kappa_without. at_reals.
+  change (INR 2) with (1 + 1). replace (1 + 1) with 2 by lra.
+  set (c := sqrt (2 * INR (n - f)) + sqrt (INR e)).
+  replace (c * c / _) with (c / sqrt (INR (n - f - e)) * (c / sqrt (INR (n - f - e))))
+    by (rewrite <- (sqrt_sqrt (INR (n - f - e))) at 3 by lra; field; lra).
+  apply dist2_le; [easy|].
+  apply (Rmult_le_compat_r _ _ _ (Rlt_le _ _ (Rinv_0_lt_compat _ Hr))) in Low. unfold c. lra.
+Qed.
+
+Theorem krum_robust n f d : (2 * f < n)%nat -> robust n f d (krum_kappa n f) (krum n f d).
+Proof. intros. apply krum_without_robust. lia. Qed.
+
+Theorem krum_blanchard_robust n f d : (2 * f + 1 < n)%nat ->
+  robust n f d (krum_blanchard_kappa n f) (krum_blanchard n f d).
+Proof. intros. apply krum_without_robust. lia. Qed.
+
+Theorem krum_blanchard_not_robust f d kappa : (0 < f)%nat -> (0 < d)%nat ->
+  ~ robust (2 * f + 1) f d kappa (krum_blanchard (2 * f + 1) f d).
+Proof.
+  intros Hf Hd H. apply (robust_keeps_consensus _ _ _ _ _ 1) in H; [lra|lia..|].
+  intros j. unfold krum_blanchard, krum_without.
+  rewrite ranking_tie; [unfold diagonal, dissent; now by_index|]. intros i _.
+  eapply Rle_trans; [apply (score_at_most _ (f + 1)); [apply (honest_run _ _ 0)|]; lia|].
+  rewrite (sum_run _ _ _ 0), Rmult_0_r; [apply score_nonneg|].
+  intros k ?%in_seq. rewrite (dist2_diagonal d _ _ 1 1); [lra|..]; intros;
+    unfold diagonal, dissent; now by_index.
+Qed.
+
+(** A score is at least c for each neighbour that is not among the k rows from s on. *)
+Lemma score_at_least n d e x v s k c : 0 <= c ->
+  (forall i, (i < n)%nat -> ~ (s <= i < s + k)%nat -> c <= dist2 d v (x i)) ->
+  INR (n - e - k) * c <= score n d e x v.
+Proof.
+  intros Hc H. unfold score, by_distance. at_reals. set (key i := dist2 d v (x i)).
+  destruct (nearest n key (n - e)) as (HL & Far & HP & _); [lia|]. set (Near := firstn _ _) in *.
+  rewrite (sum_sides (seq s k)). pose proof (length_sides (seq s k) Near).
+  assert (length (inside (seq s k) Near) <= length (seq s k))%nat as Few.
+  { apply NoDup_incl_length; [|now intros i [_ ?]%in_inside].
+    apply NoDup_filter, (NoDup_left _ Far). rewrite HP. apply seq_NoDup. }
+  rewrite seq_length in Few. rewrite <- (Rplus_0_l (_ * c)). apply Rplus_le_compat.
+  - apply sum_nonneg. intros. apply dist2_nonneg.
+  - eapply Rle_trans; [|apply (sum_at_least _ _ c)]; [apply Rmult_le_compat_r, le_INR; [easy|lia]|].
+    intros i [Hi Hout]%filter_In. destruct in_dec as [|Hs]; [easy|]. rewrite in_seq in Hs.
+    apply H; [|easy]. assert (In i (seq 0 n)) as ?%in_seq by (rewrite <- HP; auto with datatypes). lia.
+Qed.
+
+Theorem krum_tight f d kappa : (0 < f)%nat -> (0 < d)%nat ->
+  krum_kappa (3 * f) f = 9 /\ (robust (3 * f) f d kappa (krum (3 * f) f d) -> 9 <= kappa).
+Proof.
+  intros Hf Hd. pose proof (lt_0_INR _ Hf) as Pf. pose proof (pos_INR d) as Pd.
+  assert (Eh : INR (3 * f - f) = 2 * INR f) by (rewrite minus_INR, mult_INR by lia; simpl; lra).
+  split.
+  { unfold krum_kappa, krum_kappa_without. at_reals. replace (3 * f - f - f)%nat with f by lia.
+    replace (INR 2 * _) with (2 * 2 * INR f) by (rewrite Eh; simpl; lra).
+    rewrite sqrt_mult, sqrt_square by lra. pose proof (sqrt_sqrt (INR f) ltac:(lra)).
+    apply (Rmult_eq_reg_r (INR f)); [|lra]. unfold Rdiv. rewrite Rmult_assoc, Rinv_l; lra. }
+  set (t i := if (i <? f)%nat then 2 else if (i <? 2 * f)%nat then 1 else 0). intros H.
+  apply (robust_on_diagonal _ _ _ _ _ (seq f (3 * f - f)) t 2) in H; [|easy|apply honest_run; lia|].
+  { destruct (two_runs f (3 * f - f) f t 1 0) as [M V]; try lia; try (unfold t; now in_run).
+    rewrite M, V, Eh in H. replace (INR f / _) with (/ 2) in H by (field; lra). lra. }
+  intros j. unfold krum, krum_without. rewrite ranking_tie; [unfold diagonal, t; now by_index|].
+  assert (D : forall i k, dist2 d (diagonal t i) (diagonal t k) = INR d * ((t i - t k) * (t i - t k)))
+    by (intros; now apply dist2_diagonal).
+  intros i Hi. apply (Rle_trans _ (INR (3 * f - f - f) * INR d)).
+  - eapply Rle_trans; [apply (score_at_most _ f); [apply (honest_run _ _ 0)|]; lia|].
+    replace (3 * f - f)%nat with (f + (3 * f - f - f))%nat at 1 by lia.
+    rewrite seq_app, sum_app, (sum_run 0 _ _ 0), (sum_run _ _ _ (INR d)); [lra|..];
+      intros k ?%in_seq; rewrite D; unfold t; by_index; lra.
+  - apply (score_at_least _ _ _ _ _ (if i <? f then 0 else if i <? 2 * f then f else 2 * f)%nat); [easy|].
+    intros k Hk. rewrite D. unfold t. by_index; lra.
+Qed.

@@ -1,0 +1,22 @@
+# Checks every proof. Needs Coq 8.16 and its standard library, nothing else.
+
+SOURCES := $(wildcard *.v)
+PATHS := -Q . Byzopt
+
+all: $(SOURCES:.v=.vo)
+
+%.vo: %.v
+	coqc -q -noglob $(PATHS) $<
+
+.depend: $(SOURCES)
+	coqdep $(PATHS) $^ > $@
+
+clean:
+	rm -f *.vo *.vok *.vos *.glob .*.aux .*.cache .depend
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+
+ifneq ($(MAKECMDGOALS),clean)
+include .depend
+endif

@@ -1,0 +1,100 @@
+(** The aggregation rules and their constants, as programs. They follow the twins in src/rules. *)
+
+From Coq Require Import List PeanoNat.
+From Byzopt Require Import Arithmetic.
+Import ListNotations.
+
+(** The function t, with its first n values computed once. It only saves time. *)
+Definition stored {X} (n : nat) (t : nat -> X) : nat -> X :=
+  let values := map t (seq 0 n) in
+  fun i => match nth_error values i with Some value => value | None => t i end.
+
+Section Rules.
+  Context {T : Type} `{arithmetic T} `{roots T}.
+  Variables n f d : nat.
+  Local Open Scope number_scope.
+  Local Notation vector := (nat -> T).
+  Local Notation rows := (nat -> nat -> T).
+
+  Definition total (S : list nat) (t : nat -> T) : T := fold_right (fun i rest => t i + rest) zero S.
+  Definition mean_of (S : list nat) (x : rows) : vector :=
+    fun j => total S (fun i => x i j) / count (length S).
+  Definition squared_distance (u v : vector) : T := total (seq 0 d) (fun j => square (u j - v j)).
+
+  Fixpoint insert (key : nat -> T) (i : nat) (order : list nat) : list nat :=
+    match order with
+    | [] => [i]
+    | k :: rest => if at_most (key i) (key k) then i :: order else k :: insert key i rest
+    end.
+
+  (** The indices from the least key to the greatest; equal keys in index order. *)
+  Definition ranking (key : nat -> T) : list nat := fold_right (insert (stored n key)) [] (seq 0 n).
+  Definition by_distance (x : rows) (v : vector) := ranking (fun i => squared_distance v (x i)).
+  Definition middle (q : nat) (order : list nat) := firstn (n - 2 * q) (skipn q order).
+
+  Definition plain_mean (x : rows) : vector := mean_of (seq 0 n) x.
+
+  Definition cwtm (x : rows) : vector := fun j => mean_of (middle f (ranking (fun i => x i j))) x j.
+  Definition cwtm_kappa : T := count f / count (n - 2 * f).
+
+  Definition cwmed (x : rows) : vector := fun j =>
+    let order := ranking (fun i => x i j) in
+    (x (nth ((n - 1) / 2) order 0) j + x (nth (n / 2) order 0) j) / count 2.
+  Definition cwmed_kappa : T := let q := ((n - 1) / 2)%nat in count q / count (n - f - q).
+
+  (** The paper's Trimmed Mean, by distance to the mean. *)
+  Definition tm (x : rows) : vector := mean_of (middle f (by_distance x (plain_mean x))) x.
+
+  (** A score counts the row itself, and leaves out the [e] farthest. *)
+  Definition score (e : nat) (x : rows) (v : vector) : T :=
+    total (firstn (n - e) (by_distance x v)) (fun i => squared_distance v (x i)).
+  Definition krum_without (e : nat) (x : rows) : vector :=
+    x (hd 0 (ranking (fun i => score e x (x i)))).
+  Definition krum_kappa_without (e : nat) : T :=
+    square (root (count 2 * count (n - f)) + root (count e)) / count (n - f - e).
+
+  Definition krum := krum_without f.
+  Definition krum_kappa := krum_kappa_without f.
+  Definition krum_blanchard := krum_without (f + 1).
+  Definition krum_blanchard_kappa := krum_kappa_without (f + 1).
+
+  Definition mix (x : rows) : rows :=
+    stored n (fun i => stored d (mean_of (firstn (n - f) (by_distance x (x i))) x)).
+  Definition nnm (rule : rows -> vector) (x : rows) : vector := rule (mix x).
+  Definition nnm_kappa (kappa : T) : T := count 8 * count f / count (n - f) * (kappa + count 1).
+
+  Definition distance (u v : vector) : T := root (squared_distance u v).
+  Definition total_distance (x : rows) (v : vector) : T :=
+    total (seq 0 n) (fun i => distance v (x i)).
+
+  (** The stopping test of [gm]: the length of the sum of the unit vectors from v to the rows, less
+      1 for each row that is at v. *)
+  Definition pull (x : rows) (v : vector) : vector := fun j =>
+    total (seq 0 n) (fun i =>
+      if at_most (distance v (x i)) zero then zero else (x i j - v j) / distance v (x i)).
+  Definition copies (x : rows) (v : vector) : T :=
+    total (seq 0 n) (fun i => if at_most (distance v (x i)) zero then count 1 else zero).
+  Definition residual (x : rows) (v : vector) : T :=
+    larger zero (distance (pull x v) (fun _ => zero) - copies x v).
+  Definition gm_tolerance : T := count (n - 2 * f) / (square (count 1000) * count 10).
+  Definition gm_kappa_at (rho : T) : T := (count n + rho) / (count (n - 2 * f) - rho).
+  Definition gm_kappa : T := gm_kappa_at gm_tolerance.
+
+  Definition weiszfeld (nu : T) (x : rows) (v : vector) : vector :=
+    let weight := stored n (fun i => count 1 / larger (distance v (x i)) nu) in
+    stored d (fun j => total (seq 0 n) (fun i => weight i * x i j) / total (seq 0 n) weight).
+
+  Fixpoint guarded (steps : nat) (nu : T) (x : rows) (v : vector) : vector :=
+    match steps with
+    | 0 => v
+    | S steps =>
+        let next := weiszfeld nu x v in
+        if at_most (total_distance x next) (total_distance x v) then guarded steps nu x next else v
+    end.
+  Definition rfa (steps : nat) (nu : T) (x : rows) : vector := guarded steps nu x (cwtm x).
+  Definition rfa_kappa : T :=
+    let r := cwtm_kappa in square ((count 1 + r) * root (count 1 + r) + r * root r).
+
+  Definition rfa_unguarded (start : rows -> vector) (steps : nat) (nu : T) (x : rows) : vector :=
+    Nat.iter steps (weiszfeld nu x) (start x).
+End Rules.

@@ -1,0 +1,143 @@
+//! The rules and constants of Rules.v are those of the library.
+
+use byzopt::{Rows, RuleSpec};
+use num_rational::BigRational;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{assert_near, evaluate, float, list};
+
+/// The rules that take no roots, and their Coq terms.
+const EXACT: &[(&str, &str)] = &[
+    ("mean", "plain_mean n"),
+    ("cwtm", "cwtm n f"),
+    ("cwmed", "cwmed n"),
+    ("tm", "tm n f d"),
+    ("krum", "krum n f d"),
+    ("krum(variant=blanchard)", "krum_blanchard n f d"),
+    ("nnm+cwtm", "nnm n f d (cwtm n f)"),
+    ("nnm+krum", "nnm n f d (krum n f d)"),
+];
+
+const WITH_ROOTS: &[(&str, &str)] = &[
+    ("rfa", "rfa n f d 3 1e-6%float"),
+    // So much smoothing makes the guard refuse steps.
+    ("rfa(steps=5, nu=8)", "rfa n f d 5 8%float"),
+    ("rfa(start=mean)", "rfa_unguarded n d (plain_mean n) 3 1e-6%float"),
+    ("rfa(start=zero, steps=2, nu=4)", "rfa_unguarded n d (fun _ _ => 0%float) 2 4%float"),
+];
+
+const KAPPAS: &[(&str, &str)] = &[
+    ("cwtm", "cwtm_kappa n f"),
+    ("cwmed", "cwmed_kappa n f"),
+    ("krum", "krum_kappa n f"),
+    ("krum(variant=blanchard)", "krum_blanchard_kappa n f"),
+    ("gm", "gm_kappa n f"),
+    ("rfa", "rfa_kappa n f"),
+    ("nnm+cwtm", "nnm_kappa n f (cwtm_kappa n f)"),
+    ("nnm+krum", "nnm_kappa n f (krum_kappa n f)"),
+];
+
+fn spec(name: &str) -> RuleSpec {
+    name.parse().unwrap()
+}
+
+/// Every n and f up to this many rows.
+fn sizes(most: usize) -> impl Iterator<Item = (usize, usize)> {
+    (1..=most).flat_map(|n| (0..=(n - 1) / 2).map(move |f| (n, f)))
+}
+
+/// Rows with their f: at every size up to 9, one input of each of these lengths.
+fn inputs<N>(
+    lengths: &[usize],
+    mut draw: impl FnMut(&mut ChaCha8Rng, usize) -> N,
+) -> Vec<(Vec<Vec<N>>, usize)> {
+    let (mut rng, mut inputs) = (ChaCha8Rng::seed_from_u64(0), Vec::new());
+    for (n, f) in sizes(9) {
+        for &d in lengths {
+            let rows = (0..n).map(|_| (0..d).map(|_| draw(&mut rng, d)).collect());
+            inputs.push((rows.collect(), f));
+        }
+    }
+    inputs
+}
+
+/// Binds n, f, d and the rows x for `term`.
+fn given<N>(rows: &[Vec<N>], f: usize, show: impl Fn(&N) -> String, term: &str) -> String {
+    let (n, d) = (rows.len(), rows[0].len());
+    let values = list(rows.iter().map(|row| list(row.iter().map(&show))));
+    format!("let n := {n} in let f := {f} in let d := {d} in let x := rows_of {values} in {term}")
+}
+
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn the_exact_twins_give_the_same_rationals() {
+    // Short rows take few values, so that distances and scores tie.
+    let draw = |rng: &mut ChaCha8Rng, d| {
+        let (top, bottom) = if d < 3 { (2, 2..=2) } else { (30, 1..=6) };
+        BigRational::new(rng.random_range(-top..=top).into(), rng.random_range(bottom).into())
+    };
+    let show = |value: &BigRational| format!("({} # {})%Q", value.numer(), value.denom());
+    let mut cases = Vec::new();
+    for (rows, f) in inputs(&[1, 1, 2, 2, 3], draw) {
+        let runs = EXACT.iter().filter(|(name, _)| spec(name).guarantee(rows.len(), f).is_ok());
+        let (terms, outputs): (Vec<_>, Vec<_>) = runs
+            .map(|(name, term)| (format!("{term} x"), (name, spec(name).exact(&rows, f).unwrap())))
+            .unzip();
+        let term = format!("fractions (flat_map (entries d) {})", list(terms));
+        cases.push((given(&rows, f, show, &term), outputs));
+    }
+    for (term, integers, outputs) in evaluate::<BigRational, _>("Exact", cases) {
+        let mut values = integers.chunks(2).map(|pair| &pair[0] / &pair[1]);
+        for (name, rust) in outputs {
+            let coq: Vec<BigRational> = values.by_ref().take(rust.len()).collect();
+            assert_eq!(coq, rust, "`{name}` in {term}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn the_rules_with_roots_agree_in_floating_point() {
+    let mut cases = Vec::new();
+    for (rows, f) in inputs(&[2, 3], |rng, _| f64::from(rng.random_range(-999..=999)) / 128.0) {
+        let outputs =
+            WITH_ROOTS.iter().flat_map(|(name, _)| spec(name).reference(&rows, f).unwrap());
+        let terms = list(WITH_ROOTS.iter().map(|(_, term)| format!("{term} x")));
+        let term = given(&rows, f, |&value| float(value), &format!("flat_map (entries d) {terms}"));
+        cases.push((term, outputs.collect()));
+    }
+    // A guard that rounds otherwise may refuse a last step, of about √ε.
+    assert_near("Roots", cases, 1e-7);
+}
+
+/// The hypothesis of `gm_robust`.
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn gm_passes_the_stopping_test_as_coq_states_it() {
+    let mut cases = Vec::new();
+    for (rows, f) in inputs(&[1, 2, 3], |rng, _| f64::from(rng.random_range(-4..=4))) {
+        let output = byzopt::aggregate(&Rows::from_slices(&rows).unwrap(), "gm", f).unwrap();
+        let point = format!("rows_of [{}] 0", list(output.into_iter().map(float)));
+        let term = format!("[residual n d x ({point}); gm_tolerance n f]");
+        cases.push((given(&rows, f, |&value| float(value), &term), ()));
+    }
+    for (term, values, ()) in evaluate::<f64, _>("Residuals", cases) {
+        assert!(values[0] <= values[1], "{term}: {values:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn the_library_states_the_constants_that_are_proved() {
+    let case = |(name, term): &(&str, &str)| {
+        let stated = |(n, f)| {
+            let kappa = spec(name).guarantee(n, f).ok()?.kappa()?;
+            Some((format!("({n}, {f})"), kappa))
+        };
+        let (sizes, kappas): (Vec<_>, Vec<_>) = sizes(25).filter_map(stated).unzip();
+        assert!(kappas.len() > 100, "`{name}` states a κ at too few sizes");
+        (format!("map (fun '(n, f) => {term} : float) {}", list(sizes)), kappas)
+    };
+    assert_near("Kappas", KAPPAS.iter().map(case).collect(), 1e-13);
+}

@@ -1,0 +1,64 @@
+//! The theorems that the claims name exist, and nothing is assumed.
+
+use std::fs;
+
+use byzopt_proofs::claims;
+
+use super::{PROOFS, run};
+
+/// What Coq's standard library builds the real numbers on.
+const AXIOMS: [&str; 3] = [
+    "ClassicalDedekindReals.sig_forall_dec",
+    "ClassicalDedekindReals.sig_not_dec",
+    "FunctionalExtensionality.functional_extensionality_dep",
+];
+
+/// Each lemma and theorem of the sources: its keyword, its file's module and its name.
+fn results() -> Vec<[String; 3]> {
+    let mut results = Vec::new();
+    for path in fs::read_dir(PROOFS).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.extension().is_some_and(|extension| extension == "v") {
+            let module = path.file_stem().unwrap().to_str().unwrap();
+            for line in fs::read_to_string(&path).unwrap().lines() {
+                if let [keyword @ ("Lemma" | "Theorem"), name, ..] =
+                    line.split_whitespace().collect::<Vec<_>>()[..]
+                {
+                    results.push([keyword, module, name].map(String::from));
+                }
+            }
+        }
+    }
+    results
+}
+
+/// This reads the sources alone. The next test has Coq confirm each name that it finds there.
+#[test]
+fn each_theorem_that_a_claim_names_is_stated_once() {
+    let results = results();
+    for claim in claims::all() {
+        for wanted in claim.theorems() {
+            let found =
+                results.iter().filter(|[kind, _, name]| kind == "Theorem" && name == wanted);
+            assert_eq!(found.count(), 1, "`{}` names the theorem `{wanted}`", claim.id());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn the_proofs_assume_only_the_real_numbers() {
+    // One term that mentions them all, since each `Print Assumptions` walks the whole library.
+    let (mut modules, mut body) = (std::collections::BTreeSet::new(), String::new());
+    for [_, module, name] in results() {
+        body += &format!("let _ := @Byzopt.{module}.{name} in\n");
+        modules.insert(format!("Require Byzopt.{module}.\n"));
+    }
+    let modules: String = modules.into_iter().collect();
+    let script = format!("{modules}Definition all := {body} tt.\nPrint Assumptions all.\n");
+    let output = run("Assumptions", &script);
+
+    let entries = output.lines().filter(|line| !line.starts_with(' ') && *line != "Axioms:");
+    let mut assumed: Vec<&str> = entries.filter_map(|line| line.split(' ').next()).collect();
+    assumed.sort_unstable();
+    assert_eq!(assumed, AXIOMS, "{output}");
+}
