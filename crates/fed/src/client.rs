@@ -4,14 +4,18 @@ use byzopt::Real;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
+use crate::estimator::anarchic::{local_hypergradient, mean_gradient, next_term};
 use crate::estimator::directions::directions;
+use crate::estimator::planes::Worker;
 use crate::estimator::sub_loop::{hypergradient, local_steps};
+use crate::estimator::tracking::{self, Agent};
 use crate::estimator::{Computed, Sampler, momentum, page};
 use crate::oracle::{Lower, Oracle, Upper};
-use crate::request::{Ask, Request};
+use crate::request::{Ask, LocalSteps, Request};
 use crate::xyz::Point;
 
-/// What a client remembers between requests: its momentum, or its PAGE estimate.
+/// What a client remembers between requests: its momentum, its PAGE estimate, or in `adbo`, `sdbo`
+/// and `prometheus` its own copies of x and y.
 ///
 /// A client may miss requests or join late. PAGE then corrects from the last point that it saw, or
 /// refreshes.
@@ -22,6 +26,13 @@ pub struct Client<T> {
     /// Where PAGE took the estimate.
     previous: Option<Point<T>>,
     samples: u64,
+    #[serde(default = "Option::default")]
+    worker: Option<Box<Worker<T>>>,
+    #[serde(default = "Option::default")]
+    agent: Option<Agent<T>>,
+    /// Its own number of local steps in `afbo` and `afl`.
+    #[serde(default)]
+    local: Option<u16>,
     #[serde(skip, default = "Vec::new")]
     scratch: Vec<T>,
 }
@@ -29,7 +40,20 @@ pub struct Client<T> {
 impl<T: Real> Client<T> {
     /// A client that has heard nothing yet. Its `index` keys its batches.
     pub fn new(index: usize) -> Self {
-        Self { index, estimate: Vec::new(), previous: None, samples: 0, scratch: Vec::new() }
+        Self {
+            index,
+            estimate: Vec::new(),
+            previous: None,
+            samples: 0,
+            worker: None,
+            agent: None,
+            local: None,
+            scratch: Vec::new(),
+        }
+    }
+
+    pub(crate) fn with_local_steps(self, local: Option<u16>) -> Self {
+        Self { local, ..self }
     }
 
     /// Replaces `message` by the reply to `request`: its blocks for x, y and z, one after another.
@@ -66,6 +90,8 @@ impl<T: Real> Client<T> {
         let shape = point.shape();
         (self.estimate.is_empty() || self.estimate.len() == shape.total())
             && self.previous.as_ref().is_none_or(|previous| previous.shape() == shape)
+            && self.worker.as_ref().is_none_or(|worker| worker.fits(shape))
+            && self.agent.as_ref().is_none_or(|agent| agent.fits(shape))
     }
 
     fn compute(
@@ -76,6 +102,7 @@ impl<T: Real> Client<T> {
     ) -> Computed {
         let (point, carried, scratch) = (&request.point, &*request.carried, &mut self.scratch);
         let (x, y) = (&*point.x, &*point.y);
+        let worker = || Box::new(Worker::new(point));
         match request.ask {
             Ask::Directions => directions(sampler, point, out, scratch),
             Ask::Momentum(coefficients) => {
@@ -120,6 +147,25 @@ impl<T: Real> Client<T> {
                 local_steps(sampler, steps, (x, carried), out, |sampler, x, out| {
                     sampler.upper(x, y, Upper::of_gradient_x(out))
                 })
+            }
+            Ask::MeanGradient(steps) => {
+                let steps = LocalSteps { count: self.local.unwrap_or(steps.count), ..steps };
+                mean_gradient(sampler, steps, (x, y), out)
+            }
+            Ask::Term(step) => next_term(sampler, (x, y), (carried, step), out),
+            Ask::LocalHypergradient(series) => {
+                local_hypergradient(sampler, series, (x, y), (out, None))
+            }
+            Ask::Tracking(ask) => tracking::reply(&mut self.agent, sampler, (request, ask), out),
+            Ask::Primal(ask) => {
+                self.worker.get_or_insert_with(worker).step(sampler, (request, ask), out)
+            }
+            Ask::Forward(unrolled) => {
+                self.worker.get_or_insert_with(worker).forward(sampler, (request, unrolled), out)
+            }
+            Ask::Backward { unrolled, place, .. } => {
+                let ask = (request, unrolled, place.into());
+                self.worker.get_or_insert_with(worker).backward(sampler, ask, out)
             }
         }
     }

@@ -48,7 +48,8 @@
 //! - An [`Oracle`] is one client's problem; [`check_derivatives`] tests it.
 //! - A solver has two halves that do no I/O: the [`Server`] issues a [`Request`], and each
 //!   [`Client`] replies. The state of both can be saved with serde.
-//! - A [`Simulation`] drives both halves, with an [`Attack`] between them.
+//! - A [`Simulation`] drives both halves, with an [`Attack`] between them, in the virtual time of a
+//!   [`Timing`].
 
 mod attack;
 mod batch;
@@ -64,6 +65,7 @@ mod settings;
 mod simulation;
 mod solver;
 mod stream;
+mod timing;
 mod vector;
 mod xyz;
 
@@ -79,4 +81,5 @@ pub use server::{Server, ServerState};
 pub use settings::Settings;
 pub use simulation::{Simulation, Snapshot, Status};
 pub use solver::Solver;
+pub use timing::Timing;
 pub use xyz::{Point, Xyz};

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, require};
 use crate::solver::Solver;
+use crate::timing::Timing;
 use crate::xyz::{NAMES, Xyz};
 
 /// How a solver runs. Start from [`Settings::new`] and assign the fields you need.
@@ -10,8 +11,8 @@ use crate::xyz::{NAMES, Xyz};
 pub struct Settings {
     /// The solver.
     pub solver: Solver,
-    /// The step sizes η. A step of 0 freezes its variable. In the sub-loop solvers, `z` is the
-    /// step of the Neumann series.
+    /// The step sizes η. A step of 0 freezes its variable. Outside the BR-FedBi solvers, `z` is
+    /// the step of the Neumann series, or in `adbo` and `sdbo` that of the rounds on g.
     pub step: Xyz<f64>,
     /// The f that the rule is told. Default 0.
     pub tolerated: usize,
@@ -24,13 +25,27 @@ pub struct Settings {
     pub batch: usize,
     /// The seed of every random draw. Default 0.
     pub seed: u64,
+    /// The seed of a randomised rule, such as `bucket+`, if it is not to be `seed`. Requests tell
+    /// clients `seed` but not this, so set it to a secret to keep the buckets from attackers.
+    pub rule_seed: Option<u64>,
+    /// The delays and the waiting in a [`Simulation`](crate::Simulation). Default: no delay.
+    pub timing: Timing,
 }
 
 impl Settings {
     /// The default settings for `solver` with these step sizes.
     pub fn new(solver: Solver, step: Xyz<f64>) -> Self {
-        let momentum = Xyz::all(0.9);
-        Self { solver, step, tolerated: 0, momentum, radius: f64::INFINITY, batch: 1, seed: 0 }
+        Self {
+            solver,
+            step,
+            tolerated: 0,
+            momentum: Xyz::all(0.9),
+            radius: f64::INFINITY,
+            batch: 1,
+            seed: 0,
+            rule_seed: None,
+            timing: Timing::default(),
+        }
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {

@@ -13,6 +13,7 @@ pub(crate) enum Purpose {
     Output = 4,
     Attack = 5,
     Probe = 6,
+    Delay = 7,
 }
 
 /// One exchange of one run.

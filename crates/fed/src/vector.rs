@@ -8,6 +8,25 @@ pub(crate) fn add_scaled<T: Real>(target: &mut [T], factor: f64, other: &[T]) {
     target.iter_mut().zip(other).for_each(|(target, &other)| *target += factor * other);
 }
 
+pub(crate) fn scale<T: Real>(values: &mut [T], factor: f64) {
+    let factor = T::narrow(factor);
+    values.iter_mut().for_each(|value| *value = factor * *value);
+}
+
+pub(crate) fn difference<T: Real>(left: &[T], right: &[T]) -> Vec<T> {
+    left.iter().zip(right).map(|(&left, &right)| left - right).collect()
+}
+
+pub(crate) fn dot<T: Real>(left: &[T], right: &[T]) -> f64 {
+    // Separate sums let the loop be vectorised.
+    let mut sums = [0.0; 8];
+    for (left, right) in left.chunks(sums.len()).zip(right.chunks(sums.len())) {
+        let products = left.iter().zip(right).map(|(left, right)| left.widen() * right.widen());
+        sums.iter_mut().zip(products).for_each(|(sum, product)| *sum += product);
+    }
+    sums.iter().sum()
+}
+
 pub(crate) fn is_finite<T: Real>(values: &[T]) -> bool {
     is_within(values, T::max_value())
 }

@@ -26,6 +26,7 @@ pub struct Quadratic {
     f: usize,
     heterogeneity: Heterogeneity,
     sigma: f64,
+    spread: f64,
     hessians: Arc<Hessians>,
     /// aᵢ and bᵢ, one column a client.
     upper_terms: DMatrix<f64>,
@@ -93,6 +94,7 @@ impl Quadratic {
             f,
             heterogeneity,
             sigma: 0.0,
+            spread: 0.0,
             hessians: Arc::new(Hessians { upper, lower, cross, cross_transposed }),
             upper_terms,
             lower_terms,
@@ -111,6 +113,20 @@ impl Quadratic {
         require_scale("σ", sigma).map(|()| Self { sigma, ..self })
     }
 
+    /// Gives the honest clients the lower Hessians sᵢA, with the sᵢ evenly spaced from 1 − `spread`
+    /// to 1 + `spread`. Φ stays the same, but a client's own Hessian gives a wrong hypergradient.
+    /// The lower gradients then differ by more than ζ_g, so the upper bound does not apply.
+    ///
+    /// # Errors
+    ///
+    /// Unless `spread` is at least 0 and below 1.
+    pub fn with_own_hessians(self, spread: f64) -> Result<Self, Error> {
+        if (0.0..1.0).contains(&spread) {
+            return Ok(Self { spread, ..self });
+        }
+        Err(Error::Invalid(format!("the spread must be at least 0 and below 1, not {spread}")))
+    }
+
     /// κ(ζ_f + k·ζ_g)², with k = ‖(F_xy − B A⁻¹F_yy) A⁻¹‖. Without noise or projection, no fixed
     /// point of BR-FedBi with a κ-robust rule has a larger error, whatever the attackers send.
     pub fn upper_bound(&self, kappa: f64) -> f64 {
@@ -122,8 +138,16 @@ impl Problem for Quadratic {
     fn oracles(&self) -> Vec<Box<dyn Oracle<f64>>> {
         let terms = self.upper_terms.column_iter().zip(self.lower_terms.column_iter());
         let deviation = self.sigma / (self.offset.len() as f64).sqrt();
-        let member = |a, b| Member { hessians: self.hessians.clone(), a, b, deviation };
-        terms.map(|(a, b)| Box::new(member(a.into_owned(), b.into_owned())) as _).collect()
+        let honest = self.attackers().start;
+        let member = |index: usize, a, b| {
+            let place = 2.0 * (index % honest) as f64 / (honest - 1) as f64 - 1.0;
+            let scale = 1.0 + self.spread * place;
+            Box::new(Member { hessians: self.hessians.clone(), scale, a, b, deviation }) as _
+        };
+        terms
+            .enumerate()
+            .map(|(index, (a, b))| member(index, a.into_owned(), b.into_owned()))
+            .collect()
     }
 
     fn attackers(&self) -> Range<usize> {
@@ -182,6 +206,8 @@ fn linear_terms(
 
 struct Member {
     hessians: Arc<Hessians>,
+    /// The factor on A.
+    scale: f64,
     a: DVector<f64>,
     b: DVector<f64>,
     /// Of the noise in one coordinate.
@@ -205,14 +231,14 @@ impl Oracle<f64> for Member {
         let Hessians { lower, cross, cross_transposed, .. } = &*self.hessians;
         let (mut draw, mut loss) = (draws(batch, self.deviation > 0.0), 0.0);
         for j in 0..y.len() {
-            let quadratic = entry(lower, j, 0, y);
+            let quadratic = self.scale * entry(lower, j, 0, y);
             let linear = entry(cross, j, 0, x) - self.b[j] + self.deviation * draw();
             loss += y[j] * (quadratic / 2.0 + linear);
             if let Some(gradient) = &mut out.gradient {
                 gradient[j] = quadratic + linear;
             }
             if let Some(product) = &mut out.hessian_product {
-                product[j] = entry(lower, j, 0, out.direction);
+                product[j] = self.scale * entry(lower, j, 0, out.direction);
             }
             if let Some(product) = &mut out.cross_product {
                 product[j] = entry(cross_transposed, j, 0, out.direction);

@@ -1,6 +1,5 @@
 use approx::assert_relative_eq;
 use byzopt::Aggregator;
-use byzopt_fed::Attack;
 use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound, Problem, trimmed_noise_bias};
 use proptest::prelude::*;
 
@@ -170,7 +169,7 @@ fn no_fixed_point_exceeds_the_upper_bound() {
         let guarantee = spec.guarantee(scenario.oracles().len(), settings.tolerated).unwrap();
         prop_assume!(guarantee.kappa().is_some());
         let bound = guarantee.kappa().unwrap() * (given.zeta_f + given.zeta_g).powi(2);
-        for attack in Attack::all() {
+        for attack in crate::steady_attacks() {
             let limit = scenario.limit(&Aggregator::new(&spec), attack, &settings, 1500).unwrap();
             if limit.converged {
                 prop_assert!(limit.error <= bound * (1.0 + 1e-9) + 1e-20, "{attack}: {limit:?} > {bound}");

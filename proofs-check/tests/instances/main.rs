@@ -5,7 +5,7 @@ mod quadratic;
 mod rates;
 
 use byzopt::{Aggregator, RuleSpec};
-use byzopt_fed::{Batch, Lower, Oracle, Upper, check_derivatives};
+use byzopt_fed::{Attack, Batch, Lower, Oracle, Upper, check_derivatives};
 use byzopt_proofs::instances::Problem;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -28,6 +28,13 @@ fn rule(name: &str) -> Aggregator<f64> {
 
 fn any_rule() -> impl Strategy<Value = RuleSpec> {
     prop::sample::select(RuleSpec::all())
+}
+
+/// Under fresh noise a run has no fixed point to check.
+fn steady_attacks() -> impl Iterator<Item = Attack> {
+    Attack::all()
+        .into_iter()
+        .filter(|attack| !["noise", "gaussian"].contains(&&*attack.to_string()))
 }
 
 /// n and f ≥ 1 with 2f < n.

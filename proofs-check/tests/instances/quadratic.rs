@@ -87,7 +87,7 @@ fn no_fixed_point_exceeds_the_upper_bound() {
         let settings = problem.settings(solver.parse().unwrap());
         let kappa = spec.guarantee(problem.attackers().end, settings.tolerated).unwrap().kappa();
         prop_assume!(kappa.is_some());
-        for attack in Attack::all() {
+        for attack in crate::steady_attacks() {
             let limit = problem.limit(&Aggregator::new(&spec), attack, &settings, 1500).unwrap();
             if limit.converged {
                 let share = limit.error / problem.upper_bound(kappa.unwrap());

@@ -49,6 +49,7 @@ impl Run {
             ("test accuracy", last.test_accuracy.map(|percent| format!("{percent:.2}%"))),
             ("validation accuracy", last.validation_accuracy.map(|part| format!("{part:.2}%"))),
             ("hypergradient error", last.hypergradient_error.map(figure)),
+            ("virtual time", last.virtual_time.map(figure)),
         ];
         for (name, score) in scores.iter().filter_map(|(name, score)| Some((name, score.as_ref()?)))
         {
@@ -70,6 +71,7 @@ impl Run {
             "validation_loss": last.validation_loss,
             "hypergradient_error": last.hypergradient_error,
             "seconds_per_round": last.seconds_per_round(),
+            "virtual_time": last.virtual_time,
             "communications": last.communications,
             "bytes": last.bytes,
             "samples": last.samples,

@@ -81,8 +81,11 @@ fn quadratic(config: &Config) -> Result<Box<dyn Engine>> {
         Heterogeneity::new(config.number("quadratic.zeta_f"), config.number("quadratic.zeta_g"));
     let (clients, attackers) = (config.whole("clients") as usize, config.attackers() as usize);
     let dimension = config.whole("quadratic.dimension") as usize;
+    let hessians =
+        config.get("quadratic.spread").map_or(0.0, |_| config.number("quadratic.spread"));
     let problem = Quadratic::new(clients, attackers, dimension, spread, config.whole("seed"))
         .and_then(|problem| problem.noisy(config.number("quadratic.sigma")))
+        .and_then(|problem| problem.with_own_hessians(hessians))
         .map_err(Error::new)?;
     let (oracles, start) = (problem.oracles(), problem.start());
     let score = move |point: &Point<f64>| {
@@ -119,6 +122,8 @@ impl<T: Real, O: Oracle<T>> Simulated<T, O> {
         settings.radius = config.number("radius");
         settings.batch = config.whole("batch") as usize;
         settings.seed = config.whole("seed");
+        settings.rule_seed = config.get("rule_seed").map(|_| config.whole("rule_seed"));
+        settings.timing = config.timing();
         let attackers = oracles.len() - config.attackers() as usize..oracles.len();
         let rule = Aggregator::new(&config.parsed("rule"));
         let simulation = Simulation::new(oracles, start, rule, &settings)
@@ -150,6 +155,7 @@ impl<T: Real + Stored + Serialize + DeserializeOwned, O: Oracle<T>> Engine for S
             bytes: cost.bytes,
             samples: cost.samples,
             projections: server.projections(),
+            virtual_time: self.config.is_timed().then(|| self.simulation.time()),
             ..(self.score)(server.point())?
         })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use toml::Value;
 
 use super::Draft;
-use super::config::{Values, plain};
+use super::config::{Values, plain, share_time};
 use crate::error::{Error, Result};
 
 const MOST_POINTS: usize = 10_000;
@@ -42,7 +42,9 @@ pub fn expand(draft: &Draft) -> Result<Vec<Point>> {
         let name: String = words.join("_").chars().take(LONGEST_NAME).collect();
         Point { name: name.trim_end_matches('.').into(), values }
     };
-    Ok((0..count).map(point).collect())
+    let mut points: Vec<Point> = (0..count).map(point).collect();
+    share_time(points.iter_mut().map(|point| &mut point.values).collect());
+    Ok(points)
 }
 
 /// `ipm-eta-11` or `seed-0`: nothing that a shell or a file system would mind.

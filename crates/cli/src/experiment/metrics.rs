@@ -52,6 +52,9 @@ pub struct Metrics {
     pub hypergradient_error: Option<f64>,
     /// The rounds in which the projection shortened z.
     pub projections: u64,
+    /// Of the simulated clients, if they have delays.
+    #[serde(default)]
+    pub virtual_time: Option<f64>,
 }
 
 impl Metrics {

@@ -14,7 +14,7 @@ pub type Line = (Point, std::result::Result<Run, String>);
 type Cell = fn(&Metrics) -> Option<f64>;
 
 /// `last_round`, because `rounds` may be among the swept keys.
-const MEASURED: [(&str, Cell); 10] = [
+const MEASURED: [(&str, Cell); 11] = [
     ("last_round", |last| Some(last.round as f64)),
     ("test_accuracy", |last| last.test_accuracy),
     ("test_loss", |last| last.test_loss),
@@ -25,6 +25,7 @@ const MEASURED: [(&str, Cell); 10] = [
     ("bytes", |last| Some(last.bytes as f64)),
     ("samples", |last| Some(last.samples as f64)),
     ("seconds_per_round", |last| Some(last.seconds_per_round())),
+    ("virtual_time", |last| last.virtual_time),
 ];
 
 pub fn write(path: &Path, swept: &[&str], lines: &[Line]) -> Result<()> {

@@ -10,10 +10,11 @@ use crate::experiment::{Metrics, Run};
 type Cost = fn(&Metrics) -> f64;
 
 /// The word in the file's name, the CSV's column, the axis, and the value.
-const COSTS: [(&str, &str, &str, Cost); 3] = [
+const COSTS: [(&str, &str, &str, Cost); 4] = [
     ("rounds", "round", "round", |row| row.round as f64),
     ("communications", "communications", "communications", |row| row.communications as f64),
     ("time", "seconds", "time (s)", |row| row.seconds),
+    ("virtual-time", "virtual_time", "virtual time", |row| row.virtual_time.unwrap_or(0.0)),
 ];
 
 pub fn figures(grid: &Grid) -> Vec<(String, Figure)> {
@@ -24,7 +25,9 @@ pub fn figures(grid: &Grid) -> Vec<(String, Figure)> {
             cells.iter().flat_map(|cell| series(label, style, cell, grid.score, cost)).collect()
         })
     };
-    COSTS.into_iter().flat_map(against).collect()
+    let is_timed = grid.cells.iter().all(|cell| cell.config().is_timed());
+    let costs = COSTS.into_iter().filter(|(_, column, ..)| is_timed || *column != "virtual_time");
+    costs.flat_map(against).collect()
 }
 
 fn legend(grid: &Grid) -> String {

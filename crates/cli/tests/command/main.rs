@@ -1,6 +1,7 @@
 //! Tests that run the `byzopt` binary as a user does.
 
 mod aggregate;
+mod asynchronous;
 mod certify;
 mod config;
 mod data;

@@ -1,9 +1,12 @@
 //! What a client computes for each kind of request.
 
+pub(crate) mod anarchic;
 pub(crate) mod directions;
 pub(crate) mod momentum;
 pub(crate) mod page;
+pub(crate) mod planes;
 pub(crate) mod sub_loop;
+pub(crate) mod tracking;
 
 use byzopt::Real;
 

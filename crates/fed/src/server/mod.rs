@@ -1,12 +1,18 @@
 //! The server's half of every solver.
 
+mod anarchic;
+mod planes;
 mod single_loop;
+mod stored;
 mod sub_loop;
+mod tracking;
 
 use byzopt::{Aggregator, Context, Real, Rows};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
+use self::planes::Cut;
+pub(crate) use self::stored::Stored;
 use crate::error::Error;
 use crate::request::{Ask, Request};
 use crate::settings::{Settings, validate_step};
@@ -18,6 +24,8 @@ use crate::xyz::{Point, Xyz};
 /// The server: broadcast [`Server::request`], hand the replies to [`Server::receive`], repeat.
 ///
 /// A round of the BR-FedBi solvers is one such exchange; the sub-loop solvers take several.
+/// Given fresh replies, `afbo`, `afl` and `adbo` run in their synchronous form. A
+/// [`Simulation`](crate::Simulation) adds the memory that makes them asynchronous.
 #[derive(Clone, Debug)]
 pub struct Server<T: Real> {
     settings: Settings,
@@ -34,8 +42,10 @@ pub struct ServerState<T> {
     request: Request<T>,
     output: Vec<T>,
     projections: u64,
-    /// The norm of the first term of the Neumann series under way.
+    /// The norm of the first term of the Neumann series under way; in AFBO the largest so far.
     first_term: f64,
+    #[serde(default = "Vec::new")]
+    cuts: Vec<Cut<T>>,
 }
 
 impl<T: Real> Server<T> {
@@ -60,7 +70,8 @@ impl<T: Real> Server<T> {
             point: start,
             carried: Vec::new(),
         };
-        let state = ServerState { request, output, projections: 0, first_term: 0.0 };
+        let state =
+            ServerState { request, output, projections: 0, first_term: 0.0, cuts: Vec::new() };
         let (settings, rules) = (settings.clone(), Xyz::all(rule));
         let mut server = Self { settings, rules, state, work: Point::default() };
         server.state.request.ask = server.ask();
@@ -86,7 +97,10 @@ impl<T: Real> Server<T> {
         let dropped = self.aggregate(replies)?;
         let finished = match self.settings.solver.0 {
             Method::SingleLoop(_) => single_loop::advance(self).map(|()| true)?,
-            Method::SubLoop(loops) => sub_loop::advance(self, loops)?,
+            Method::SubLoop(loops) => sub_loop::advance(self, loops.local.is_some())?,
+            Method::Anarchic(_) => anarchic::advance(self)?,
+            Method::Planes(method) => planes::advance(self, method)?,
+            Method::Prometheus(_) => tracking::advance(self).map(|()| true)?,
         };
         let moment = &mut self.state.request.moment;
         if finished {
@@ -158,7 +172,7 @@ impl<T: Real> Server<T> {
         let mut restored = Self { state, ..self.clone() };
         restored.state.request.batch = self.settings.batch;
         restored.state.request.ask = restored.ask();
-        if !restored.request().is_consistent() || restored.output().len() != expected.x {
+        if !restored.is_consistent() {
             return Err(Error::Invalid("the saved state does not fit this solver".into()));
         }
         *self = restored;
@@ -169,15 +183,36 @@ impl<T: Real> Server<T> {
         self.rules.each_ref()
     }
 
-    pub(crate) fn tolerated(&self) -> usize {
-        self.settings.tolerated
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn is_consistent(&self) -> bool {
+        let (ServerState { request, output, cuts, .. }, shape) =
+            (&self.state, self.point().shape());
+        let expected = match self.settings.solver.0 {
+            // The cuts are laid out when the first rounds on g end.
+            Method::Planes(method)
+                if request.moment.round > 0 || request.moment.exchange >= method.inner.into() =>
+            {
+                method.cuts.into()
+            }
+            _ => 0,
+        };
+        request.is_consistent()
+            && output.len() == shape.x
+            && cuts.len() == expected
+            && cuts.iter().all(|cut| cut.fits(shape))
     }
 
     fn ask(&self) -> Ask {
-        let moment = self.state.request.moment;
+        let (moment, step) = (self.state.request.moment, self.settings.step);
         match self.settings.solver.0 {
             Method::SingleLoop(estimator) => single_loop::ask(estimator, &self.settings, moment),
-            Method::SubLoop(loops) => sub_loop::ask(loops, self.settings.step, moment.exchange),
+            Method::SubLoop(loops) => sub_loop::ask(loops, step, moment.exchange),
+            Method::Anarchic(method) => anarchic::ask(method, step, moment.exchange),
+            Method::Planes(method) => planes::ask(method, step, moment, &self.state.cuts),
+            Method::Prometheus(method) => tracking::ask(method, &self.settings, moment.round),
         }
     }
 
@@ -198,6 +233,7 @@ impl<T: Real> Server<T> {
             })?;
 
         let Moment { seed, round, .. } = self.state.request.moment;
+        let seed = self.settings.rule_seed.unwrap_or(seed);
         let context = Context::new(f - dropped.len()).seeded(seed, round);
         let blocks = self.rules.each_mut().into_iter().zip(self.work.each_mut());
         for ((rule, out), window) in blocks.zip(shape.windows()) {

@@ -42,13 +42,16 @@ pub(super) fn ask(loops: Loops, step: Xyz<f64>, exchange: u32) -> Ask {
 }
 
 /// Uses the aggregate. If that ends the round, returns true and leaves the old x in `server.work`.
-pub(super) fn advance<T: Real>(server: &mut Server<T>, loops: Loops) -> Result<bool, Error> {
+pub(super) fn advance<T: Real>(
+    server: &mut Server<T>,
+    corrects_drift: bool,
+) -> Result<bool, Error> {
     let (request, next, step) = (&mut server.state.request, &mut server.work, server.settings.step);
     let (point, carried) = (&mut request.point, &mut request.carried);
     match request.ask {
-        Ask::LowerGradient if loops.local.is_some() => carried.clone_from(&next.y),
-        Ask::Hypergradient if loops.local.is_some() => carried.clone_from(&next.x),
-        Ask::LowerGradient | Ask::LocalLower(_) => {
+        Ask::LowerGradient if corrects_drift => carried.clone_from(&next.y),
+        Ask::Hypergradient if corrects_drift => carried.clone_from(&next.x),
+        Ask::LowerGradient | Ask::LocalLower(_) | Ask::MeanGradient(_) => {
             descend("y", &point.y, step.y, &mut next.y)?;
             swap(&mut point.y, &mut next.y);
         }
@@ -57,8 +60,10 @@ pub(super) fn advance<T: Real>(server: &mut Server<T>, loops: Loops) -> Result<b
             (point.z, server.state.first_term) = (sum, norm(&next.z).min(f64::MAX));
             swap(carried, &mut next.z);
         }
-        Ask::HessianProduct => {
-            descend("the Neumann series", carried, step.z, &mut next.z)?;
+        Ask::HessianProduct | Ask::Term(_) => {
+            if request.ask == Ask::HessianProduct {
+                descend("the Neumann series", carried, step.z, &mut next.z)?;
+            }
             if norm(&next.z) > DIVERGENT_GROWTH * server.state.first_term {
                 return Err(Error::Diverged(format!(
                     "the Neumann series grows; the step of z, {}, must be below 2 over the \

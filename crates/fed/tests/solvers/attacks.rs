@@ -93,6 +93,9 @@ fn names_are_read_back() {
         "br-fedbip(refresh=256,p=0.5)",
         "bilantine(terms=0)",
         "fednest(inner=2,local=1)",
+        "afl(inner=2,terms=0,local=3,step=0.5)",
+        "sdbo(inner=1,every=2,cuts=3,dual=0.5,decay=0)",
+        "prometheus(terms=1,period=2,refresh=3)",
     ] {
         assert_eq!(name.to_uppercase().parse::<Solver>().unwrap().to_string(), name);
     }
@@ -117,6 +120,8 @@ fn wrong_names_and_parameters_are_explained() {
         ("br-fedbip(p=0)", "above 0"),
         ("bilantine(local=2)", "has no parameter `local`"),
         ("fednest(inner=0)", "from 1"),
+        ("afbo(step=nan)", "finite and at least 0"),
+        ("adbo(decay=2)", "from 0 to 1"),
     ] {
         let message = text.parse::<Solver>().unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");

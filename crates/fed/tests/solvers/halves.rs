@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::problems::clients;
-use crate::{SOLVERS, assert_close, scalars, settings, simulate, start};
+use crate::{SOLVERS, TIMED, assert_close, scalars, settings, simulate, start};
 
 fn server(rule: &str, settings: &Settings) -> Server<f64> {
     Server::new(start(1), rule.parse().unwrap(), settings).unwrap()
@@ -19,7 +19,7 @@ fn through_json<V: Serialize + DeserializeOwned>(value: &V) -> V {
 
 #[test]
 fn halves_that_are_stored_after_every_exchange_equal_the_simulator() {
-    for solver in SOLVERS {
+    for solver in SOLVERS.into_iter().chain(TIMED) {
         let (settings, mut oracles) = (settings(solver, 1), clients(&[1.0, 2.0, 3.0, 2.5], 0.5));
         let mut run = simulate(oracles.clone(), "cwtm", &settings);
         run.run(12).unwrap();
@@ -160,7 +160,7 @@ proptest! {
     /// Honest clients agree here, so a robust rule must follow them whatever the others send.
     #[test]
     fn two_hostile_clients_change_nothing(
-        solver in prop::sample::select(SOLVERS.to_vec()),
+        solver in prop::sample::select([SOLVERS, TIMED].concat()),
         rule in prop::sample::select(vec!["cwtm", "cwmed", "krum", "gm", "rfa", "nnm+cwtm"]),
         hostile in prop::collection::vec([hostile_reply(), hostile_reply()], 24),
     ) {

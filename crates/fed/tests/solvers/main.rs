@@ -1,6 +1,8 @@
 //! The solvers' tests, in one binary.
 
+mod asynchrony;
 mod attacks;
+mod baselines;
 mod cases;
 mod forging;
 mod halves;
@@ -11,6 +13,14 @@ mod sub_loops;
 use byzopt_fed::{Oracle, Point, Settings, Simulation, Xyz};
 
 const SOLVERS: [&str; 5] = ["br-fedbi", "br-fedbim", "br-fedbip", "bilantine", "fednest"];
+/// The solvers of the AFBO paper, set so that a few rounds meet every kind of exchange.
+const TIMED: [&str; 5] = [
+    "afbo(inner=2,terms=2,local=2,step=0.1)",
+    "afl",
+    "adbo(inner=2,every=3,cuts=2)",
+    "sdbo(inner=1,every=2)",
+    "prometheus(period=3)",
+];
 
 fn settings(solver: &str, tolerated: usize) -> Settings {
     let mut settings = Settings::new(solver.parse().unwrap(), Xyz::all(0.1));

@@ -33,6 +33,7 @@ pub fn fill(given: &Values, read: impl FnOnce(&Config) -> Result<Dataset>) -> Re
         filler.add("quadratic.zeta_f", 1.0);
         filler.add("quadratic.zeta_g", 1.0);
         filler.add("quadratic.sigma", 0.0);
+        filler.keep("quadratic.spread");
     } else {
         filler.add_learning(read)?;
     }
@@ -53,6 +54,8 @@ pub fn fill(given: &Values, read: impl FnOnce(&Config) -> Result<Dataset>) -> Re
     filler.add("radius", 10.0);
     filler.add("evaluate_every", filler.config.whole("rounds").div_ceil(EVALUATIONS) as i64);
     filler.add("seed", 0);
+    filler.keep("rule_seed");
+    filler.add_timing();
     Ok(filler.config)
 }
 
@@ -88,6 +91,15 @@ impl Filler<'_> {
     /// For a key that may stay unset.
     fn keep(&mut self, key: &'static str) {
         self.config.0.extend(self.given.get(key).map(|value| (key, value.clone())));
+    }
+
+    fn add_timing(&mut self) {
+        for (key, default) in super::timing::defaults(&self.config, self.given) {
+            match default {
+                Some(default) => self.add(key, default),
+                None => self.keep(key),
+            }
+        }
     }
 
     fn add_learning(&mut self, read: impl FnOnce(&Config) -> Result<Dataset>) -> Result<()> {

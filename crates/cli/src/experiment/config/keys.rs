@@ -30,6 +30,8 @@ enum Kind {
     Data,
     Whole(i64, i64),
     Number(&'static str, fn(f64) -> bool),
+    /// One number of steps, or a list of them.
+    Counts,
     Column,
     Columns,
     Switch,
@@ -62,6 +64,7 @@ const KEYS: &[(&str, Kind)] = &[
     ("holdout", PART),
     ("evaluate_every", Kind::Whole(1, LARGEST)),
     ("seed", Kind::Whole(0, LARGEST)),
+    ("rule_seed", Kind::Whole(0, LARGEST)),
     ("table.label", Kind::Column),
     ("table.client", Kind::Column),
     ("table.ignore", Kind::Columns),
@@ -71,6 +74,17 @@ const KEYS: &[(&str, Kind)] = &[
     ("quadratic.zeta_f", SIZE),
     ("quadratic.zeta_g", SIZE),
     ("quadratic.sigma", SIZE),
+    ("quadratic.spread", PART),
+    ("delay.median", SIZE),
+    ("delay.sigma", Kind::Number("a number from 0 to 10", |sigma| (0.0..=10.0).contains(&sigma))),
+    ("delay.compute", SIZE),
+    ("delay.stragglers", Kind::Whole(0, MOST_CLIENTS)),
+    ("delay.slowdown", SIZE),
+    ("delay.inner", Kind::Switch),
+    ("staleness.outer", Kind::Whole(0, LARGEST)),
+    ("staleness.inner", Kind::Whole(0, LARGEST)),
+    ("quorum", Kind::Whole(1, MOST_CLIENTS)),
+    ("local_steps", Kind::Counts),
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -99,6 +113,17 @@ pub fn check(key: &str, value: &Value, folder: &Path) -> Checked<(&'static str, 
         Kind::Number(expected, valid) => {
             let number = value.as_float().or(value.as_integer().map(|whole| whole as f64));
             number.filter(|&number| valid(number)).ok_or_else(|| refusal(expected))?.into()
+        }
+        Kind::Counts => {
+            let listed = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let is_count = |count: &Value| matches!(count, Value::Integer(1..=65_535));
+            if listed.is_empty() || !listed.iter().all(is_count) {
+                return Err(format!(
+                    "`{key}` must list whole numbers from 1 to 65535, not {}",
+                    quote(&value.to_string())
+                ));
+            }
+            listed.to_vec().into()
         }
         Kind::Column => column(value).ok_or_else(|| refusal("a column's name or number"))?,
         Kind::Columns => {

@@ -7,6 +7,7 @@ mod draft;
 mod keys;
 mod listing;
 mod syntax;
+mod timing;
 
 use std::fmt::Debug;
 use std::path::Path;
@@ -18,6 +19,7 @@ use toml::Value;
 pub use draft::Draft;
 pub use keys::{QUADRATIC, Values, nearest};
 pub use listing::Listing;
+pub use timing::share_time;
 
 use super::Library;
 use crate::error::{Error, Result};
@@ -85,8 +87,11 @@ impl Config {
             None => "on the quadratic task".into(),
         };
         let idle = given.keys().filter(|key| self.get(key).is_none());
-        let mut warnings: Vec<_> =
-            idle.map(|key| format!("`{key}` has no effect {scope}")).collect();
+        let warning = |key: &&str| match timing::BY_SOLVER.contains(key) {
+            true => format!("`{key}` has no effect on {}", self.text("solver")),
+            false => format!("`{key}` has no effect {scope}"),
+        };
+        let mut warnings: Vec<_> = idle.map(warning).collect();
         if self.text("attack") != "none" && self.attackers() == 0 {
             warnings.push("`byzantine` is 0, so no client attacks".into());
         }

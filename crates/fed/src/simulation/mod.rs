@@ -1,11 +1,14 @@
 //! A server and its clients in one process.
 
+mod clock;
+
 use std::time::{Duration, Instant};
 
 use byzopt::{Aggregator, Real};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use self::clock::Clock;
 use crate::attack::{Attack, Exchange};
 use crate::client::Client;
 use crate::cost::Cost;
@@ -26,6 +29,9 @@ pub struct Simulation<T: Real, O> {
     server: Server<T>,
     members: Vec<Member<T, O>>,
     messages: Vec<Vec<T>>,
+    /// Who took up the last request.
+    working: Vec<bool>,
+    clock: Clock<T>,
     attack: Attack,
     sequential: bool,
     cost: Cost,
@@ -58,6 +64,8 @@ pub struct Snapshot<T> {
     clients: Vec<Client<T>>,
     cost: Cost,
     status: Status,
+    #[serde(default = "Clock::new")]
+    clock: Clock<T>,
 }
 
 impl<T: Real, O: Oracle<T>> Simulation<T, O> {
@@ -65,8 +73,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     ///
     /// # Errors
     ///
-    /// If the rule cannot tolerate `settings.tolerated` among this many clients, and as for
-    /// [`Server::new`].
+    /// If the rule cannot tolerate `settings.tolerated` among this many clients, `settings.timing` is
+    /// out of range, and as for [`Server::new`].
     pub fn new(
         oracles: Vec<O>,
         start: Point<T>,
@@ -74,11 +82,17 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         settings: &Settings,
     ) -> Result<Self, Error> {
         rule.guarantee(oracles.len(), settings.tolerated)?;
-        let member = |(index, oracle)| Member { client: Client::new(index), oracle, honest: true };
+        settings.timing.validate(oracles.len())?;
+        let member = |(index, oracle)| {
+            let client = Client::new(index).with_local_steps(settings.timing.local_steps_of(index));
+            Member { client, oracle, honest: true }
+        };
         Ok(Self {
             sequential: false,
             server: Server::new(start, rule, settings)?,
             messages: vec![Vec::new(); oracles.len()],
+            working: vec![true; oracles.len()],
+            clock: Clock::new(),
             members: oracles.into_iter().enumerate().map(member).collect(),
             attack: Attack::default(),
             cost: Cost::default(),
@@ -138,8 +152,14 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     pub fn run(&mut self, rounds: u64) -> Result<Status, Error> {
         let end = self.server.round().saturating_add(rounds);
         while self.status == Status::Finished && self.server.round() < end {
-            self.collect_messages()?;
-            self.cost.count_exchange::<T>(self.server.request().reply_shape(), self.members.len());
+            let kind = self.wait();
+            self.collect_replies()?;
+            if let Some(kind) = kind {
+                self.clock.store(kind, &self.working, &mut self.messages);
+            }
+            self.forge()?;
+            let senders = self.working.iter().filter(|&&works| works).count();
+            self.cost.count_exchange::<T>(self.server.request().reply_shape(), senders);
             let round = self.server.round();
             match self.server.receive(&self.messages).and_then(|_| in_range(self.server.point())) {
                 Ok(()) => {}
@@ -157,7 +177,13 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         &self.server
     }
 
-    /// What each client sent in the last exchange, attacks included.
+    /// The virtual time so far. See [`Timing`](crate::Timing).
+    pub fn time(&self) -> f64 {
+        self.clock.now()
+    }
+
+    /// What the server took from each client in the last exchange, attacks included. An asynchronous
+    /// one may have received it earlier.
     pub fn messages(&self) -> &[Vec<T>] {
         &self.messages
     }
@@ -186,6 +212,7 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
             clients: self.members.iter().map(|member| member.client.clone()).collect(),
             cost: self.cost(),
             status: self.status.clone(),
+            clock: self.clock.clone(),
         }
     }
 
@@ -201,31 +228,66 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
                 "the snapshot has {found} clients, but the simulation has {expected}"
             )));
         }
+        if !snapshot.clock.fits(expected) {
+            return Err(Error::Invalid(
+                "the snapshot's jobs and stored replies are damaged".into(),
+            ));
+        }
         self.server.restore(snapshot.server)?;
         for (member, client) in self.members.iter_mut().zip(snapshot.clients) {
             member.client = client;
         }
-        (self.cost, self.status) = (snapshot.cost, snapshot.status);
+        (self.cost, self.status, self.clock) = (snapshot.cost, snapshot.status, snapshot.clock);
         Ok(())
     }
 
-    fn collect_messages(&mut self) -> Result<(), Error> {
+    /// Lets the time of one exchange pass. Returns its kind if the server takes stored replies.
+    fn wait(&mut self) -> Option<usize> {
+        let (request, timing) = (self.server.request(), &self.server.settings().timing);
+        let delay = |client: usize| {
+            timing.delay(request.moment, client, request.batches(timing.local_steps_of(client)))
+        };
+        self.working.fill(true);
+        if timing.is_instant() || !(timing.inner || request.is_outer()) {
+            return None;
+        }
+        let stored = self.server.stored();
+        match stored {
+            Some(stored) => {
+                self.clock.wait((stored, request.moment), timing, delay, &mut self.working)
+            }
+            None => self.clock.wait_for_all(self.members.len(), delay),
+        }
+        stored.map(|stored| stored.kind)
+    }
+
+    fn collect_replies(&mut self) -> Result<(), Error> {
         let (request, everyone) = (self.server.request(), self.attack.runs_the_protocol());
-        let reply = |(member, message): (&mut Member<T, O>, &mut Vec<T>)| {
-            let computes = member.honest || everyone;
+        let reply = |((member, message), &works): ((&mut Member<T, O>, &mut Vec<T>), &bool)| {
+            let computes = works && (member.honest || everyone);
+            if !computes {
+                // What an attacker forged last must not pass for a reply and be stored.
+                message.clear();
+            }
             computes.then(|| member.client.reply(request, &mut member.oracle, message).err())?
         };
         let started = Instant::now();
         // The clock decides only where the work is done, never its result.
         let failure = if !self.sequential && self.clients_took > WORTH_THREADS {
-            let members = self.members.par_iter_mut().zip(&mut self.messages);
+            let members = self.members.par_iter_mut().zip(&mut self.messages).zip(&self.working);
             members.with_max_len(1).find_map_first(reply)
         } else {
-            self.members.iter_mut().zip(&mut self.messages).find_map(reply)
+            self.members.iter_mut().zip(&mut self.messages).zip(&self.working).find_map(reply)
         };
         self.clients_took = started.elapsed();
-        failure.map_or(Ok(()), Err)?;
+        failure.map_or(Ok(()), Err)
+    }
 
+    /// Attackers answer what the server is about to aggregate, stored replies included.
+    fn forge(&mut self) -> Result<(), Error> {
+        let (shape, moment) = (self.server.request().reply_shape(), self.server.request().moment);
+        // The slots of a client that used to forge are empty.
+        self.messages.iter_mut().for_each(|message| message.resize(shape.total(), T::zero()));
         let (mut honest, mut attackers) = (Vec::with_capacity(self.members.len()), Vec::new());
         for (index, (member, message)) in self.members.iter().zip(&mut self.messages).enumerate() {
             if member.honest {
@@ -234,8 +296,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
                 attackers.push((index, message))
             }
         }
-        let (shape, moment) = (request.reply_shape(), request.moment);
-        let exchange = Exchange { honest: &honest, shape, moment, f: self.server.tolerated() };
+        let exchange =
+            Exchange { honest: &honest, shape, moment, f: self.server.settings().tolerated };
         self.attack.replace(&exchange, Some(self.server.rules()), &mut attackers)
     }
 }
