@@ -33,7 +33,7 @@ mod split;
 mod stream;
 mod tasks;
 
-pub use data::{DataOptions, Dataset};
+pub use data::{DataOptions, Dataset, Origin};
 pub use error::Error;
 pub use split::{Share, Split};
-pub use tasks::{Learner, Problem, Score, Setup, Task};
+pub use tasks::{Learner, Problem, Score, Setup, Task, Weight};

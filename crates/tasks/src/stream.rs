@@ -10,6 +10,7 @@ pub(crate) enum Purpose {
     Holdout = 2,
     Split = 3,
     Start = 4,
+    Corruption = 5,
 }
 
 pub(crate) fn stream(seed: u64, purpose: Purpose) -> ChaCha8Rng {

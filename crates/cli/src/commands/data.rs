@@ -29,7 +29,7 @@ impl DataDir {
 pub enum Data {
     /// Download a data set and verify its hashes
     Get {
-        /// mnist, fashion-mnist or cifar10
+        /// mnist, fashion-mnist, cifar10 or covtype
         name: String,
 
         /// The address of a folder that holds the official files, to use instead of their home

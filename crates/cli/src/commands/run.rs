@@ -61,6 +61,9 @@ impl Run {
             .row(&[&"samples", &last.samples])
             .row(&[&"seconds a round", &figure(last.seconds_per_round())])
             .row(&[&"folder", &self.experiment.out.display()]);
+        if run.config.get("cleaning.trusted").is_some() {
+            table.row(&[&"weights", &self.experiment.out.join(experiment::WEIGHTS).display()]);
+        }
         let json = json!({
             "status": run.status.to_string(),
             "cause": cause,

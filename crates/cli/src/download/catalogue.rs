@@ -1,6 +1,7 @@
 //! The published data sets: where they are, and what they hold.
 //!
-//! Sizes and hashes are those of the unpacked files, since mirrors pack them differently.
+//! Sizes and hashes are those of the unpacked files, since mirrors pack them differently, except
+//! where only those of the packed file are published.
 
 use byzopt::grammar::Call;
 
@@ -21,6 +22,8 @@ pub struct DataSet {
 pub enum Package {
     /// Published under the file's name with `.gz`.
     Gzip(File),
+    /// Published and kept under the file's own name, packed or not.
+    Plain(File),
     /// A gzipped tar archive of this name.
     Tar(&'static str, &'static [File]),
 }
@@ -42,13 +45,14 @@ impl Package {
     pub fn name(&self) -> String {
         match self {
             Self::Gzip(file) => format!("{}.gz", file.name),
+            Self::Plain(file) => file.name.into(),
             Self::Tar(name, _) => (*name).into(),
         }
     }
 
     pub fn files(&self) -> &[File] {
         match self {
-            Self::Gzip(file) => std::slice::from_ref(file),
+            Self::Gzip(file) | Self::Plain(file) => std::slice::from_ref(file),
             Self::Tar(_, files) => files,
         }
     }
@@ -61,7 +65,6 @@ pub fn find(name: &str) -> Result<&'static DataSet> {
     CATALOGUE.iter().find(|set| set.name == name).ok_or_else(|| {
         Error::new(match name.as_str() {
             "digits" => "the digits come with byzopt and need no download".into(),
-            "covtype" => "byzopt has no verified hash of covtype, and so does not get it".into(),
             _ => call.unknown("data set", &CATALOGUE.each_ref().map(|set| set.name)),
         })
     })
@@ -81,7 +84,7 @@ const fn batch(name: &'static str, sha256: &'static str) -> File {
     File { name, bytes: 30_730_000, sha256 }
 }
 
-static CATALOGUE: [DataSet; 3] = [
+static CATALOGUE: [DataSet; 4] = [
     DataSet {
         name: "mnist",
         folder: "mnist",
@@ -115,6 +118,17 @@ static CATALOGUE: [DataSet; 3] = [
         folder: "cifar-10-batches-bin",
         homes: &["https://www.cs.toronto.edu/~kriz"],
         packages: &[Package::Tar("cifar-10-binary.tar.gz", &CIFAR_BATCHES)],
+    },
+    DataSet {
+        name: "covtype",
+        folder: "covtype",
+        homes: &["https://archive.ics.uci.edu/ml/machine-learning-databases/covtype"],
+        // The hash is the one that scikit-learn's `fetch_covtype` checks.
+        packages: &[Package::Plain(File {
+            name: "covtype.data.gz",
+            bytes: 11_240_707,
+            sha256: "614360d0257557dd1792834a85a1cdebfadc3c4f30b011d56afee7ffb5b15771",
+        })],
     },
 ];
 

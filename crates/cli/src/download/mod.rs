@@ -84,14 +84,17 @@ fn fetch(
     wanted: &mut Vec<&File>,
     folder: &Path,
 ) -> std::result::Result<(), Failure> {
-    let content = MultiGzDecoder::new(mirror.open(&package.name()).map_err(Failure::Source)?);
+    let mut content = mirror.open(&package.name()).map_err(Failure::Source)?;
     let store = |content: &mut dyn Read, file: &File| {
         let named = |cause| Failure::Source(format!("{}: {cause}", file.name));
         let bytes = verified(content, file).map_err(named)?;
         write_whole(&folder.join(file.name), |out| out.write_all(&bytes)).map_err(Failure::Disk)
     };
+    if let Package::Plain(file) = package {
+        return store(&mut content, file);
+    }
     let most = package.files().iter().map(|file| file.bytes).sum::<u64>() + EXTRA_BYTES;
-    let mut content = content.take(most);
+    let mut content = MultiGzDecoder::new(content).take(most);
     if let Package::Gzip(file) = package {
         return store(&mut content, file);
     }

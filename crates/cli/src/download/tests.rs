@@ -80,6 +80,16 @@ fn only_what_is_missing_or_wrong_is_downloaded() {
 }
 
 #[test]
+fn a_plain_package_is_kept_as_it_is_served() {
+    const PLAIN: DataSet = DataSet { packages: &[Package::Plain(abc("kept.gz"))], ..SET };
+    let (server, folder) =
+        (Server::start(vec![("kept.gz", b"abc".into())]), tempfile::tempdir().unwrap());
+    let get = || get(&PLAIN, server.address.parse().ok(), folder.path()).unwrap();
+    assert_eq!((get(), get()), (1, 0));
+    assert_eq!(fs::read(folder.path().join("kept.gz")).unwrap(), b"abc");
+}
+
+#[test]
 fn a_bad_entry_is_named_and_not_written() {
     let cases: [(&str, &[u8], &str); 4] = [
         ("first", b"abd", "first: this is the wrong file: its SHA-256 is a52d159f"),
@@ -113,7 +123,7 @@ fn the_next_mirror_stands_in_for_one_that_fails() {
 
 #[test]
 fn every_home_is_a_web_address() {
-    for name in ["mnist", "Fashion_MNIST", "CIFAR-10"] {
+    for name in ["mnist", "Fashion_MNIST", "CIFAR-10", "covtype"] {
         let homes = find(name).unwrap().homes;
         assert!(!homes.is_empty() && homes.iter().all(|home| home.parse::<Mirror>().is_ok()));
     }

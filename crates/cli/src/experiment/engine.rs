@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use super::config::QUADRATIC;
 use super::folder::LEARNT;
 use super::library::Data;
-use super::{Config, Library, Metrics, Status, checkpoint};
+use super::{Config, Library, Metrics, Status, checkpoint, cleaning};
 use crate::error::{Error, Result};
 use crate::files::{Stored, write_vector};
 
@@ -60,7 +60,9 @@ fn learning(config: &Config, data: &Dataset) -> Result<Box<dyn Engine>> {
     setup.hidden = config.get("hidden").map(|_| config.whole("hidden") as usize);
     setup.holdout = config.number("holdout");
     setup.seed = config.whole("seed");
+    cleaning::configure(config, &mut setup);
     let problem = Problem::new(data, &setup).map_err(Error::new)?;
+    let report = cleaning::report(&problem, data, &setup);
     let (oracles, start) = (problem.oracles(), problem.start::<f32>());
     let score = move |Point { x, y, .. }: &Point<f32>| {
         let test = problem.score_test(x, y).map_err(Error::new)?;
@@ -73,7 +75,7 @@ fn learning(config: &Config, data: &Dataset) -> Result<Box<dyn Engine>> {
             ..Metrics::default()
         })
     };
-    Ok(Box::new(Simulated::new(config, oracles, start, Box::new(score))?))
+    Ok(Box::new(Simulated { report, ..Simulated::new(config, oracles, start, Box::new(score))? }))
 }
 
 fn quadratic(config: &Config) -> Result<Box<dyn Engine>> {
@@ -112,6 +114,7 @@ struct Simulated<T: Real, O> {
     config: Config,
     simulation: Simulation<T, O>,
     score: Score<T>,
+    report: Option<cleaning::Report<T>>,
 }
 
 impl<T: Real, O: Oracle<T>> Simulated<T, O> {
@@ -129,7 +132,7 @@ impl<T: Real, O: Oracle<T>> Simulated<T, O> {
         let simulation = Simulation::new(oracles, start, rule, &settings)
             .and_then(|simulation| simulation.attacked(config.parsed("attack"), attackers))
             .map_err(Error::new)?;
-        Ok(Self { config: config.clone(), simulation, score })
+        Ok(Self { config: config.clone(), simulation, score, report: None })
     }
 }
 
@@ -171,6 +174,7 @@ impl<T: Real + Stored + Serialize + DeserializeOwned, O: Oracle<T>> Engine for S
 
     fn write_learnt(&self, folder: &Path) -> Result<()> {
         let Point { x, y, .. } = self.simulation.server().point();
+        self.report.iter().try_for_each(|report| report(folder, x, y))?;
         write_vector(&folder.join(LEARNT[0]), x)?;
         write_vector(&folder.join(LEARNT[1]), y)
     }

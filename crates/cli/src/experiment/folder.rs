@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::checkpoint::{self, Checkpoint, Record};
-use super::config::Listing;
+use super::config::{CLEANING, Listing};
 use super::lock::Lock;
 use super::{Config, Draft, Status, metrics};
 use crate::error::{Error, Result};
@@ -13,6 +13,7 @@ use crate::files::{self, write_whole};
 pub const CHECKPOINT: &str = "checkpoint.bin";
 pub const METRICS: &str = "metrics.csv";
 pub const LEARNT: [&str; 2] = ["x.npy", "y.npy"];
+pub const WEIGHTS: &str = "weights.csv";
 pub const RUNS: &str = "runs";
 pub const SUMMARY: &str = "summary.csv";
 
@@ -30,6 +31,9 @@ pub const RUN: Layout = Layout {
     outputs: &[CHECKPOINT, METRICS, LEARNT[0], LEARNT[1]],
     read: |text, file| Ok(Config::stored(text, file)?.listing()),
 };
+
+const CLEANING_RUN: Layout =
+    Layout { outputs: &[CHECKPOINT, METRICS, LEARNT[0], LEARNT[1], WEIGHTS], ..RUN };
 
 pub const SWEEP: Layout = Layout {
     command: "sweep",
@@ -95,7 +99,8 @@ pub struct RunFolder {
 impl RunFolder {
     pub fn claim(path: &Path, config: &Config, table_sha256: Option<String>) -> Result<Self> {
         let (listing, file) = (config.listing(), path.join(CHECKPOINT));
-        let _lock = RUN.claim(path, &listing)?;
+        let layout = if config.text("task") == CLEANING { CLEANING_RUN } else { RUN };
+        let _lock = layout.claim(path, &listing)?;
         let Some(Checkpoint { record, state }) = checkpoint::read(&file)? else {
             let (config, status) = (listing.to_string(), Status::Unfinished);
             let record = Record { config, table_sha256, status, seconds: 0.0, metrics: Vec::new() };

@@ -1,6 +1,7 @@
 //! The data sets of a command, each read once.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use byzopt_tasks::{DataOptions, Dataset};
@@ -11,6 +12,9 @@ use super::Config;
 use super::config::plain;
 use crate::console;
 use crate::error::{Error, Result};
+
+/// The reader refuses a longer table.
+const MOST_HASHED: u64 = 1 << 31;
 
 pub struct Library {
     folder: PathBuf,
@@ -55,6 +59,7 @@ impl Library {
         options.ignore = ignored.into_iter().flatten().map(plain).collect();
         options.header = config.get("table.header").and_then(Value::as_bool);
         options.decimal_comma = config.get("table.decimal_comma").and_then(Value::as_bool);
+        options.fold = config.get("table.fold").map_or(0, |_| config.whole("table.fold") as usize);
         options
     }
 }
@@ -65,7 +70,18 @@ fn with_keys(message: &str) -> String {
 }
 
 fn fingerprint(path: &Path) -> Result<String> {
-    let bytes = fs::read(path)
-        .map_err(|cause| Error::new(format!("cannot read it: {cause}")).in_file(path))?;
-    Ok(format!("{:x}", Sha256::digest(bytes)))
+    let hash = || {
+        if !fs::metadata(path)?.is_file() {
+            return Err(io::Error::other("it is not an ordinary file"));
+        }
+        let (mut hasher, mut file) =
+            (Sha256::new(), BufReader::new(File::open(path)?).take(MOST_HASHED));
+        while let piece @ [_, ..] = file.fill_buf()? {
+            hasher.update(piece);
+            let length = piece.len();
+            file.consume(length);
+        }
+        Ok(format!("{:x}", hasher.finalize()))
+    };
+    hash().map_err(|cause| Error::new(format!("cannot read it: {cause}")).in_file(path))
 }

@@ -1,6 +1,7 @@
 //! Experiments: their configs, the folders that hold them, and the loop that runs them.
 
 mod checkpoint;
+mod cleaning;
 mod config;
 mod drive;
 mod engine;
@@ -16,6 +17,7 @@ mod sweep;
 
 pub use config::{Config, Draft};
 pub use drive::{Pace, run};
+pub use folder::WEIGHTS;
 pub use library::Library;
 pub use metrics::{Metrics, Status};
 pub use results::{Results, Run, load};

@@ -10,23 +10,16 @@ use std::fs;
 use std::path::Path;
 
 use byzopt_tasks::formats::encoding::decode;
+use byzopt_tasks::formats::foreign;
 use byzopt_tasks::formats::npy::MAGIC;
 
 pub use text::TextOptions;
 pub use updates::{Clients, Updates, Values};
 pub use whole::{refuse_overwriting, remove_drafts, require_folder, write_whole};
-pub use write::{Format, Stored, write_rows, write_vector};
+pub use write::{Format, Stored, inert, write_rows, write_vector};
 
 use crate::console;
 use crate::error::{Error, Result};
-
-/// How some formats that people keep updates in begin.
-const FOREIGN: &[(&[u8], &str)] = &[
-    (b"PK\x03\x04", "a zip archive, such as .npz, .pt or .xlsx"),
-    (b"\x1f\x8b", "compressed with gzip"),
-    (b"\x89HDF", "an HDF5 file"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
-];
 
 /// What a reader skipped or assumed.
 #[derive(Debug, Default)]
@@ -64,7 +57,7 @@ fn read(path: &Path, options: &TextOptions, remarks: &mut Remarks) -> Result<Upd
         }
         return npy::read(rest, remarks);
     }
-    if let Some((_, kind)) = FOREIGN.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+    if let Some(kind) = foreign::identify(&bytes) {
         return Err(Error::new(format!("the file is {kind}; save the rows as .npy or CSV")));
     }
     if matches!(Format::of(path), Ok(Format::Npy)) {

@@ -46,6 +46,14 @@ pub fn write_rows<T: Stored>(path: &Path, rows: &[impl AsRef<[T]>]) -> Result<()
     write(path, &rows, &[rows.len() as u64, width as u64])
 }
 
+/// A name from a user's file as a cell of CSV. A spreadsheet would run `=1+1`, but shows `'=1+1`.
+pub fn inert(name: &str) -> String {
+    let is_formula = name.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && name.len() > 1
+        && !name.parse::<f64>().is_ok_and(f64::is_finite);
+    if is_formula { format!("'{name}") } else { name.into() }
+}
+
 fn write<T: Stored>(path: &Path, rows: &[&[T]], shape: &[u64]) -> Result<()> {
     let format = Format::of(path)?;
     write_whole(path, |out| match format {

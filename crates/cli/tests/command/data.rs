@@ -29,7 +29,7 @@ fn bad_names_and_addresses_are_refused() {
         |name| folder.run(&format!("data get {name} --data-dir . --mirror {}", server.address));
     get("mnsit").assert_refused(&["did you mean `mnist`"]);
     get("digits").assert_refused(&["need no download"]);
-    get("covtype").assert_refused(&["no verified hash"]);
+    get("covtype").assert_refused(&["covtype.data.gz", "404"]);
     get("cifar10").assert_refused(&["cifar-10-binary.tar.gz", "404"]);
     folder.run("data get mnist --mirror some/folder").assert_refused(&["http://"]);
 }

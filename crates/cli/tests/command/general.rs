@@ -63,7 +63,7 @@ fn a_bad_file_is_refused_with_cause_and_place() {
         (b"1,2,3\r\n\r\n4,five,6\r\n7,8,9\r\n", &["rows.csv, line 3, column 2: ", "`five`"]),
         (b"a,b\n1,\n2,\n", &["column 2", "empty in every row"]),
         (b"PK\x03\x04\x14", &["rows.csv: ", "zip archive"]),
-        (b"\x80\x04\x95\x00\x00", &["rows.csv: ", "neither .npy nor text"]),
+        (b"\x80\x04\x95\x00\x00", &["rows.csv: ", "a Python pickle"]),
     ];
     for command in ["aggregate", "certify"] {
         let arguments = format!("{command} rows.csv --rule cwtm -f 0 --json");

@@ -9,6 +9,7 @@ mod doubts;
 mod general;
 mod harness;
 mod kappa;
+mod linear;
 mod npy;
 mod outputs;
 mod plot;

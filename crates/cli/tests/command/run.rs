@@ -13,7 +13,7 @@ fn run(arguments: &str) -> Run {
 }
 
 #[track_caller]
-fn assert_reaches(result: &Value, percent: f64) {
+pub fn assert_reaches(result: &Value, percent: f64) {
     assert_eq!(result["status"], "finished");
     assert!(result["test_accuracy"].as_f64().unwrap() >= percent, "{result}");
 }

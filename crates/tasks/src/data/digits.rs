@@ -12,11 +12,13 @@ pub(super) fn load() -> Contents {
     let values: Vec<u8> = cells.map(|cell| cell.parse().expect("the file is embedded")).collect();
     let (records, _) = values.as_chunks::<{ PIXELS + 1 }>();
     let labels: Vec<u32> = records.iter().map(|record| record[PIXELS].into()).collect();
-    let (training, test) = set_aside(&labels, &[], super::TEST_PART, Purpose::Test);
-    let samples = |rows: Vec<usize>| {
+    let (training, test) = set_aside(&labels, &[], (super::TEST_PART, 0), Purpose::Test);
+    let samples = |rows: &[usize]| {
         let pixels = rows.iter().flat_map(|&row| &records[row][..PIXELS]).copied().collect();
         let labels: Vec<u8> = rows.iter().map(|&row| records[row][PIXELS]).collect();
         Samples::images(pixels, &labels, [16.0, 0.3, 0.375])
     };
-    Contents::published(samples(training), samples(test), Model::Mlp { hidden: 32 })
+    let contents =
+        Contents::published(samples(&training), samples(&test), Model::Mlp { hidden: 32 });
+    Contents { rows: training, ..contents }
 }

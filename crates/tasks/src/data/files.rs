@@ -1,7 +1,7 @@
 //! Finding and unpacking the files of a published data set.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
@@ -9,24 +9,66 @@ use flate2::bufread::MultiGzDecoder;
 use super::Contents;
 use crate::error::Error;
 
-/// The file's content. It is unpacked if it is gzipped, whatever its name says.
-pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    let mut file = BufReader::new(File::open(path)?);
-    let packed = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-    Ok(if packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+/// Packed data may always unpack to this much.
+const ALWAYS_ALLOWED: u64 = 1 << 26;
+/// Beyond that, to this many times its own size. Real tables stay far below, and an archive that
+/// was made to fill the memory comes near 1000.
+const MOST_GROWTH: u64 = 256;
+
+/// The most that `packed` bytes may unpack to, where no content may be over `most`.
+pub(super) fn allowance(packed: u64, most: u64) -> u64 {
+    packed.saturating_mul(MOST_GROWTH).max(ALWAYS_ALLOWED).min(most)
 }
 
-/// The content, of which no more than `most` bytes are allowed.
-pub(super) fn read(path: &Path, most: u64) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    match open(path).and_then(|file| file.take(most.saturating_add(1)).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 <= most => Ok(bytes),
-        Ok(_) => Err(Error::file(path, format!("the file is too long: it has over {most} bytes"))),
-        Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
-            Err(Error::file(path, "the file is cut short: it ends inside its gzip stream"))
-        }
-        Err(cause) => Err(Error::file(path, cause)),
+/// Why content that passes its [`allowance`] is refused.
+pub(super) fn excess(allowed: u64, most: u64) -> String {
+    if allowed == most {
+        return format!("is too long: it has over {most} bytes");
     }
+    format!(
+        "unpacks to over {MOST_GROWTH} times its size and over {ALWAYS_ALLOWED} bytes; if that is \
+         right, save it unpacked"
+    )
+}
+
+/// The content, of which no more than `most` bytes are allowed. It is unpacked if it is gzipped,
+/// whatever its name says.
+pub(super) fn read(path: &Path, most: u64) -> Result<Vec<u8>, Error> {
+    content(path, most).map_err(|cause| match cause.kind() {
+        ErrorKind::UnexpectedEof => {
+            Error::file(path, "the file is cut short: it ends inside its gzip stream")
+        }
+        _ => Error::file(path, cause),
+    })
+}
+
+fn content(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let too_long = |allowed| io::Error::other(format!("the file {}", excess(allowed, most)));
+    let (file, mut stored) = (File::open(path)?, Vec::new());
+    if file.metadata()?.len() > most {
+        return Err(too_long(most));
+    }
+    if file.take(most + 1).read_to_end(&mut stored)? as u64 > most {
+        return Err(too_long(most));
+    }
+    if !stored.starts_with(&[0x1f, 0x8b]) {
+        return Ok(stored);
+    }
+    let allowed = allowance(stored.len() as u64, most);
+    let unpack = || MultiGzDecoder::new(&stored[..]).take(allowed + 1);
+    let (mut stream, mut bytes) = (unpack(), Vec::new());
+    stream.by_ref().take(2 * ALWAYS_ALLOWED).read_to_end(&mut bytes)?;
+    // The rest is only measured, so that a stream without end is refused before it fills the memory.
+    let length = bytes.len() as u64 + io::copy(&mut stream, &mut io::sink())?;
+    if length > allowed {
+        return Err(too_long(allowed));
+    }
+    if length > bytes.len() as u64 {
+        bytes.clear();
+        bytes.try_reserve_exact(length as usize)?;
+        unpack().read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 pub(super) fn require_labels(path: &Path, labels: &[u8]) -> Result<(), Error> {

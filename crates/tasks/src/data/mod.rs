@@ -1,6 +1,7 @@
 //! Data sets: the published ones, and a user's own table.
 
 mod cifar;
+mod covtype;
 mod digits;
 mod files;
 mod idx;
@@ -17,7 +18,7 @@ use byzopt::grammar::Call;
 use crate::error::Error;
 pub(crate) use samples::Samples;
 
-const NAMES: [&str; 4] = ["digits", "mnist", "fashion-mnist", "cifar10"];
+const NAMES: [&str; 5] = ["digits", "mnist", "fashion-mnist", "cifar10", "covtype"];
 
 /// The part of the rows that tests, where the data comes without a test set.
 const TEST_PART: f64 = 0.2;
@@ -39,6 +40,18 @@ pub struct DataOptions {
     pub header: Option<bool>,
     /// Whether a text table's decimal mark is the comma. Default: judged from the file.
     pub decimal_comma: Option<bool>,
+    /// Which fifth of a table is kept for testing, from 0 to 4. Default 0.
+    pub fold: usize,
+}
+
+/// Where a training row stands in its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// Counted from 0 over the rows of data, test rows included and titles and headers not.
+    pub row: usize,
+    /// In a text file, the line on which it begins, counted from 1.
+    pub line: Option<usize>,
 }
 
 /// The network that suits a data set.
@@ -63,21 +76,27 @@ struct Contents {
     model: Model,
     classes: Vec<String>,
     clients: Vec<String>,
+    /// Each training row's number in the source. Empty if the two are the same.
+    rows: Vec<usize>,
+    /// The line of each row of the source, if that is text.
+    lines: Vec<usize>,
     notes: Vec<String>,
 }
 
 impl Contents {
-    /// The classes of every published set are numbered from 0 to 9.
+    /// The classes of every published set of images are numbered from 0 to 9.
     const CLASSES: u8 = 10;
 
     fn published(training: Samples, test: Samples, model: Model) -> Self {
         let classes = (0..Self::CLASSES).map(|class| class.to_string()).collect();
-        Self { training, test, model, classes, clients: Vec::new(), notes: Vec::new() }
+        let (clients, rows, lines, notes) = Default::default();
+        Self { training, test, model, classes, clients, rows, lines, notes }
     }
 }
 
 impl Dataset {
-    /// Reads `digits`, `mnist`, `fashion-mnist` or `cifar10`, or the table at the path `source`.
+    /// Reads `digits`, `mnist`, `fashion-mnist`, `cifar10` or `covtype`, or the table at the path
+    /// `source`.
     ///
     /// # Errors
     ///
@@ -90,6 +109,7 @@ impl Dataset {
             Some(("mnist", _)) => idx::load(&idx::MNIST, &idx::FASHION, folder)?,
             Some(("fashion-mnist", _)) => idx::load(&idx::FASHION, &idx::MNIST, folder)?,
             Some(("cifar10" | "cifar-10", _)) => cifar::load(folder)?,
+            Some(("covtype", _)) => covtype::load(folder)?,
             Some((name, call)) if !name.contains(['.', '/', '\\']) && !path.exists() => {
                 let hint = call.unknown("data set", &NAMES);
                 return Err(Error::Invalid(format!("{hint}, or the path of a CSV or .npz file")));
@@ -117,6 +137,13 @@ impl Dataset {
     /// The class of each training row, as an index into [`Dataset::classes`].
     pub fn labels(&self) -> &[u32] {
         self.0.training.labels()
+    }
+
+    /// Where the training row with this index into [`Dataset::labels`] comes from.
+    pub fn origin(&self, row: usize) -> Option<Origin> {
+        self.labels().get(row)?;
+        let row = self.0.rows.get(row).copied().unwrap_or(row);
+        Some(Origin { row, line: self.0.lines.get(row).copied() })
     }
 
     /// The number of test rows.

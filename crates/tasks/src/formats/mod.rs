@@ -6,6 +6,7 @@
 
 pub mod cell;
 pub mod encoding;
+pub mod foreign;
 pub mod lines;
 pub mod notation;
 pub mod npy;

@@ -4,6 +4,7 @@
 //! run along the batch, and the weights are read where they lie, without packing.
 
 mod affine;
+mod by_sample;
 mod convolution;
 mod gate;
 mod matrix;
@@ -42,6 +43,10 @@ impl Network {
 
     pub(crate) fn mlp(inputs: usize, hidden: usize, classes: usize) -> Self {
         Self { layers: dense(&[inputs, hidden, classes]), inputs, classes, piece: 4 * GROUP }
+    }
+
+    pub(crate) fn linear(inputs: usize, classes: usize) -> Self {
+        Self { layers: dense(&[inputs, classes]), inputs, classes, piece: 4 * GROUP }
     }
 
     pub(crate) fn cnn(classes: usize) -> Self {

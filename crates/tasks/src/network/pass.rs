@@ -14,9 +14,12 @@ use byzopt::Real;
 
 use super::affine::Affine;
 use super::matrix::Write;
-use super::{Layer, Network, scratch};
+use super::{Layer, Network, by_sample, scratch};
 use crate::data::Samples;
 use crate::simd::GROUP;
+
+/// From this many inputs on, a linear model reads its samples as rows.
+const WIDE: usize = 128;
 
 /// The parameters of some whole layers, and what is asked about them.
 pub(crate) struct Block<'a, T> {
@@ -46,6 +49,7 @@ impl<'a, T> Block<'a, T> {
 
 /// What a loss sees of one sample. It sets the errors.
 pub(crate) struct Sample {
+    pub(crate) row: usize,
     pub(crate) label: usize,
     pub(crate) logits: Vec<f64>,
     /// Zero if there is no direction.
@@ -84,11 +88,13 @@ impl Network {
         let mut pass = Pass::new(&self.layers, parts);
         let [logits, logits_change, error, error_change] =
             [(); 4].map(|()| vec![0.0; self.classes]);
-        let mut sample = Sample { label: 0, logits, logits_change, error, error_change };
+        let mut sample = Sample { row: 0, label: 0, logits, logits_change, error, error_change };
         let taped = |layer: &Layer| 2 * layer.affine.outputs() + 3 * layer.outputs();
         let units = 2 * self.inputs + self.layers.iter().map(taped).sum::<usize>();
-        let by_sample = matches!(self.layers[0].affine, Affine::Dense { .. })
-            && (pass.parts[0].gradient.is_some() || pass.parts[0].product.is_some());
+        let is_wide = self.layers.len() == 1 && self.inputs >= WIDE;
+        let by_sample = is_wide
+            || matches!(self.layers[0].affine, Affine::Dense { .. })
+                && (pass.parts[0].gradient.is_some() || pass.parts[0].product.is_some());
 
         for (index, rows) in rows.chunks(self.piece).enumerate() {
             let width = rows.len().next_multiple_of(GROUP);
@@ -104,14 +110,20 @@ impl Network {
                     outer_change: take(layer.outputs()),
                 };
                 let mut tapes: Vec<_> = self.layers.iter().map(tape).collect();
-                samples.gather_columns(rows, input);
+                if !is_wide {
+                    samples.gather_columns(rows, input);
+                }
                 if by_sample {
                     samples.gather_rows(rows, transposed);
                 }
-                pass.forward(input, &mut tapes);
+                if is_wide {
+                    pass.forward_wide(transposed, &mut tapes[0]);
+                } else {
+                    pass.forward(input, &mut tapes);
+                }
                 let top = tapes.last_mut().expect("a network has layers");
                 for column in 0..width {
-                    let label = rows.get(column).map(|&row| samples.label(row));
+                    let label = rows.get(column).map(|&row| (row, samples.label(row)));
                     pass.turn(top, (column, width), label, &mut sample, loss);
                 }
                 let write = if index == 0 { Write::Replace } else { Write::Add };
@@ -167,24 +179,33 @@ impl<'a, 'b, T: Real> Pass<'a, 'b, T> {
         }
     }
 
-    /// Replaces one column of logits by its errors. Padding has no label and no error.
+    /// For a single layer, from samples in rows.
+    fn forward_wide(&self, samples: &[T], tape: &mut Tape<T>) {
+        let (part, inputs) = (&self.parts[0], self.layers[0].affine.fan_in());
+        by_sample::apply(part.parameters, samples, inputs, tape.inner);
+        if let Some(direction) = part.direction {
+            by_sample::apply(direction, samples, inputs, tape.inner_change);
+        }
+    }
+
+    /// Replaces one column of logits by its errors. Padding has no row, no label and no error.
     fn turn(
         &self,
         top: &mut Tape<T>,
         (column, width): (usize, usize),
-        label: Option<usize>,
+        label: Option<(usize, usize)>,
         sample: &mut Sample,
         loss: &mut dyn FnMut(&mut Sample),
     ) {
         let places = (column..top.inner.len()).step_by(width).enumerate();
-        if let Some(label) = label {
+        if let Some((row, label)) = label {
             for (class, place) in places.clone() {
                 sample.logits[class] = top.inner[place].widen();
                 if self.change_from < self.parts.len() {
                     sample.logits_change[class] = top.inner_change[place].widen();
                 }
             }
-            sample.label = label;
+            (sample.row, sample.label) = (row, label);
             loss(sample);
         }
         // A confident network has errors whose products are subnormal, and those are very slow.

@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use crate::data::Dataset;
 use crate::error::Error;
 use crate::stream::{Purpose, stream};
-use crate::tasks::Setup;
+use crate::tasks::{Setup, Task};
 use deal::Groups;
 use spec::Deal;
 pub use spec::Split;
@@ -17,17 +17,19 @@ pub use spec::Split;
 /// One row for each loss.
 const LEAST_ROWS: usize = 2;
 
-/// One client's rows, as indices into [`Dataset::labels`]. Neither part is empty.
+/// One client's rows, as indices into [`Dataset::labels`]. Neither part is empty. They are
+/// disjoint, except in hyper-cleaning without [trusted](Setup::trusted) rows, where both are whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Share {
     rows: Vec<usize>,
     validating: usize,
+    training_from: usize,
 }
 
 impl Share {
     /// The rows of the lower loss.
     pub fn training(&self) -> &[usize] {
-        &self.rows[self.validating..]
+        &self.rows[self.training_from..]
     }
 
     /// The rows of the upper loss.
@@ -46,7 +48,7 @@ pub(crate) struct Division {
 pub(crate) fn divide(data: &Dataset, setup: &Setup) -> Result<Division, Error> {
     let Setup { split, clients, .. } = *setup;
     let (labels, owners) = (data.labels(), data.training().owners());
-    let (pool, holdout) = set_aside(labels, owners, setup.holdout, Purpose::Holdout);
+    let (pool, holdout) = set_aside(labels, owners, (setup.holdout, 0), Purpose::Holdout);
     if setup.holdout > 0.0 && holdout.is_empty() {
         let part = setup.holdout;
         return Err(Error::Invalid(format!("a holdout of {part} is too small to get any row")));
@@ -65,8 +67,12 @@ pub(crate) fn divide(data: &Dataset, setup: &Setup) -> Result<Division, Error> {
     let usual = if matches!(split.deal, Deal::Shards { .. }) { 0.2 } else { 0.5 };
     let share = |mut rows: Vec<usize>| {
         rows.shuffle(stream);
+        if setup.task == Task::HyperCleaning && !setup.trusted {
+            return Share { validating: rows.len(), training_from: 0, rows };
+        }
         let validating = (setup.validation.unwrap_or(usual) * rows.len() as f64) as usize;
-        Share { validating: validating.clamp(1, rows.len() - 1), rows }
+        let validating = validating.clamp(1, rows.len() - 1);
+        Share { validating, training_from: validating, rows }
     };
     let class_counts = by_class.iter().map(Vec::len).collect();
     Ok(Division { shares: dealt.into_iter().map(share).collect(), holdout, class_counts })
@@ -121,11 +127,11 @@ fn thin(by_class: &mut Groups, ratio: f64) {
 
 /// The rows that stay and those set aside, each in order. Every owner gives `part` of its rows,
 /// rounded down and spread evenly over its classes. `owners` may be empty. No seed enters, so all
-/// runs are scored on the same rows.
+/// runs are scored on the same rows. Each `fold` below 1/`part` takes other rows.
 pub(crate) fn set_aside(
     labels: &[u32],
     owners: &[u32],
-    part: f64,
+    (part, fold): (f64, usize),
     purpose: Purpose,
 ) -> (Vec<usize>, Vec<usize>) {
     let mut order: Vec<usize> = (0..labels.len()).collect();
@@ -134,7 +140,7 @@ pub(crate) fn set_aside(
     let mut aside = vec![false; labels.len()];
     let due = |rows: usize| (rows as f64 * part) as usize;
     for owned in order.chunk_by(|&a, &b| owners.get(a) == owners.get(b)) {
-        for (seen, &row) in owned.iter().enumerate() {
+        for (seen, &row) in (fold..).zip(owned) {
             aside[row] = due(seen + 1) > due(seen);
         }
     }

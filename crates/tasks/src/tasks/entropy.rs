@@ -1,11 +1,11 @@
-//! The cross-entropy of one sample.
+//! The losses of one sample.
 
 use crate::network::Sample;
 
 /// Returns `weight` times the cross-entropy, and sets the sample's errors to its derivatives:
 /// with p the softmax and u̇ the logits' change, `weight`·(p − label) and `weight`·p∘(u̇ − ⟨p, u̇⟩).
 pub(super) fn cross_entropy(sample: &mut Sample, weight: f64) -> f64 {
-    let Sample { label, logits, logits_change, error, error_change } = sample;
+    let Sample { label, logits, logits_change, error, error_change, .. } = sample;
     let largest = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let (mut total, mut drift) = (0.0, 0.0);
     for ((odds, logit), change) in error.iter_mut().zip(&*logits).zip(&*logits_change) {
@@ -20,4 +20,12 @@ pub(super) fn cross_entropy(sample: &mut Sample, weight: f64) -> f64 {
     }
     error[*label] -= weight;
     weight * (total.ln() + (largest - logits[*label]))
+}
+
+/// Returns `weight`·(1 − p_label), and sets the sample's error to its derivative, which is p_label
+/// times that of the cross-entropy. It serves upper losses only, which need no change of the error.
+pub(super) fn miss_probability(sample: &mut Sample, weight: f64) -> f64 {
+    let hit = (-cross_entropy(sample, 1.0)).exp();
+    sample.error.iter_mut().for_each(|error| *error *= weight * hit);
+    weight * (1.0 - hit)
 }

@@ -3,6 +3,7 @@
 use byzopt::Real;
 use byzopt_fed::{Lower, Upper};
 
+use super::cleaning::sigmoid;
 use super::entropy::cross_entropy;
 use super::{Learning, Rows};
 use crate::network::Block;
@@ -16,8 +17,7 @@ pub(super) fn lower<T: Real>(
 ) -> f64 {
     let classes = learning.network.classes();
     let (deltas, offsets) = x.split_at(classes);
-    let scales: Vec<f64> =
-        deltas.iter().map(|delta| 1.0 / (1.0 + (-delta.widen()).exp())).collect();
+    let scales: Vec<f64> = deltas.iter().map(|delta| sigmoid(delta.widen())).collect();
     let directed = out.hessian_product.is_some() || out.cross_product.is_some();
     let block = Block {
         parameters: y,

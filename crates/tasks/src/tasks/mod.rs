@@ -1,8 +1,10 @@
 //! A task on a data set, divided among clients.
 
+mod cleaning;
 mod entropy;
 mod loss_tuning;
 mod oracle;
+mod regularization;
 mod representation;
 mod score;
 mod setup;
@@ -19,9 +21,13 @@ use crate::error::Error;
 use crate::network::Network;
 use crate::split::{self, Share};
 use crate::stream::{Purpose, stream};
+pub use cleaning::Weight;
 pub use oracle::Learner;
 pub use score::Score;
 pub use setup::{Setup, Task};
+
+/// Of x and y, over all clients. Their messages alone then take 16 GiB.
+const MOST_VALUES: u64 = 1 << 32;
 
 /// Some rows of a set of samples.
 type Rows<'a> = (&'a Samples, &'a [usize]);
@@ -35,6 +41,11 @@ struct Learning {
     lambda: f64,
     /// Of the rows that the split deals from.
     class_counts: Vec<usize>,
+    /// In hyper-cleaning, one for each row of the data. A copy for a client shares them.
+    entries: Arc<[cleaning::Entry]>,
+    /// The rows in the lower losses of all clients.
+    training_rows: usize,
+    trusted: bool,
     /// Set only in the copy that a label-flipping client holds.
     flipped: bool,
 }
@@ -51,6 +62,8 @@ impl Learning {
         match self.task {
             Task::HyperRepresentation => (all - last, last),
             Task::LossTuning => (2 * self.network.classes(), all),
+            Task::HyperCleaning => (self.training_rows, all),
+            Task::Regularization => (self.data.features(), all),
         }
     }
 
@@ -81,16 +94,25 @@ impl Problem {
     ///
     /// # Errors
     ///
-    /// If a choice is out of range, or the split cannot give each client two rows.
+    /// If a choice is out of range, the split cannot give each client two rows, or the clients
+    /// together would hold over 2³² values of x and y.
     pub fn new(data: &Dataset, setup: &Setup) -> Result<Self, Error> {
         setup.validate()?;
         let dealt = split::divide(data, setup)?;
         let classes = data.classes().len();
+        let is_linear = matches!(setup.task, Task::HyperCleaning | Task::Regularization);
         let network = match (setup.hidden, data.model()) {
+            _ if is_linear => Network::linear(data.features(), classes),
             (None, Model::Cnn) => Network::cnn(classes),
             (Some(hidden), _) | (None, Model::Mlp { hidden }) => {
                 Network::mlp(data.features(), hidden, classes)
             }
+        };
+        let entries = match setup.task {
+            Task::HyperCleaning => {
+                cleaning::entries(data, &dealt.shares, setup.corruption, setup.seed)
+            }
+            _ => Vec::new(),
         };
         let learning = Learning {
             task: setup.task,
@@ -98,8 +120,18 @@ impl Problem {
             network: Arc::new(network),
             lambda: setup.lambda.unwrap_or(setup.task.default_lambda()),
             class_counts: dealt.class_counts,
+            entries: entries.into(),
+            training_rows: dealt.shares.iter().map(|share| share.training().len()).sum(),
+            trusted: setup.trusted,
             flipped: false,
         };
+        let ((x, y), clients) = (learning.shape(), setup.clients);
+        if (x as u64 + y as u64).saturating_mul(clients as u64) > MOST_VALUES {
+            return Err(Error::Invalid(format!(
+                "x has {x} values and y {y}, and {clients} clients may hold at most {MOST_VALUES} \
+                 together; take fewer clients, features or hidden units"
+            )));
+        }
         let learning = Arc::new(learning);
         Ok(Self { learning, shares: dealt.shares, holdout: dealt.holdout, seed: setup.seed })
     }
@@ -125,7 +157,7 @@ impl Problem {
                 let last_layer = parameters.split_off(upper);
                 Point::start(parameters, last_layer)
             }
-            Task::LossTuning => Point::start(vec![T::zero(); upper], parameters),
+            _ => Point::start(vec![T::zero(); upper], parameters),
         }
     }
 

@@ -5,8 +5,11 @@ use std::sync::Arc;
 use byzopt::Real;
 use byzopt_fed::{Batch, Lower, Oracle, OracleError, Upper};
 
-use super::{Learning, Task, loss_tuning, representation, require_length};
+use super::{
+    Learning, Task, cleaning, loss_tuning, regularization, representation, require_length,
+};
 use crate::error::Error;
+use crate::simd::GROUP;
 use crate::split::Share;
 
 /// One client's [`Oracle`], for `f32` and `f64` alike. It holds only the numbers of its rows.
@@ -37,6 +40,8 @@ impl<T: Real> Oracle<T> for Learner {
         let loss = match learning.task {
             Task::HyperRepresentation => representation::lower(learning, (x, y), rows, &mut out),
             Task::LossTuning => loss_tuning::lower(learning, (x, y), rows, &mut out),
+            Task::HyperCleaning => cleaning::lower(learning, (x, y), rows, &mut out),
+            Task::Regularization => regularization::lower(learning, (x, y), rows, &mut out),
         };
         Ok(loss + penalise(learning.lambda, y, out))
     }
@@ -57,6 +62,8 @@ impl<T: Real> Oracle<T> for Learner {
         Ok(match learning.task {
             Task::HyperRepresentation => representation::upper(learning, (x, y), rows, out),
             Task::LossTuning => loss_tuning::upper(learning, y, rows, out),
+            Task::HyperCleaning => cleaning::upper(learning, y, rows, out),
+            Task::Regularization => regularization::upper(learning, y, rows, out),
         })
     }
 
@@ -88,5 +95,14 @@ fn penalise<T: Real>(lambda: f64, y: &[T], out: Lower<T>) -> f64 {
         let pairs = out.unwrap_or_default().iter_mut().zip(values);
         pairs.for_each(|(out, &value)| *out += T::narrow(lambda) * value);
     }
-    lambda / 2.0 * y.iter().map(|value| value.widen().powi(2)).sum::<f64>()
+    lambda / 2.0 * squared_norm(y)
+}
+
+/// In lanes, since one running sum would take as long as a linear model's whole gradient.
+fn squared_norm<T: Real>(values: &[T]) -> f64 {
+    let ((groups, rest), mut sums) = (values.as_chunks::<GROUP>(), [0.0; GROUP]);
+    for group in groups {
+        sums.iter_mut().zip(group).for_each(|(sum, value)| *sum += value.widen().powi(2));
+    }
+    sums.into_iter().chain(rest.iter().map(|value| value.widen().powi(2))).sum()
 }

@@ -35,7 +35,11 @@ pub(super) fn upper<T: Real>(
     mean_loss(learning, [body, Block { gradient: out.gradient_y, ..Block::new(y) }], rows)
 }
 
-fn mean_loss<T: Real>(learning: &Learning, blocks: [Block<T>; 2], rows: Rows) -> f64 {
+pub(super) fn mean_loss<T: Real, const N: usize>(
+    learning: &Learning,
+    blocks: [Block<T>; N],
+    rows: Rows,
+) -> f64 {
     let (weight, mut loss) = (1.0 / rows.1.len() as f64, 0.0);
     learning.network.pass(blocks, rows, &mut |sample| {
         sample.label = learning.class(sample.label);

@@ -17,22 +17,32 @@ pub enum Task {
     HyperRepresentation,
     /// `loss-tuning`: y is the network, and x scales and shifts each class's logit in training.
     LossTuning,
+    /// `hyper-cleaning`: y is a linear classifier, and x holds the logit of each training row's
+    /// weight in its loss. [`Problem::weights`](crate::Problem::weights) reads them.
+    HyperCleaning,
+    /// `regularization`: y is a linear classifier, and x holds the logarithm of each feature's
+    /// penalty.
+    Regularization,
 }
 
 impl Task {
-    const ALL: [Self; 2] = [Self::HyperRepresentation, Self::LossTuning];
+    const ALL: [Self; 4] =
+        [Self::HyperRepresentation, Self::LossTuning, Self::HyperCleaning, Self::Regularization];
 
     fn name(self) -> &'static str {
         match self {
             Self::HyperRepresentation => "hyper-representation",
             Self::LossTuning => "loss-tuning",
+            Self::HyperCleaning => "hyper-cleaning",
+            Self::Regularization => "regularization",
         }
     }
 
     /// The λ that [`Setup::lambda`] defaults to.
     pub fn default_lambda(self) -> f64 {
         match self {
-            Self::HyperRepresentation => 1e-3,
+            Self::HyperRepresentation | Self::HyperCleaning => 1e-3,
+            Self::Regularization => 1e-4,
             Self::LossTuning => 0.0,
         }
     }
@@ -69,7 +79,8 @@ pub struct Setup {
     /// The λ of the lower loss's term (λ/2)‖y‖². Default [`Task::default_lambda`].
     pub lambda: Option<f64>,
     /// The width of the MLP's hidden layer. Default 32 for the digits, the CNN for CIFAR-10, and
-    /// 200 otherwise. A width puts an MLP on CIFAR-10 too.
+    /// 200 otherwise. A width puts an MLP on CIFAR-10 too. The tasks with a linear classifier
+    /// ignore it.
     pub hidden: Option<usize>,
     /// The part of each client's rows that its upper loss uses, in (0, 1). Default 0.2 with
     /// `shards` and 0.5 otherwise.
@@ -78,7 +89,14 @@ pub struct Setup {
     /// [`Problem::score_holdout`](crate::Problem::score_holdout), in [0, 1). They are the same
     /// for every seed. Default 0.
     pub holdout: f64,
-    /// The seed of the split and of the starting point. Default 0.
+    /// In hyper-cleaning, the probability that a training row's label is redrawn, uniformly from
+    /// all classes. Default 0.
+    pub corruption: f64,
+    /// In hyper-cleaning, whether the validation rows' labels are taken to be right. If not, every
+    /// row of a client serves both losses, and the upper one is the mean of 1 − p_label, which
+    /// wrong labels do not mislead. Default true.
+    pub trusted: bool,
+    /// The seed of the split, the corruption and the starting point. Default 0.
     pub seed: u64,
 }
 
@@ -94,6 +112,8 @@ impl Setup {
             hidden: None,
             validation: None,
             holdout: 0.0,
+            corruption: 0.0,
+            trusted: true,
             seed: 0,
         }
     }
@@ -114,6 +134,8 @@ impl Setup {
         if let Some(part) = self.validation {
             require(part > 0.0 && part < 1.0, "the validation part", "above 0 and below 1", part)?;
         }
+        let rate = self.corruption;
+        require((0.0..=1.0).contains(&rate), "the corruption", "from 0 to 1", rate)?;
         let valid = (0.0..1.0).contains(&self.holdout);
         require(valid, "the holdout", "at least 0 and below 1", self.holdout)
     }

@@ -22,6 +22,30 @@ fn cases() -> Vec<(Problem, Batch)> {
     cases
 }
 
+/// Each with a batch that is part of a client's rows, and one that is all of them.
+fn linear_cases() -> Vec<(Problem, Batch)> {
+    let (digits, mut cases) = (Dataset::load("digits", &DataOptions::default()).unwrap(), vec![]);
+    for (task, trusted) in
+        [(Task::HyperCleaning, true), (Task::HyperCleaning, false), (Task::Regularization, true)]
+    {
+        let mut setup = Setup::new(task, 9);
+        (setup.lambda, setup.corruption, setup.trusted) = (Some(0.01), 0.5, trusted);
+        let problem = Problem::new(&digits, &setup).unwrap();
+        cases.extend([7, 200].map(|size| (problem.clone(), Batch::new(3, size))));
+    }
+    cases
+}
+
+fn all_cases() -> impl Iterator<Item = (Problem, Batch)> {
+    let wide = Problem::new(&Dataset::noise(180), &Setup::new(Task::HyperCleaning, 1)).unwrap();
+    cases().into_iter().chain(linear_cases()).chain([(wide, Batch::new(3, 70))])
+}
+
+/// The last client's, so that in hyper-cleaning its weights do not begin x.
+fn oracle(problem: &Problem) -> Learner {
+    problem.oracles().pop().unwrap()
+}
+
 /// The start, moved so that x is not zero and z is a direction.
 fn point<T: Real>(problem: &Problem) -> Point<T> {
     let (Point { x, y, z }, mut stream) = (problem.start::<f64>(), stream(9, Purpose::Start));
@@ -38,7 +62,7 @@ fn outputs<T: Real>(
     batch: &Batch,
     asked: [bool; 5],
 ) -> ([f64; 2], [Vec<f64>; 5]) {
-    let (Point { x, y, z }, oracle) = (point::<T>(problem), &mut problem.oracles()[0]);
+    let (Point { x, y, z }, oracle) = (point::<T>(problem), &mut oracle(problem));
     let mut values = [&y, &y, &x, &x, &y].map(|like| vec![T::nan(); like.len()]);
     let mut slots = values.iter_mut().zip(asked).map(|(out, asked)| asked.then_some(&mut out[..]));
     let mut next = || slots.next().unwrap();
@@ -51,16 +75,16 @@ fn outputs<T: Real>(
 
 #[test]
 fn every_derivative_matches_finite_differences() {
-    for (problem, batch) in cases() {
+    for (problem, batch) in all_cases() {
         let Point { x, y, .. } = point::<f64>(&problem);
-        let errors = check_derivatives(&mut problem.oracles()[0], &x, &y, &batch).unwrap();
+        let errors = check_derivatives(&mut oracle(&problem), &x, &y, &batch).unwrap();
         assert!(errors.worst() < 1e-6, "{errors:?} for {:?} and {batch:?}", problem.learning);
     }
 }
 
 #[test]
 fn an_output_is_the_same_alone_as_with_the_others() {
-    for (problem, batch) in cases() {
+    for (problem, batch) in all_cases() {
         let (losses, together) = outputs::<f32>(&problem, &batch, [true; 5]);
         for (output, expected) in together.iter().enumerate() {
             let alone =
@@ -73,7 +97,7 @@ fn an_output_is_the_same_alone_as_with_the_others() {
 #[test]
 fn f32_agrees_with_f64() {
     let norm = |values: &[f64]| values.iter().map(|value| value * value).sum::<f64>().sqrt();
-    for (problem, batch) in cases() {
+    for (problem, batch) in all_cases() {
         let (losses, single) = outputs::<f32>(&problem, &batch, [true; 5]);
         let (exact_losses, double) = outputs::<f64>(&problem, &batch, [true; 5]);
         assert!((0..2).all(|level| (losses[level] / exact_losses[level] - 1.0).abs() < 1e-5));
@@ -126,11 +150,12 @@ fn naive_logits(samples: &Samples, row: usize, width: usize, mut parameters: &[f
     logits
 }
 
+fn entropy(logits: &[f64], label: usize) -> f64 {
+    logits.iter().map(|logit| logit.exp()).sum::<f64>().ln() - logits[label]
+}
+
 #[test]
 fn the_losses_match_naive_networks() {
-    let entropy = |logits: &[f64], label: usize| {
-        logits.iter().map(|logit| logit.exp()).sum::<f64>().ln() - logits[label]
-    };
     for ((problem, batch), flipped) in
         [false, true].into_iter().flat_map(|flip| cases().into_iter().map(move |case| (case, flip)))
     {
@@ -170,5 +195,37 @@ fn the_losses_match_naive_networks() {
             oracle.upper(&x, &y, &batch, Upper::default()).unwrap(),
         ];
         assert!((found[0] - lower).abs() < 1e-12 && (found[1] - upper / total).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn the_linear_losses_match_their_formulas_with_labels_flipped_or_not() {
+    for ((problem, batch), flipped) in linear_cases().iter().flat_map(|c| [(c, false), (c, true)]) {
+        let (Point { x, y, .. }, share) = (point::<f64>(problem), &problem.shares[8]);
+        let (learning, weights) = (&problem.learning, problem.weights(&x, &y).unwrap_or_default());
+        let weighed = |row| weights.iter().find(|weight| weight.row == row);
+        let mean = |rows: &[usize], loss: &dyn Fn(usize, f64) -> f64| {
+            let of_row = |&index: &usize| {
+                let (row, mut features) = (rows[index], [0.0; 64]);
+                learning.data.training().gather_rows(&[row], &mut features);
+                let label = weighed(row).map_or(learning.data.labels()[row] as usize, |w| w.label);
+                let logits = dense(&features, &mut &y[..], 10);
+                loss(row, entropy(&logits, if flipped { 9 - label } else { label }))
+            };
+            let indices = batch.indices(rows.len());
+            indices.iter().map(of_row).sum::<f64>() / indices.len() as f64
+        };
+        let mut lower = 0.005 * y.iter().map(|value| value * value).sum::<f64>();
+        lower += mean(share.training(), &|row, loss| loss * weighed(row).map_or(1.0, |w| w.weight));
+        if learning.task == Task::Regularization {
+            lower += (0..640).map(|at| x[at % 64].exp() * y[at] * y[at] / 2.0).sum::<f64>();
+        }
+        let bounded = |loss: f64| if learning.trusted { loss } else { 1.0 - (-loss).exp() };
+        let upper = mean(share.validation(), &|_, loss| bounded(loss));
+
+        let oracle = &mut oracle(problem);
+        Oracle::<f64>::flip_labels(oracle, flipped).unwrap();
+        assert!((oracle.lower(&x, &y, batch, Lower::default()).unwrap() - lower).abs() < 1e-12);
+        assert!((oracle.upper(&x, &y, batch, Upper::default()).unwrap() - upper).abs() < 1e-12);
     }
 }

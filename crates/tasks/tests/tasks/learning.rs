@@ -7,7 +7,7 @@ use crate::{assert_refused, digits};
 
 const STEP: Xyz<f64> = Xyz { x: 0.5, y: 0.3, z: 0.02 };
 
-fn run(
+pub fn run(
     problem: &Problem,
     rule: &str,
     attack: &str,
@@ -93,6 +93,7 @@ fn wrong_lengths_and_choices_are_errors() {
     assert_refused(changed(|setup| setup.lambda = Some(f64::NAN)), &["lambda", "NaN"]);
     assert_refused(changed(|setup| setup.hidden = Some(0)), &["hidden"]);
     assert_refused(changed(|setup| setup.validation = Some(1.0)), &["validation"]);
+    assert_refused(changed(|setup| setup.corruption = f64::NAN), &["corruption"]);
     assert_refused(changed(|setup| setup.holdout = 1e-9), &["holdout"]);
     assert_refused("los-tuning".parse::<Task>(), &["`loss-tuning`?"]);
 }

@@ -1,6 +1,8 @@
 //! The tasks, splits and readers through the public interface.
 
+mod fuzz;
 mod learning;
+mod linear;
 mod npz;
 mod published;
 mod splits;

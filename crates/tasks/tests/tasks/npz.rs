@@ -59,9 +59,11 @@ fn every_dtype_and_order_gives_the_rows_of_the_same_text() {
     let letters: Vec<u8> =
         LABELS.iter().flat_map(|label| [b'a' + label, 0, 0, 0, 0, 0, 0, 0]).collect();
     for features in &features {
-        for (labels, first) in
-            [(npy("|b1", "10, 1", &LABELS), "0"), (npy("<U2", "10,", &letters), "a")]
-        {
+        for (labels, first) in [
+            (npy("|b1", "10, 1", &LABELS), "0"),
+            (npy("|u1", "1, 10", &LABELS), "0"),
+            (npy("<U2", "10,", &letters), "a"),
+        ] {
             let bytes = archive(&[("X", features), ("labels", &labels), ("extra", &labels)]);
             let data = table(bytes, &DataOptions::default()).unwrap();
             assert!((fingerprint(&data) - expected).abs() < 1e-6);
@@ -83,8 +85,21 @@ fn a_wrong_archive_is_named_with_its_array() {
         (with_labels(npy("|O", "10,", &[])), "pickled"),
         (with_features(npy("<f8", "4294967296, 4294967296", &[])), "`x`: its 0 bytes"),
         (with_features(npy("<f4", "1,", &f32::INFINITY.to_le_bytes())), "inf at [0, 0]"),
+        (with_features(npy("<f16", "1,", &[0; 16])), "long doubles"),
         (features.clone(), "savez"),
     ] {
         assert_refused(table(bytes, &DataOptions::default()), &["table.dat: ", cause]);
+    }
+}
+
+#[test]
+fn a_stated_size_is_not_trusted() {
+    let good =
+        archive(&[("x", &npy("|u1", "10, 6", &[1; 60])), ("y", &npy("|u1", "10,", &LABELS))]);
+    let directory = good.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap();
+    for (size, cause) in [(0xf000_0000_u32, "256 times"), (5000, "damaged"), (20, "damaged")] {
+        let mut bytes = good.clone();
+        bytes[directory + 24..][..4].copy_from_slice(&size.to_le_bytes());
+        assert_refused(table(bytes, &DataOptions::default()), &["array `x`", cause]);
     }
 }

@@ -4,8 +4,8 @@ use byzopt_tasks::{DataOptions, Dataset};
 
 use crate::{assert_refused, fingerprint, table};
 
-const HEADER: &str = "length,mass,kind\n";
-const ROWS: &str = "1.5,20,cat\n2.25,-3,dog\n0.5,7,cat\n4.0,11,dog\n3.5,2,cat\n\
+pub const HEADER: &str = "length,mass,kind\n";
+pub const ROWS: &str = "1.5,20,cat\n2.25,-3,dog\n0.5,7,cat\n4.0,11,dog\n3.5,2,cat\n\
                     1.25,9,dog\n6.5,14,cat\n2.0,-8,dog\n5.75,1,cat\n0.25,30,dog\n";
 
 fn read(text: impl AsRef<[u8]>) -> Dataset {
@@ -41,6 +41,26 @@ fn every_way_of_saving_gives_the_same_rows() {
         (each_row(|row, line| format!("2024-05-1{row},{line}")), "text column 0"),
         (format!("Label,length,mass\n{label_first}"), "labels from column `Label`"),
         (format!("# label,length,mass\n{label_first}"), "comment in line 1 as the header"),
+        (
+            format!("# label,1,2\n{}", label_first.replace(',', " ")),
+            "comment in line 1 as the header",
+        ),
+        (
+            format!(
+                ",Unnamed: 0.1,Unnamed: 0,{HEADER}{}",
+                each_row(|row, line| format!("{row},7{row},5{row},{line}"))
+            ),
+            "index columns",
+        ),
+        (
+            format!("X.1,X,{HEADER}{}", each_row(|row, line| format!("{0},{0},{line}", row + 1))),
+            "index columns",
+        ),
+        (
+            format!("file,{HEADER}{}", each_row(|row, line| format!("{row}_a.png,{line}"))),
+            "text column `file`",
+        ),
+        (format!("{plain}27.5,83,Total\n,,\nSource: a survey,,\n"), "line 12 as a footer"),
     ] {
         let data = read(&text);
         assert_eq!(fingerprint(&data), fingerprint(&expected), "{text}");
@@ -98,6 +118,11 @@ fn options_settle_the_columns_and_the_decimal_mark() {
 fn a_fault_is_named_with_its_place() {
     for (text, cause) in [
         (String::new(), "empty"),
+        ("MATLAB 5.0 MAT-file\0".into(), "a MATLAB .mat file"),
+        ("{\"length\":1.5}".into(), "JSON"),
+        ("1 1:0.5 2:1\n0 1:2 2:0\n".repeat(5), "LIBSVM"),
+        ("\n".repeat(20_000_001), "at most 20000000"),
+        (each_row(|row, line| format!("{row}5%,{line}")), "`05%` is not a number"),
         (HEADER.into(), "no row"),
         ("\0\u{1}\u{2}".into(), "not text"),
         (ROWS.replace("0.5,7,", "0.5,"), "line 3: this row has 2 cells"),
@@ -112,4 +137,47 @@ fn a_fault_is_named_with_its_place() {
     ] {
         assert_refused(table(text, &DataOptions::default()), &["table.dat: ", cause]);
     }
+}
+
+#[test]
+fn booleans_are_features() {
+    let flagged = |[no, yes]: [&str; 2]| {
+        let rows = each_row(|row, line| format!("{},{line}", [no, yes, yes, "NA"][row % 4]));
+        fingerprint(&read(format!("tame,{HEADER}{rows}")))
+    };
+    for words in [["False", "True"], ["FALSE", "TRUE"], ["FALSCH", "WAHR"]] {
+        assert_eq!(flagged(words), flagged(["0", "1"]));
+    }
+}
+
+#[test]
+fn a_header_of_years_is_not_taken_for_a_row() {
+    let (text, mut options) = (format!("2023,2024,kind\n{ROWS}"), DataOptions::default());
+    assert_refused(table(&text, &options), &["line 1", "`kind`", "`header`"]);
+    options.header = Some(true);
+    assert_eq!(fingerprint(&table(&text, &options).unwrap()), fingerprint(&read(ROWS)));
+    options.header = Some(false);
+    let notes = table(&text, &options).unwrap().notes().join("\n");
+    assert!(notes.contains("only one row has the label `kind`"), "{notes}");
+}
+
+#[test]
+fn rows_are_found_in_their_file_and_each_tests_in_one_fold() {
+    let text = format!("Pets\n{HEADER}{}", ROWS.replacen('\n', "\n\n# note\n", 1));
+    let (mut options, mut trained) = (DataOptions::default(), [0; 10]);
+    for fold in 0..5 {
+        options.fold = fold;
+        let data = table(&text, &options).unwrap();
+        for (row, &label) in data.labels().iter().enumerate() {
+            let origin = data.origin(row).unwrap();
+            let line = text.lines().nth(origin.line.unwrap() - 1);
+            assert_eq!(line, ROWS.lines().nth(origin.row));
+            assert!(line.unwrap().ends_with(&data.classes()[label as usize]));
+            trained[origin.row] += 1;
+        }
+        assert_eq!(data.origin(8), None);
+    }
+    assert_eq!(trained, [4; 10]);
+    options.fold = 5;
+    assert_refused(table(&text, &options), &["fold"]);
 }

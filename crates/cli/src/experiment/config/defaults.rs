@@ -3,8 +3,8 @@
 use byzopt_tasks::{Dataset, Task};
 use toml::Value;
 
-use super::Config;
-use super::keys::{QUADRATIC, Values};
+use super::keys::{CLEANING, QUADRATIC, Values};
+use super::{Config, linear};
 use crate::error::Result;
 
 /// The paper's 7 attackers among 25 clients.
@@ -16,15 +16,15 @@ const LOCAL_STEPS: u64 = 5;
 /// A small table is dealt to so few clients that each gets this many rows.
 const ROWS_A_CLIENT: usize = 10;
 
-struct Tuning {
-    rounds: i64,
-    momentum: f64,
-    step: [f64; 3],
+pub(super) struct Tuning {
+    pub rounds: i64,
+    pub momentum: f64,
+    pub step: [f64; 3],
 }
 
-/// Takes from `given` the keys that apply, and adds the rest. `read` is called only for a table
-/// whose clients are not settled.
-pub fn fill(given: &Values, read: impl FnOnce(&Config) -> Result<Dataset>) -> Result<Config> {
+/// Takes from `given` the keys that apply, and adds the rest. `read` is called only for a
+/// default that depends on the data.
+pub fn fill(given: &Values, mut read: impl FnMut(&Config) -> Result<Dataset>) -> Result<Config> {
     let mut filler = Filler { given, config: Config(Values::new()) };
     filler.add("task", Task::default().to_string());
     if filler.config.text("task") == QUADRATIC {
@@ -35,16 +35,25 @@ pub fn fill(given: &Values, read: impl FnOnce(&Config) -> Result<Dataset>) -> Re
         filler.add("quadratic.sigma", 0.0);
         filler.keep("quadratic.spread");
     } else {
-        filler.add_learning(read)?;
+        filler.add_learning(&mut read)?;
     }
     filler.add("solver", "br-fedbim");
-    filler.add("rule", "nnm+cwtm");
     filler.add("attack", "none");
+    // A robust rule would hold back the clients with the most wrong labels, whose messages stand out.
+    let is_plain = filler.config.text("task") == CLEANING && filler.config.text("attack") == "none";
+    filler.add("rule", if is_plain { "mean" } else { "nnm+cwtm" });
     filler.add("clients", CLIENTS);
     filler.add("byzantine", filler.config.whole("clients") as i64 * ATTACKERS / CLIENTS);
     filler.add("tolerated", filler.config.whole("byzantine") as i64);
 
-    let Tuning { rounds, momentum, step } = tuning(&filler.config);
+    let is_settled = ["rounds", "step.x", "step.y", "step.z"].iter().all(|k| given.contains_key(k));
+    let Tuning { rounds, momentum, step } = if linear::applies(&filler.config) {
+        let rows =
+            (!is_settled && linear::needs_data(&filler.config)).then(|| read(&filler.config));
+        linear::tuning(&filler.config, rows.transpose()?.as_ref())
+    } else {
+        tuning(&filler.config)
+    };
     filler.add("rounds", rounds);
     filler.add("momentum", momentum);
     for (key, size) in ["step.x", "step.y", "step.z"].into_iter().zip(step) {
@@ -102,7 +111,7 @@ impl Filler<'_> {
         }
     }
 
-    fn add_learning(&mut self, read: impl FnOnce(&Config) -> Result<Dataset>) -> Result<()> {
+    fn add_learning(&mut self, mut read: impl FnMut(&Config) -> Result<Dataset>) -> Result<()> {
         let task: Task = self.config.parsed("task");
         self.add("data", "digits");
         if self.config.table().is_some() {
@@ -112,7 +121,20 @@ impl Filler<'_> {
             }
         }
         self.add("split", if task == Task::LossTuning { "long-tail" } else { "iid" });
+        if task == Task::HyperCleaning {
+            // A user's own labels are the ones to clean, and none of them is known to be right.
+            let is_published = self.config.table().is_none();
+            self.add("cleaning.corruption", if is_published { 0.5 } else { 0.0 });
+            self.add("cleaning.trusted", is_published);
+            if !is_published
+                && !linear::is_trusted(&self.config)
+                && !self.given.contains_key("lambda")
+            {
+                self.add("lambda", linear::untrusted_lambda(&read(&self.config)?));
+            }
+        }
         match self.config.text("data") {
+            _ if linear::applies(&self.config) => {}
             "digits" => {
                 self.add("hidden", 32);
                 self.add("batch", 16);

@@ -19,7 +19,8 @@ pub type Values = BTreeMap<&'static str, Value>;
 type Checked<T> = Result<T, String>;
 
 pub const QUADRATIC: &str = "quadratic";
-pub const PUBLISHED: [&str; 4] = ["digits", "mnist", "fashion-mnist", "cifar10"];
+pub const CLEANING: &str = "hyper-cleaning";
+pub const PUBLISHED: [&str; 5] = ["digits", "mnist", "fashion-mnist", "cifar10", "covtype"];
 const LARGEST: i64 = i64::MAX;
 /// The rules keep a table of n² distances.
 const MOST_CLIENTS: i64 = 10_000;
@@ -70,6 +71,9 @@ const KEYS: &[(&str, Kind)] = &[
     ("table.ignore", Kind::Columns),
     ("table.header", Kind::Switch),
     ("table.decimal_comma", Kind::Switch),
+    ("table.fold", Kind::Whole(0, 4)),
+    ("cleaning.corruption", Kind::Number("from 0 to 1", |rate| (0.0..=1.0).contains(&rate))),
+    ("cleaning.trusted", Kind::Switch),
     ("quadratic.dimension", Kind::Whole(1, 1000)),
     ("quadratic.zeta_f", SIZE),
     ("quadratic.zeta_g", SIZE),
@@ -180,7 +184,7 @@ fn one_of(text: &str, kind: &str, known: &[&str]) -> Checked<String> {
 }
 
 fn task(text: &str) -> Checked<String> {
-    let known = ["hyper-representation", "loss-tuning", QUADRATIC];
+    let known = ["hyper-representation", "loss-tuning", CLEANING, "regularization", QUADRATIC];
     spelled::<Task>(text).or_else(|_| one_of(text, "task", &known))
 }
 

@@ -5,6 +5,7 @@ mod axis;
 mod defaults;
 mod draft;
 mod keys;
+mod linear;
 mod listing;
 mod syntax;
 mod timing;
@@ -17,7 +18,8 @@ use byzopt::grammar::Call;
 use toml::Value;
 
 pub use draft::Draft;
-pub use keys::{QUADRATIC, Values, nearest};
+pub use keys::{CLEANING, QUADRATIC, Values, nearest};
+pub use linear::is_trusted;
 pub use listing::Listing;
 pub use timing::share_time;
 
@@ -35,7 +37,9 @@ impl Config {
 
     /// Reads a config that was stored resolved, and so needs no data.
     pub fn stored(text: &str, file: &Path) -> Result<Self> {
-        let lacking = |_: &Self| Err(Error::new("`split` or `clients` is missing").in_file(file));
+        let lacking = |_: &Self| {
+            Err(Error::new("a key whose default depends on the data is missing").in_file(file))
+        };
         defaults::fill(&Draft::parse(text, file)?.values, lacking)
     }
 
@@ -83,7 +87,7 @@ impl Config {
     /// What is allowed, but may not be what the user meant by `given`.
     pub fn warnings(&self, given: &Values) -> Vec<String> {
         let scope = match self.get("data") {
-            Some(data) => format!("with data = {data}"),
+            Some(data) => format!("on {} with data = {data}", self.text("task")),
             None => "on the quadratic task".into(),
         };
         let idle = given.keys().filter(|key| self.get(key).is_none());
@@ -103,6 +107,7 @@ impl Config {
                  {refresh}; `batch` and `br-fedbip(refresh=..)` set them"
             ));
         }
+        warnings.extend(super::cleaning::warning(self));
         warnings
     }
 

@@ -3,7 +3,7 @@
 use npyz::half::f16;
 use npyz::{Endianness, TypeChar};
 
-use super::{Values, is_usable};
+use super::{MOST_CELLS, MOST_ROWS, Values, is_usable, require_at_most};
 use crate::formats::npy::{self, Header};
 
 /// An array with at least one axis, whose data is as long as its header says.
@@ -28,6 +28,9 @@ impl<'a> Array<'a> {
             (TypeChar::ByteStr, 1..)
             | (TypeChar::Float, 2 | 4 | 8)
             | (TypeChar::Bool | TypeChar::Int | TypeChar::Uint, 1 | 2 | 4 | 8) => size,
+            (TypeChar::Float, _) => {
+                return Err("it holds long doubles; convert it with astype(float)".into());
+            }
             _ => {
                 return Err(format!(
                     "its dtype `{}` is neither a real number nor text",
@@ -43,7 +46,16 @@ impl<'a> Array<'a> {
         {
             return Err(format!("its {} bytes do not make up its shape {shape:?}", data.len()));
         }
+        require_at_most(shape[0], MOST_ROWS, "rows")?;
         Ok(Self { header, data, item_size })
+    }
+
+    /// MATLAB has no 1-D arrays, so its labels often come as one row.
+    pub(super) fn upright(mut self, rows: usize) -> Self {
+        if self.header.shape == [1, rows] {
+            self.header.shape.remove(0);
+        }
+        self
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -98,7 +110,10 @@ impl<'a> Array<'a> {
             (TypeChar::Uint | TypeChar::Bool, 1) => {
                 return Ok(Values::Bytes(self.items().map(|item| item[0]).collect()));
             }
-            _ => self.items().map(|item| self.number(item)).collect(),
+            _ => {
+                require_at_most(self.rows() * self.width(), MOST_CELLS, "entries")?;
+                self.items().map(|item| self.number(item)).collect()
+            }
         };
         let Some(index) = values.iter().position(|&value| !is_usable(value)) else {
             return Ok(Values::Floats(values));

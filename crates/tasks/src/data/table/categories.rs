@@ -50,7 +50,7 @@ impl Categories {
         })
     }
 
-    fn sorted<V: Copy + PartialOrd>(values: &[V], name: impl Fn(V) -> String) -> Self {
+    pub(super) fn sorted<V: Copy + PartialOrd>(values: &[V], name: impl Fn(V) -> String) -> Self {
         let mut distinct = values.to_vec();
         distinct.sort_by(|a, b| a.partial_cmp(b).expect("NaN was refused"));
         distinct.dedup();

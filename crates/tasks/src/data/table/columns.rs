@@ -1,5 +1,7 @@
 //! Which columns of a text table are the label, the client and the features.
 
+use std::collections::HashSet;
+
 use super::layout::Layout;
 use super::{CLIENT_NAMES, LABEL_NAMES, position_of};
 use crate::data::DataOptions;
@@ -7,7 +9,14 @@ use crate::formats::cell::{Kind, counts, kind, non_finite};
 use crate::formats::wording::{list, quote};
 
 /// An index often follows the order of the classes, so as a feature it would give them away.
-const INDEX_NAMES: [&str; 3] = ["id", "index", "Unnamed: 0"];
+const INDEX_NAMES: [&str; 3] = ["id", "index", "level_0"];
+
+/// As pandas, R and Excel in some languages write a boolean.
+pub(super) fn truth(cell: &str) -> Option<bool> {
+    let is_in = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
+    let is_true = is_in(&["true", "wahr", "vrai", "verdadero", "vero", "waar"]);
+    (is_true || is_in(&["false", "falsch", "faux", "falso", "onwaar"])).then_some(is_true)
+}
 
 pub(super) struct Roles {
     pub(super) label: usize,
@@ -69,7 +78,9 @@ impl<'a> Layout<'a> {
         );
 
         self.skip(&mut free, "index", notes, |column| self.is_index(column));
-        self.skip(&mut free, "text", notes, |column| self.is_text(column));
+        self.skip(&mut free, "text", notes, |column| {
+            !self.is_boolean(column) && (self.is_text(column) || self.is_key(column))
+        });
         if free.is_empty() {
             return Err(format!(
                 "no column of numbers is left beside the label, column {}",
@@ -96,10 +107,35 @@ impl<'a> Layout<'a> {
     fn is_index(&self, column: usize) -> bool {
         let is_named = |&heading: &&str| {
             column == 0 && heading.is_empty() || position_of(&[heading], &INDEX_NAMES).is_some()
+            // pandas adds `Unnamed: 0`, `Unnamed: 0.1` and so on each time a file is read and saved.
+            || heading.starts_with("Unnamed: 0")
         };
-        let counts_rows =
-            || column == 0 && [0, 1].into_iter().any(|from| counts(self.column(0), from));
-        self.headings.get(column).is_some_and(is_named) || counts_rows()
+        // R does the same under the names `X` and `X.1`.
+        let counts_rows = |column| [0, 1].into_iter().any(|from| counts(self.column(column), from));
+        self.headings.get(column).is_some_and(is_named) || (0..=column).rev().all(counts_rows)
+    }
+
+    pub(super) fn is_boolean(&self, column: usize) -> bool {
+        let is_missing = |cell: &str| cell.is_empty() || non_finite(cell).is_some_and(f64::is_nan);
+        self.column(column).all(|cell| truth(cell).is_some() || is_missing(cell))
+            && self.column(column).any(|cell| truth(cell).is_some())
+    }
+
+    /// File names, hashes and the like, which may begin with a digit or be a number by chance.
+    fn is_key(&self, column: usize) -> bool {
+        let is_amount = |cell: &&str| {
+            let figures = cell.trim_matches(|c: char| !c.is_ascii_digit());
+            kind(&figures.replace(' ', "")) == Kind::Number && cell.len() <= figures.len() + 3
+        };
+        let rows = self.rows.len();
+        10 * self
+            .column(column)
+            .filter(|cell| kind(cell) == Kind::Number)
+            .take(rows / 10 + 1)
+            .count()
+            <= rows
+            && 2 * self.column(column).filter(is_amount).count() < rows
+            && 2 * self.column(column).collect::<HashSet<_>>().len() > rows
     }
 
     /// Names, dates and the like. Amounts with a unit, such as `5%`, are refused instead: they are

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{CLIENT_NAMES, LABEL_NAMES, position_of};
+use super::{CLIENT_NAMES, LABEL_NAMES, footer, position_of};
 use crate::data::DataOptions;
 use crate::formats::cell::{Kind, all_floats, counts, kind};
-use crate::formats::lines::{Line, record};
+use crate::formats::lines::{Line, SPACES, record};
 use crate::formats::wording::{count, list, quote};
 
 /// How many of the last lines show which columns hold numbers.
@@ -61,8 +61,7 @@ pub(super) fn find<'a>(
         if headings.len() + 1 == width && rows.iter().any(|row| row.filled() == width) {
             headings.insert(0, "");
         }
-    } else if let Some(cells) = commented_header(text, rows[0].number, separator)
-        && cells.len() == width
+    } else if let Some(cells) = commented_header(text, rows[0].number, (separator, width))
         && options.header.is_none()
     {
         notes.push(format!("read the comment in line {} as the header", rows[0].number - 1));
@@ -71,6 +70,8 @@ pub(super) fn find<'a>(
     if rows.is_empty() {
         return Err("the file has a header and no rows".into());
     }
+
+    footer::remove(&mut rows, width, notes);
 
     let is_unused = |column| {
         rows.iter().all(|row| row.cells.get(column).is_none_or(|cell: &&str| cell.is_empty()))
@@ -156,9 +157,18 @@ fn is_header(lines: &[Line], options: &DataOptions) -> bool {
     options.header != Some(false) && (names_a_role(top, below, options) || numbered && told())
 }
 
-/// The cells of a `#` line just above line `first`, which is how NumPy writes a header.
-fn commented_header(text: &str, first: usize, separator: char) -> Option<Vec<&str>> {
+/// The cells of a `#` line just above line `first`, which is how NumPy writes a header. It
+/// takes the header as one string, whose separator need not be that of the rows.
+fn commented_header(
+    text: &str,
+    first: usize,
+    (separator, width): (char, usize),
+) -> Option<Vec<&str>> {
     let line = text.lines().nth(first.checked_sub(2)?)?.strip_prefix('#')?;
-    Some(record(line, separator).0)
-        .filter(|cells| cells.iter().all(|cell| kind(cell) == Kind::Word))
+    let names_label = |cells: &[&str]| position_of(cells, &LABEL_NAMES).is_some();
+    [separator, ',', ';', SPACES].into_iter().find_map(|tried| {
+        let cells = record(line, tried).0;
+        let is_plain = tried == separator && cells.iter().all(|cell| kind(cell) == Kind::Word);
+        (cells.len() == width && (is_plain || names_label(&cells))).then_some(cells)
+    })
 }

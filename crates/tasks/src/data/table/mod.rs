@@ -3,6 +3,7 @@
 mod array;
 mod categories;
 mod columns;
+mod footer;
 mod layout;
 mod npz;
 mod text;
@@ -11,15 +12,18 @@ use std::path::Path;
 
 use super::samples::Features;
 use super::{Contents, DataOptions, Model, Samples, TEST_PART, files};
-use crate::error::Error;
-use crate::formats::npy;
+use crate::error::{Error, require};
 use crate::formats::wording::{count, list, quote};
+use crate::formats::{foreign, npy};
 use crate::split::set_aside;
 use crate::stream::Purpose;
 use categories::Categories;
 
 /// The most that a file may unpack to.
 const MOST_BYTES: u64 = 1 << 31;
+/// Short rows and cells take far more memory than file, so their numbers are limited too.
+const MOST_ROWS: usize = 20_000_000;
+const MOST_CELLS: usize = 500_000_000;
 
 /// What a label column is called, in order of preference.
 const LABEL_NAMES: [&str; 5] = ["label", "labels", "class", "target", "y"];
@@ -32,7 +36,7 @@ enum Values {
 }
 
 /// A table as it is in the file, with at least one row and one feature.
-struct Table {
+pub(super) struct Table {
     values: Values,
     width: usize,
     labels: Categories,
@@ -40,22 +44,41 @@ struct Table {
     clients: Categories,
     /// Where the test rows begin, if the file sets them apart.
     test_from: Option<usize>,
+    /// Of each row, if the file is text.
+    lines: Vec<usize>,
 }
 
 pub(super) fn load(path: &Path, options: &DataOptions) -> Result<Contents, Error> {
+    require(options.fold < 5, "the fold", "from 0 to 4", options.fold)?;
     let (bytes, mut notes) = (files::read(path, MOST_BYTES)?, Vec::new());
     let table = if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06") {
         npz::read(&bytes, options, &mut notes)
     } else if bytes.starts_with(npy::MAGIC) {
         Err("a .npy file has no labels; save with numpy.savez(path, x=features, y=labels)".into())
+    } else if let Some(format) = foreign::identify(&bytes) {
+        Err(format!("this is {format}; save the table as CSV in UTF-8, or with numpy.savez"))
     } else {
         text::read(&bytes, options, &mut notes)
     };
-    table.and_then(|table| table.prepare(notes)).map_err(|cause| Error::file(path, cause))
+    table
+        .and_then(|table| table.prepare(options.fold, notes))
+        .map_err(|cause| Error::file(path, cause))
 }
 
 impl Table {
-    fn prepare(self, mut notes: Vec<String>) -> Result<Contents, String> {
+    /// Rows of equal length with these numbers as their labels, if there are any.
+    pub(super) fn numbered(values: Vec<f64>, labels: &[u8], lines: Vec<usize>) -> Option<Self> {
+        Some(Self {
+            width: values.len().checked_div(labels.len())?,
+            values: Values::Floats(values),
+            labels: Categories::sorted(labels, |label| label.to_string()),
+            clients: Categories::default(),
+            test_from: None,
+            lines,
+        })
+    }
+
+    pub(super) fn prepare(self, fold: usize, mut notes: Vec<String>) -> Result<Contents, String> {
         const CHOOSE: &str = "the option `label` names the column of classes";
         let (rows, classes) = (self.labels.indices.len(), &self.labels.names);
         if classes.len() < 2 {
@@ -69,9 +92,12 @@ impl Table {
         }
         let (training, test) = match self.test_from {
             Some(start) => ((0..start).collect(), (start..rows).collect()),
-            None => {
-                set_aside(&self.labels.indices, &self.clients.indices, TEST_PART, Purpose::Test)
-            }
+            None => set_aside(
+                &self.labels.indices,
+                &self.clients.indices,
+                (TEST_PART, fold),
+                Purpose::Test,
+            ),
         };
         if test.is_empty() {
             let whose = if self.clients.names.is_empty() { "" } else { " of one client" };
@@ -97,6 +123,12 @@ impl Table {
                 )
             }));
         }
+        let mut sizes = vec![0_usize; classes.len()];
+        self.labels.indices.iter().for_each(|&class| sizes[class as usize] += 1);
+        let lone = classes.iter().zip(sizes).filter(|&(_, size)| size == 1);
+        if let lone @ [_, ..] = &lone.map(|(name, _)| quote(name)).collect::<Vec<_>>()[..] {
+            notes.push(format!("only one row has the {}", list("label", lone)));
+        }
         let standards = self.standards(&training);
         if let Values::Floats(values) = &self.values
             && let missing @ 1.. = values.iter().filter(|value| value.is_nan()).count()
@@ -110,6 +142,8 @@ impl Table {
             model: Model::USUAL,
             classes: self.labels.names,
             clients: self.clients.names,
+            rows: training,
+            lines: self.lines,
             notes,
         })
     }
@@ -164,6 +198,13 @@ impl Table {
         let (labels, owners) = (pick(&self.labels.indices), pick(&self.clients.indices));
         Ok(Samples { features, width: self.width, labels, owners })
     }
+}
+
+fn require_at_most(found: usize, most: usize, what: &str) -> Result<(), String> {
+    if found <= most {
+        return Ok(());
+    }
+    Err(format!("it has {found} {what}, and at most {most} are read"))
 }
 
 /// Whether a feature can be standardised: its square must stay finite. NaN means missing.

@@ -1,5 +1,6 @@
 //! A table in NumPy's `.npz`: arrays of features, labels and perhaps clients and test rows.
 
+use std::fmt::Display;
 use std::io::{Cursor, Read};
 
 use zip::ZipArchive;
@@ -7,15 +8,17 @@ use zip::ZipArchive;
 use super::array::Array;
 use super::categories::Categories;
 use super::{CLIENT_NAMES, LABEL_NAMES, MOST_BYTES, Table, Values, position_of};
-use crate::data::DataOptions;
+use crate::data::{DataOptions, files};
 use crate::formats::notation::{Mark, Notation};
-use crate::formats::wording::{list, quote};
+use crate::formats::wording::{count, list, quote};
 
 const FEATURE_NAMES: [&str; 6] = ["x", "x_train", "features", "data", "images", "arr_0"];
 
 struct Archive<'a> {
     zip: ZipArchive<Cursor<&'a [u8]>>,
     unread: Vec<String>,
+    /// What one array may unpack to.
+    allowed: u64,
 }
 
 pub(super) fn read(
@@ -28,9 +31,13 @@ pub(super) fn read(
     let unread: Vec<String> =
         zip.file_names().filter_map(|name| name.strip_suffix(".npy")).map(Into::into).collect();
     if unread.is_empty() {
-        return Err("this archive has no NumPy arrays; save a spreadsheet as CSV".into());
+        return Err(
+            "this archive has no NumPy arrays; unpack a zipped table, or save a spreadsheet as CSV"
+                .into(),
+        );
     }
-    let mut archive = Archive { zip, unread };
+    let mut archive =
+        Archive { zip, unread, allowed: files::allowance(bytes.len() as u64, MOST_BYTES) };
     let (mut values, rows, width) = archive.features(&FEATURE_NAMES)?;
     let usual = [&LABEL_NAMES[..], &["y_train", "arr_1"]].concat();
     let mut labels =
@@ -65,7 +72,14 @@ pub(super) fn read(
         )
     };
     let (labels, clients) = (categories("label", &labels)?, categories("client", &clients)?);
-    Ok(Table { values, width, labels, clients, test_from: has_test.then_some(rows) })
+    Ok(Table {
+        values,
+        width,
+        labels,
+        clients,
+        test_from: has_test.then_some(rows),
+        lines: Vec::new(),
+    })
 }
 
 fn join(first: Values, second: Values) -> Values {
@@ -102,17 +116,27 @@ impl Archive<'_> {
             };
             return Err(format!("there is no array called `{}`{others}", names.join("` or `")));
         };
-        let (name, mut bytes) = (self.unread.remove(position), Vec::new());
-        let member = self.zip.by_name(&format!("{name}.npy")).map_err(Into::into);
-        let result =
-            match member.and_then(|member| member.take(MOST_BYTES + 1).read_to_end(&mut bytes)) {
-                Ok(length) if length as u64 > MOST_BYTES => {
-                    Err(format!("it has over {MOST_BYTES} bytes"))
-                }
-                Ok(_) => Array::new(&bytes).and_then(read),
-                Err(cause) => Err(format!("it is damaged: {cause}")),
-            };
+        let name = self.unread.remove(position);
+        let result = self.unpack(&name).and_then(|bytes| Array::new(&bytes).and_then(read));
         result.map_err(|cause| format!("array {}: {cause}", quote(&name)))
+    }
+
+    fn unpack(&mut self, name: &str) -> Result<Vec<u8>, String> {
+        let damaged = |cause: &dyn Display| format!("it is damaged: {cause}");
+        let member = self.zip.by_name(&format!("{name}.npy")).map_err(|cause| damaged(&cause))?;
+        // The stated size is only a claim, so it is also where the reading stops.
+        let (stated, mut bytes) = (member.size(), Vec::new());
+        if stated > self.allowed {
+            return Err(format!("it {}", files::excess(self.allowed, MOST_BYTES)));
+        }
+        let length =
+            member.take(stated + 1).read_to_end(&mut bytes).map_err(|cause| damaged(&cause))?;
+        if length as u64 != stated {
+            return Err(damaged(&format!(
+                "it does not have the {stated} bytes that the archive states"
+            )));
+        }
+        Ok(bytes)
     }
 
     /// With the number of rows and their width.
@@ -121,9 +145,15 @@ impl Archive<'_> {
     }
 
     fn names(&mut self, names: &[&str], rows: usize) -> Result<Vec<String>, String> {
-        self.take(names, |array| match array.rows() {
-            found if found == rows => array.names(),
-            found => Err(format!("it has {found} rows, but the features have {rows}")),
+        self.take(names, |array| {
+            let array = array.upright(rows);
+            match array.rows() {
+                found if found == rows => array.names(),
+                found => Err(format!(
+                    "it has {}, but the features have {rows}; their first axis counts the rows",
+                    count(found, "row")
+                )),
+            }
         })
     }
 }
