@@ -92,6 +92,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut timer = Timer { criterion, medians: Vec::new() };
     timer.time("stream", || stream(&data));
     for spec in RuleSpec::all().into_iter().chain(["rfa(steps=8)".parse()?]) {
+        if let Err(cause) = spec.guarantee(n, f) {
+            eprintln!("left out `{spec}`: {cause}");
+            continue;
+        }
         let mut rule = Aggregator::new(&spec);
         timer
             .time(&spec.to_string(), || rule.aggregate(&rows, &Context::new(f), &mut out).unwrap());
@@ -102,11 +106,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     if let Some((_, pass)) = timer.medians.iter().find(|(name, _)| name == "stream") {
         println!(
-            "n={n}, f={f}, d={d}, f32, {threads} threads\n{:<14}{:>10}{:>9}",
+            "n={n}, f={f}, d={d}, f32, {threads} threads\n{:<16}{:>10}{:>9}",
             "", "ms", "passes"
         );
         for (name, time) in &timer.medians {
-            println!("{name:<14}{:>10.3}{:>9.1}", time * 1e3, time / pass);
+            println!("{name:<16}{:>10.3}{:>9.1}", time * 1e3, time / pass);
         }
     }
     Ok(())

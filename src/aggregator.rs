@@ -8,13 +8,14 @@ use crate::context::Context;
 use crate::custom::{BoxedRule, Rule};
 use crate::engine::scratch::Scratch;
 use crate::engine::source::Source;
-use crate::engine::{Fault, parallel};
-use crate::error::{Error, require_majority, require_output_length};
+use crate::engine::{Fault, parallel, screen};
+use crate::error::{Error, require_output_length};
 use crate::guarantee::Guarantee;
 use crate::real::Real;
 use crate::rows::Rows;
 use crate::rules::AnyRule;
-use crate::spec::{RuleSpec, Stages, parse_parts};
+use crate::spec::RuleSpec;
+use crate::stages::{Stages, parse_parts};
 
 /// Aggregates `rows` with the rule named `rule`, tolerating `f` Byzantine rows.
 ///
@@ -61,6 +62,7 @@ pub struct Report {
 pub struct Aggregator<T: Real> {
     stages: Stages,
     last: Last<T>,
+    state: Vec<T>,
     pub(crate) scratch: Scratch,
 }
 
@@ -74,13 +76,13 @@ impl<T: Real> Aggregator<T> {
     /// A built-in rule.
     pub fn new(spec: &RuleSpec) -> Self {
         let last = Last::BuiltIn(spec.rule.clone());
-        Self { stages: spec.stages.clone(), last, scratch: Scratch::default() }
+        Self { stages: spec.stages.clone(), last, state: Vec::new(), scratch: Scratch::default() }
     }
 
     /// A rule of your own.
     pub fn custom(rule: impl Rule<T> + Clone + 'static) -> Self {
         let last = Last::Custom(Box::new(rule));
-        Self { stages: Stages::default(), last, scratch: Scratch::default() }
+        Self { stages: Stages::default(), last, state: Vec::new(), scratch: Scratch::default() }
     }
 
     /// Puts pre-aggregators, such as `nnm`, in front of this rule. The guarantees compose.
@@ -89,14 +91,38 @@ impl<T: Real> Aggregator<T> {
     ///
     /// If `pre_aggregators` names anything else.
     pub fn behind(self, pre_aggregators: &str) -> Result<Self, Error> {
-        Ok(Self { stages: self.stages.behind(parse_parts(pre_aggregators)?)?, ..self })
+        let pivot = self.built_in().and_then(|rule| rule.pivot());
+        Ok(Self { stages: self.stages.behind(parse_parts(pre_aggregators)?, pivot)?, ..self })
+    }
+
+    /// What a built-in rule carries from one call to the next: for `cclip`, its last output. It is
+    /// empty before the first call, and for every other rule.
+    pub fn state(&self) -> &[T] {
+        &self.state
+    }
+
+    /// Goes on from a saved [`state`](Self::state), or from the start if `state` is empty. So does
+    /// a call whose rows have another length than the state.
+    ///
+    /// # Errors
+    ///
+    /// If `state` is not finite, or has values although the rule keeps none.
+    pub fn set_state(&mut self, state: &[T]) -> Result<(), Error> {
+        if !state.is_empty() && !self.remembers() {
+            return Err(Error::Invalid(format!("{self:?} keeps no state")));
+        }
+        if !screen::all_finite(state) {
+            return Err(Error::Invalid("the state holds a NaN or an infinity".into()));
+        }
+        state.clone_into(&mut self.state);
+        Ok(())
     }
 
     /// What is proved for `n` rows of which `f` may be Byzantine.
     ///
     /// # Errors
     ///
-    /// If 2f ≥ n, or the rule needs more rows.
+    /// If 2f ≥ n, or the rule cannot take this number of rows.
     pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         Ok(self.compose(self.last_guarantee(n, f)?, n, f))
     }
@@ -136,25 +162,42 @@ impl<T: Real> Aggregator<T> {
         for stage in &self.stages.0 {
             source.push(T::stage(&**stage).plan(&source, context)?);
         }
+        if self.remembers() && self.state.len() == out.len() {
+            out.copy_from_slice(&self.state);
+        } else if self.remembers() {
+            out.fill(T::zero());
+        }
         let achieved = match &mut self.last {
             Last::BuiltIn(rule) => T::rule(&**rule).run(&source, context, out)?,
             Last::Custom(rule) => rule.run(&source, context, out).map(|()| None)?,
         };
+        if self.remembers() {
+            out.clone_into(&mut self.state);
+        }
         let guarantee = self.compose(achieved.unwrap_or(stated), n, f);
         Ok(Report { n, f, dropped: Vec::new(), guarantee })
     }
 
     fn last_guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        require_majority(n, f)?;
-        match &self.last {
-            Last::BuiltIn(rule) => rule.guarantee(n, f),
-            Last::Custom(rule) => Ok(rule.guarantee(n, f)),
-        }
+        self.stages.ask_behind(n, f, |left| match &self.last {
+            Last::BuiltIn(rule) => rule.guarantee(left, f),
+            Last::Custom(rule) => Ok(rule.guarantee(left, f)),
+        })
     }
 
     fn compose(&self, last: Guarantee, n: usize, f: usize) -> Guarantee {
-        let moved = matches!(&self.last, Last::BuiltIn(rule) if rule.moved_off_consensus());
-        self.stages.compose(last, moved, n, f)
+        self.stages.compose(last, self.built_in().is_some_and(|rule| rule.is_beyond_repair()), n, f)
+    }
+
+    fn built_in(&self) -> Option<&dyn AnyRule> {
+        match &self.last {
+            Last::BuiltIn(rule) => Some(&**rule),
+            Last::Custom(_) => None,
+        }
+    }
+
+    fn remembers(&self) -> bool {
+        self.built_in().is_some_and(|rule| rule.remembers())
     }
 }
 

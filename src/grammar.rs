@@ -64,6 +64,22 @@ impl Call {
         Ok(self.optional(key, expected, valid)?.unwrap_or(default))
     }
 
+    /// Takes a positive, finite number.
+    pub fn positive(&mut self, key: &'static str, default: f64) -> Result<f64, String> {
+        self.number(key, default, "positive and finite", |value| value > 0.0 && value.is_finite())
+    }
+
+    /// Takes a whole number from 1 to `most`.
+    pub fn count(
+        &mut self,
+        key: &'static str,
+        default: usize,
+        most: usize,
+    ) -> Result<usize, String> {
+        let expected = format!("a whole number from 1 to {most}");
+        self.number(key, default, &expected, |count| (1..=most).contains(&count))
+    }
+
     /// [`Call::number`] for a key that has no fixed default.
     pub fn optional<N: FromStr + Copy>(
         &mut self,
@@ -124,4 +140,9 @@ pub fn format_call(name: &str, arguments: &[Option<String>]) -> String {
 /// `key=value`, unless the value is the default.
 pub fn argument<V: PartialEq + Display>(key: &str, value: V, default: V) -> Option<String> {
     (value != default).then(|| format!("{key}={value}"))
+}
+
+/// [`argument`] for a float, with an exponent if it is extreme.
+pub fn float_argument(key: &str, value: f64, default: f64) -> Option<String> {
+    (value != default).then(|| format!("{key}={value:?}"))
 }

@@ -23,6 +23,23 @@ pub enum Guarantee {
         /// Where the constant comes from.
         source: &'static str,
     },
+    /// The inequality is proved for the mean of the squared error over the rule's random draws, on
+    /// rows that were fixed before the draw. One call may exceed it.
+    #[non_exhaustive]
+    InExpectation {
+        /// The robustness coefficient.
+        kappa: f64,
+        /// Where the constant comes from.
+        source: &'static str,
+    },
+    /// The inequality is proved for those sets S that hold the row which the rule was told to trust.
+    #[non_exhaustive]
+    Conditional {
+        /// The robustness coefficient.
+        kappa: f64,
+        /// Where the constant comes from.
+        source: &'static str,
+    },
     /// A counterexample defeats every κ.
     NotRobust,
     /// No κ is stated, and no counterexample either.
@@ -35,28 +52,51 @@ impl Guarantee {
         Self::AtMost { kappa, source }
     }
 
-    /// The coefficient, if there is one.
+    /// The coefficient that every call meets on every set, if there is one.
     pub fn kappa(&self) -> Option<f64> {
+        self.stated_kappa().filter(|_| matches!(self, Self::AtMost { .. }))
+    }
+
+    /// The coefficient, even if it holds only in expectation or under a condition.
+    pub fn stated_kappa(&self) -> Option<f64> {
+        self.statement().map(|(kappa, _)| kappa)
+    }
+
+    /// Where the stated coefficient comes from, if there is one.
+    pub fn source(&self) -> Option<&'static str> {
+        self.statement().map(|(_, source)| source)
+    }
+
+    /// A guarantee of the same kind with a coefficient derived from this one's; unknown if it has
+    /// none.
+    pub(crate) fn derive(self, change: impl Fn(f64) -> f64, source: &'static str) -> Self {
         match self {
-            Self::AtMost { kappa, .. } => Some(*kappa),
-            Self::NotRobust | Self::Unknown => None,
+            Self::AtMost { kappa, .. } => Self::AtMost { kappa: change(kappa), source },
+            Self::InExpectation { kappa, .. } => {
+                Self::InExpectation { kappa: change(kappa), source }
+            }
+            Self::Conditional { kappa, .. } => Self::Conditional { kappa: change(kappa), source },
+            Self::NotRobust | Self::Unknown => Self::Unknown,
         }
     }
 
-    /// Where the coefficient comes from, if there is one.
-    pub fn source(&self) -> Option<&'static str> {
-        match self {
-            Self::AtMost { source, .. } => Some(source),
+    fn statement(&self) -> Option<(f64, &'static str)> {
+        match *self {
+            Self::AtMost { kappa, source }
+            | Self::InExpectation { kappa, source }
+            | Self::Conditional { kappa, source } => Some((kappa, source)),
             Self::NotRobust | Self::Unknown => None,
         }
     }
 }
 
-/// Writes the kind of guarantee: `at-most`, `none` or `unknown`.
+/// Writes the kind of guarantee: `at-most`, `in-expectation`, `conditional`, `none` or `unknown`.
 impl fmt::Display for Guarantee {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(match self {
             Self::AtMost { .. } => "at-most",
+            Self::InExpectation { .. } => "in-expectation",
+            Self::Conditional { .. } => "conditional",
             Self::NotRobust => "none",
             Self::Unknown => "unknown",
         })

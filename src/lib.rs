@@ -36,7 +36,9 @@ mod magnitude;
 mod real;
 mod rows;
 mod rules;
+mod scramble;
 mod spec;
+mod stages;
 
 pub use aggregator::{Aggregator, Report, aggregate};
 pub use certificate::{Certificate, EXACT_SUBSET_LIMIT, SubsetCheck, certify, check_subset};

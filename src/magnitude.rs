@@ -162,6 +162,15 @@ pub(crate) fn argmin(values: &[Magnitude]) -> usize {
     (0..values.len()).min_by_key(|&index| values[index]).unwrap_or(0)
 }
 
+/// The indices of the `count` least values, ascending; of equal values, the first.
+pub(crate) fn least(values: &[Magnitude], count: usize) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_by_key(|&index| values[index]);
+    order.truncate(count);
+    order.sort_unstable();
+    order
+}
+
 #[cfg(test)]
 mod tests {
     use num_rational::BigRational;

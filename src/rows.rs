@@ -17,6 +17,8 @@ pub struct Rows<'a, T> {
     pieces: Vec<&'a [T]>,
     /// The column after the last one of each segment.
     ends: Vec<usize>,
+    /// Each row's index as given; empty while no row has been left out.
+    origins: Vec<usize>,
 }
 
 impl<'a, T: Real> Rows<'a, T> {
@@ -30,7 +32,7 @@ impl<'a, T: Real> Rows<'a, T> {
             return Err(Error::Shape(format!("{} values do not make {n} equal rows", data.len())));
         }
         let d = data.len() / n;
-        Ok(Self { n, pieces: (0..n).map(|i| &data[i * d..][..d]).collect(), ends: vec![d] })
+        Self::from_slices((0..n).map(|i| &data[i * d..][..d]))
     }
 
     /// Views separate slices, vectors or arrays as rows.
@@ -44,7 +46,7 @@ impl<'a, T: Real> Rows<'a, T> {
     {
         let pieces: Vec<&[T]> = rows.into_iter().map(AsRef::as_ref).collect();
         let d = common_length(pieces.iter().map(|row| row.len()))?;
-        Ok(Self { n: pieces.len(), pieces, ends: vec![d] })
+        Ok(Self { n: pieces.len(), pieces, ends: vec![d], origins: Vec::new() })
     }
 
     /// Views each client's list of segments as one row.
@@ -73,7 +75,7 @@ impl<'a, T: Real> Rows<'a, T> {
                 "row {i} has {found} segments, but row 0 has {expected}"
             )));
         }
-        let mut view = Self { n: rows.len(), pieces: Vec::new(), ends: Vec::new() };
+        let mut view = Self::without_columns(rows.len(), Vec::new());
         for s in 0..first.len() {
             let segment = Self::from_slices(rows.iter().map(|row| row[s]))
                 .map_err(|cause| Error::Shape(format!("in segment {s}, {cause}")))?;
@@ -138,7 +140,7 @@ impl<'a, T: Real> Rows<'a, T> {
         if window.start > window.end || window.end > self.d() {
             return Err(Error::Shape(format!("columns {window:?} are not within 0..{}", self.d())));
         }
-        let mut view = Self { n: self.n, pieces: Vec::with_capacity(self.n), ends: Vec::new() };
+        let mut view = Self::without_columns(self.n, self.origins.clone());
         for (pieces, part) in self.spans(window) {
             view.ends.push(view.d() + part.len());
             view.pieces.extend(pieces.iter().map(|piece| &piece[part.clone()]));
@@ -150,7 +152,7 @@ impl<'a, T: Real> Rows<'a, T> {
     /// of those k. They are certainly faulty, so at most f − k of the rest are.
     ///
     /// Rules do this themselves. Call it to drop a client's whole message before aggregating
-    /// windows of it.
+    /// windows of it. The `pivot` of `monna` goes on counting the rows as they were given.
     ///
     /// # Errors
     ///
@@ -174,7 +176,21 @@ impl<'a, T: Real> Rows<'a, T> {
     /// The rows at `indices`, of which there must be at least one.
     pub(crate) fn select(&self, indices: &[usize]) -> Self {
         let pieces = self.pieces.chunks(self.n).flat_map(|all| indices.iter().map(|&i| all[i]));
-        Self { n: indices.len(), pieces: pieces.collect(), ends: self.ends.clone() }
+        let origins = indices.iter().map(|&i| self.origin(i)).collect();
+        Self { n: indices.len(), pieces: pieces.collect(), ends: self.ends.clone(), origins }
+    }
+
+    /// Where the row is that was given at `index`, unless it has been left out.
+    pub(crate) fn position_of(&self, index: usize) -> Option<usize> {
+        (0..self.n).find(|&i| self.origin(i) == index)
+    }
+
+    fn origin(&self, row: usize) -> usize {
+        self.origins.get(row).copied().unwrap_or(row)
+    }
+
+    fn without_columns(n: usize, origins: Vec<usize>) -> Self {
+        Self { n, pieces: Vec::with_capacity(n), ends: Vec::new(), origins }
     }
 
     /// These rows and one more, of length d.
@@ -186,7 +202,7 @@ impl<'a, T: Real> Rows<'a, T> {
             pieces.push(head);
             row = tail;
         }
-        Self { n: self.n + 1, pieces, ends: self.ends.clone() }
+        Self { n: self.n + 1, pieces, ends: self.ends.clone(), origins: Vec::new() }
     }
 
     /// For each segment that meets `window`: its n pieces, and the part of them in the window.

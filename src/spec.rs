@@ -4,14 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::error::{Error, require_majority};
-use crate::grammar::Call;
+use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::rows::Rows;
-use crate::rules::{self, AnyRule, AnyStage, Part};
-
-/// The most pre-aggregators in one rule.
-const MAX_STAGES: usize = 8;
+use crate::rules::{self, AnyRule, AnyStage};
+use crate::stages::{Stages, parse_parts};
 
 /// A built-in rule with its parameters, parsed from text such as `cwtm`, `nnm+krum` or
 /// `rfa(steps=8)`. Case and spaces do not matter.
@@ -25,7 +22,18 @@ const MAX_STAGES: usize = 8;
 /// | `gm` | The geometric median. | |
 /// | `tm` | The mean without the f rows nearest to the mean and the f farthest. | |
 /// | `rfa` | Smoothed Weiszfeld steps. | `steps=3`, `nu=1e-6`, `start=cwtm\|mean\|zero` |
+/// | `multikrum` | The mean of the rows with the best Krum scores. | `keep` (n − f), `variant` |
+/// | `bulyan` | Repeated Krum, then the coordinate-wise mean around the median. | |
+/// | `meamed` | The coordinate-wise mean of the n − f values nearest the median. | |
+/// | `mda` | The mean of the n − f rows with the least diameter. | |
+/// | `smea` | The mean of the n − f rows with the least top covariance eigenvalue. | |
+/// | `caf` | A mean weighted by the covariance filter. | |
+/// | `monna` | The mean of the n − f rows nearest to a trusted one. | `pivot=0` |
+/// | `cclip` | Centered clipping around the last output. | `radius=100`, `steps=1` |
 /// | `nnm+` | Before a rule: each row becomes the mean of its n − f nearest. | |
+/// | `bucket+` | Before a rule: the means of random groups of rows. | `size=2` |
+/// | `clip+` | Before a rule: long rows are shortened. | `radius=2` |
+/// | `arc+` | Before a rule: the longest rows are shortened to the next one's length. | |
 ///
 /// ```
 /// let rule: byzopt::RuleSpec = "NNM + rfa(steps = 8)".parse()?;
@@ -40,13 +48,18 @@ pub struct RuleSpec {
 }
 
 impl RuleSpec {
-    /// Every built-in rule with its default parameters, alone and then behind each pre-aggregator.
+    /// Every built-in rule with its default parameters, alone and then behind `nnm`; and each
+    /// other pre-aggregator in front of `cwtm`. Some refuse some n and f: ask
+    /// [`guarantee`](Self::guarantee).
     pub fn all() -> Vec<Self> {
         let parts = || rules::CATALOGUE.iter().filter_map(|entry| entry.with_defaults());
         let fronts = parts().filter_map(|part| part.into_stage().ok()).map(|stage| vec![stage]);
         let behind = |stages: Vec<Arc<dyn AnyStage>>| {
+            let with_every_rule = stages.iter().all(|stage| stage.text() == "nnm");
             let rules = parts().filter_map(|part| part.into_stage().err());
-            rules.map(move |rule| Self { stages: Stages(stages.clone()), rule })
+            rules
+                .filter(move |rule| with_every_rule || rule.text() == "cwtm")
+                .map(move |rule| Self { stages: Stages(stages.clone()), rule })
         };
         std::iter::once(Vec::new()).chain(fronts).flat_map(behind).collect()
     }
@@ -55,20 +68,21 @@ impl RuleSpec {
     ///
     /// # Errors
     ///
-    /// If 2f ≥ n, or the rule needs more rows.
+    /// If 2f ≥ n, or the rule cannot take this number of rows.
     pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        require_majority(n, f)?;
-        Ok(self.stages.compose(self.rule.guarantee(n, f)?, self.rule.moved_off_consensus(), n, f))
+        let last = self.stages.ask_behind(n, f, |left| self.rule.guarantee(left, f))?;
+        Ok(self.stages.compose(last, self.rule.is_beyond_repair(), n, f))
     }
 
     /// The rule's naive twin: its definition, written plainly in `f64`, to test against.
-    /// It is slow, and makes no provision for overflow or underflow.
+    /// It is slow, and makes no provision for overflow or underflow. It is the rule's first call,
+    /// with seed 0 in round 0.
     ///
     /// # Errors
     ///
     /// As for [`guarantee`](Self::guarantee), and if the rows differ in length or are not finite.
     pub fn reference(&self, rows: &[Vec<f64>], f: usize) -> Result<Vec<f64>, Error> {
-        self.guarantee(rows.len(), f)?;
+        self.admit(rows.len(), f)?;
         Rows::from_slices(rows)?.drop_faulty(0)?;
         let rows =
             self.stages.0.iter().fold(rows.to_vec(), |rows, stage| stage.reference(&rows, f));
@@ -79,20 +93,29 @@ impl RuleSpec {
     ///
     /// # Errors
     ///
-    /// As for [`guarantee`](Self::guarantee), if the rows differ in length, and for `gm` and `rfa`,
-    /// which take square roots.
+    /// As for [`guarantee`](Self::guarantee), if the rows differ in length, and for rules that
+    /// take square roots: `gm`, `rfa`, `smea`, `caf`, `cclip`, `clip+` and `arc+`.
     #[cfg(feature = "exact")]
     pub fn exact(
         &self,
         rows: &[Vec<num_rational::BigRational>],
         f: usize,
     ) -> Result<Vec<num_rational::BigRational>, Error> {
-        self.guarantee(rows.len(), f)?;
+        self.admit(rows.len(), f)?;
         crate::rows::common_length(rows.iter().map(Vec::len))?;
-        let rows = self.stages.0.iter().fold(rows.to_vec(), |rows, stage| stage.exact(&rows, f));
-        self.rule.exact(&rows, f).ok_or_else(|| {
+        let rows =
+            self.stages.0.iter().try_fold(rows.to_vec(), |rows, stage| stage.exact(&rows, f));
+        rows.and_then(|rows| self.rule.exact(&rows, f)).ok_or_else(|| {
             Error::Invalid(format!("`{self}` takes square roots, so it has no exact form"))
         })
+    }
+
+    fn admit(&self, n: usize, f: usize) -> Result<(), Error> {
+        self.guarantee(n, f)?;
+        match self.rule.pivot() {
+            Some(pivot) if pivot >= n => Err(rules::missing_pivot(pivot)),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -105,7 +128,7 @@ impl FromStr for RuleSpec {
         let rule = last.ok_or_else(|| {
             Error::Invalid(format!("`{text}` ends in a pre-aggregator; add a rule, as in nnm+cwtm"))
         })?;
-        Ok(Self { stages: Stages::default().behind(parts)?, rule })
+        Ok(Self { stages: Stages::default().behind(parts, rule.pivot())?, rule })
     }
 }
 
@@ -125,49 +148,4 @@ impl PartialEq for RuleSpec {
     fn eq(&self, other: &Self) -> bool {
         self.to_string() == other.to_string()
     }
-}
-
-/// Pre-aggregators, in the order in which they run.
-#[derive(Clone, Default)]
-pub(crate) struct Stages(pub(crate) Vec<Arc<dyn AnyStage>>);
-
-impl Stages {
-    /// These stages with `parts` in front of them.
-    pub(crate) fn behind(self, parts: Vec<Part>) -> Result<Self, Error> {
-        let misplaced = |rule: Arc<dyn AnyRule>| {
-            let rule = rule.text();
-            Error::Invalid(format!("`{rule}` is a rule; only a pre-aggregator can precede `+`"))
-        };
-        let front = parts.into_iter().map(|part| part.into_stage().map_err(misplaced));
-        let stages = front.chain(self.0.into_iter().map(Ok)).collect::<Result<Vec<_>, _>>()?;
-        if stages.len() > MAX_STAGES {
-            let count = stages.len();
-            return Err(Error::Invalid(format!(
-                "{count} pre-aggregators; the limit is {MAX_STAGES}"
-            )));
-        }
-        Ok(Self(stages))
-    }
-
-    /// The stages as they are written before a rule.
-    pub(crate) fn text(&self) -> String {
-        self.0.iter().map(|stage| stage.text() + "+").collect()
-    }
-
-    /// The guarantee of these stages followed by a rule whose own is `last`.
-    pub(crate) fn compose(
-        &self,
-        last: Guarantee,
-        moved_off_consensus: bool,
-        n: usize,
-        f: usize,
-    ) -> Guarantee {
-        self.0.iter().rfold(last, |inner, stage| stage.guarantee(inner, moved_off_consensus, n, f))
-    }
-}
-
-pub(crate) fn parse_parts(text: &str) -> Result<Vec<Part>, Error> {
-    let calls = Call::parse_chain(text)
-        .map_err(|cause| Error::Invalid(format!("cannot read the rule `{text}`: {cause}")))?;
-    calls.into_iter().map(|call| rules::build(call).map_err(Error::Invalid)).collect()
 }

@@ -11,7 +11,7 @@ static ALLOCATOR: PeakAlloc = PeakAlloc;
 
 #[test]
 fn extra_memory_stays_under_a_fifth_of_the_input() {
-    let (n, f, d) = (25, 7, 157_000);
+    let (n, f, d) = (25, 5, 157_000);
     let mut data: Vec<f32> = ChaCha8Rng::seed_from_u64(0).random_iter().take(n * d).collect();
     let mut out = vec![0.0; d];
     rayon::ThreadPoolBuilder::new().num_threads(2).build_global().unwrap();

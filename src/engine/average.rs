@@ -3,8 +3,18 @@
 use super::NonFinite;
 use super::scratch::Buffer;
 use super::simd::vectorised;
+use super::source::{Pass, Source};
 use super::tile::Tile;
 use crate::real::{Real, headroom, saturate};
+
+/// Writes the mean of the `chosen` rows, in a pass of its own.
+pub(crate) fn write_mean<T: Real>(
+    source: &Source<T>,
+    chosen: &[usize],
+    out: &mut [T],
+) -> Result<(), NonFinite> {
+    source.fill(Pass::WIDE, out, |tile, out, buffer| mean_of(tile, chosen, out, buffer))
+}
 
 /// Writes the mean of the `chosen` rows of a tile, summed in `f64`.
 pub(crate) fn mean_of<T: Real>(
@@ -37,12 +47,55 @@ vectorised! {
                 *sum += value.widen() * scale;
             }
         }
-        let divisor = chosen.len() as f64 * scale;
-        let mut finite = true;
-        for (out, sum) in out.iter_mut().zip(sums) {
-            finite &= sum.abs() <= f64::MAX;
-            *out = saturate(*sum / divisor);
-        }
-        if finite { Ok(()) } else { Err(NonFinite) }
+        divide(sums, chosen.len() as f64 * scale, out)
     }
+}
+
+/// The weights of a mean of the rows and a point.
+pub(crate) struct Weights {
+    /// The square root of each row's weight, which is at most 1 and may be too small for `f64`.
+    pub(crate) roots: Vec<f64>,
+    /// The point's weight, at most the number of rows.
+    pub(crate) point: f64,
+}
+
+impl Weights {
+    /// Replaces a tile's part of `point`, which must be finite, by the mean.
+    pub(crate) fn apply<T: Real>(
+        &self,
+        tile: Tile<T>,
+        point: &mut [T],
+        buffer: &mut Buffer,
+    ) -> Result<(), NonFinite> {
+        weigh(tile.arch, tile, self, buffer.take(tile.width), point)
+    }
+}
+
+vectorised! {
+    fn weigh<'a, T>(
+        _, tile: Tile<'a, T>, weights: &'a Weights, sums: &'a mut [f64], point: &'a mut [T],
+    ) -> Result<(), NonFinite> {
+        let scale = headroom(2 * tile.n);
+        let mut total = weights.point * scale;
+        for (sum, value) in sums.iter_mut().zip(&*point) {
+            *sum = value.widen() * total;
+        }
+        for (i, &root) in weights.roots.iter().enumerate() {
+            for (sum, value) in sums.iter_mut().zip(tile.row(i)) {
+                *sum += value.widen() * root * (root * scale);
+            }
+            total += root * root * scale;
+        }
+        divide(sums, total, point)
+    }
+}
+
+#[inline(always)]
+fn divide<T: Real>(sums: &[f64], divisor: f64, out: &mut [T]) -> Result<(), NonFinite> {
+    let mut finite = true;
+    for (out, sum) in out.iter_mut().zip(sums) {
+        finite &= sum.abs() <= f64::MAX;
+        *out = saturate(*sum / divisor);
+    }
+    if finite { Ok(()) } else { Err(NonFinite) }
 }

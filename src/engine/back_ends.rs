@@ -22,7 +22,10 @@ fn check<T: Real>(n: usize, d: usize) {
     data[n][d / 2] = T::nan();
     let (rows, f) = (Rows::from_slices(&data).unwrap(), n / 4);
 
-    for spec in RuleSpec::all() {
+    // Mixing makes near ties, and the rules that search subsets have no kernels of their own.
+    let names =
+        "mean cwmed cwtm krum gm tm rfa meamed monna cclip nnm+cwtm nnm+krum nnm+rfa arc+cwtm";
+    for spec in names.split(' ').map(|name| name.parse::<RuleSpec>().unwrap()) {
         let expected = spec.reference(&wide, f).unwrap();
         for arch in back_ends() {
             let (mut rule, mut out) = (Aggregator::<T>::new(&spec), vec![T::zero(); d]);

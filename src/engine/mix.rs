@@ -15,12 +15,14 @@ const RUN: usize = 3;
 /// The vectors of each row that are mixed at a time.
 const STRIP: usize = 4;
 
-/// A plan for averaging groups of equal size.
+/// A plan for averaging groups of rows.
 ///
 /// Equal groups are averaged once, and partial sums are shared. Nothing is ever subtracted, so a
 /// huge row outside a group cannot disturb it.
+#[derive(Clone, Default)]
 pub struct Mix {
-    size: usize,
+    /// The number of rows in each distinct group.
+    sizes: Vec<usize>,
     /// Terms 0..n are the rows. Each pair here makes one more term, the sum of two earlier ones.
     partial_sums: Vec<(usize, usize)>,
     /// The terms of each distinct group.
@@ -30,10 +32,10 @@ pub struct Mix {
 }
 
 impl Mix {
-    /// `groups` lists, for each output row, the ascending indices among `n` input rows.
+    /// `groups` lists, for each output row, the ascending indices among `n` input rows. None is
+    /// larger than the first.
     pub(crate) fn new(groups: &[Vec<usize>], n: usize) -> Self {
-        let mut mix =
-            Self { size: groups[0].len(), partial_sums: vec![], terms: vec![], slots: vec![] };
+        let mut mix = Self::default();
         let mut distinct: BTreeMap<&[usize], usize> = BTreeMap::new();
         // For each run, the term of each set of its rows, by bit mask.
         let mut known = vec![[None; 1 << RUN]; n.div_ceil(RUN)];
@@ -43,6 +45,7 @@ impl Mix {
                 let terms =
                     runs.map(|rows| mix.sum_of(rows, n, &mut known[rows[0] / RUN])).collect();
                 mix.terms.push(terms);
+                mix.sizes.push(group.len());
                 mix.terms.len() - 1
             });
             mix.slots.push(slot);
@@ -106,9 +109,8 @@ fn mix_strip<T: Real, S: Simd, const K: usize>(
     table: &mut [[T::Vector<S>; K]],
     values: &mut [T],
 ) {
-    let scale = headroom(mix.size);
-    let divisor = v.splat(T::narrow(mix.size as f64 * scale));
-    let scale = v.splat(T::narrow(scale));
+    let room = headroom(mix.sizes[0]);
+    let scale = v.splat(T::narrow(room));
     let (least, largest) = (v.splat(T::min_value()), v.splat(T::max_value()));
     for (i, term) in table[..tile.n].iter_mut().enumerate() {
         let row = &v.view(tile.row(i))[first..][..K];
@@ -119,14 +121,18 @@ fn mix_strip<T: Real, S: Simd, const K: usize>(
     for (index, &(a, b)) in mix.partial_sums.iter().enumerate() {
         table[tile.n + index] = add(v, table[a], &table[b]);
     }
-    for (terms, target) in mix.terms.iter().zip(values.chunks_exact_mut(stride::<T>(tile.width))) {
+    let targets = values.chunks_exact_mut(stride::<T>(tile.width));
+    for ((terms, &size), target) in mix.terms.iter().zip(&mix.sizes).zip(targets) {
+        let divisor = v.splat(T::narrow(size as f64 * room));
         let mut sums = [v.zero(); K];
         for &term in terms {
             sums = add(v, sums, &table[term]);
         }
         let target = &mut v.view_mut(target)[first..][..K];
         for k in 0..K {
-            target[k] = v.min(v.max(v.div(sums[k], divisor), least), largest);
+            let mean = v.min(v.max(v.div(sums[k], divisor), least), largest);
+            // The clamp would hide a sum that is not finite; zero times that is NaN.
+            target[k] = v.mul_add(sums[k], v.zero(), mean);
         }
     }
 }

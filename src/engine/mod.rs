@@ -3,7 +3,9 @@
 //! A rule makes passes over a [`source::Source`], which hands it the rows one narrow
 //! [`tile::Tile`] at a time. The other modules are the kernels that run on tiles.
 
+pub(crate) mod around;
 pub(crate) mod average;
+mod columns;
 pub(crate) mod distance;
 pub(crate) mod fan;
 pub(crate) mod mix;
@@ -11,6 +13,7 @@ mod network;
 pub(crate) mod pairs;
 pub(crate) mod parallel;
 pub(crate) mod pull;
+pub(crate) mod scale;
 pub(crate) mod scratch;
 pub(crate) mod screen;
 pub(crate) mod simd;

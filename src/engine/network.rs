@@ -92,9 +92,18 @@ pub(super) fn compare<T: Real, S: Simd>(
     values[high] = v.max(a, b);
 }
 
-/// A network that separates the middle of n values from the `trimmed` least and greatest.
+/// What a network has to achieve.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Goal {
+    Sort,
+    /// To separate the middle values from this many least and greatest.
+    Trim(usize),
+}
+
+/// A network for n values.
 pub(super) struct Selection {
     n: usize,
+    goal: Goal,
     /// The runs of wires to sort first.
     pub(super) blocks: Vec<Range<usize>>,
     /// Each sends the lesser value to its first wire.
@@ -104,15 +113,18 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub(super) fn new(n: usize, trimmed: usize) -> Self {
-        let mut network = Self { n, blocks: Vec::new(), comparators: Vec::new(), kept: Vec::new() };
-        network.kept = network.sort_wires(0..n)[trimmed..n - trimmed].to_vec();
-        network.prune();
+    pub(super) fn new(n: usize, goal: Goal) -> Self {
+        let mut network = Self { n, goal, blocks: vec![], comparators: vec![], kept: vec![] };
+        network.kept = network.sort_wires(0..n);
+        if let Goal::Trim(trimmed) = goal {
+            network.kept = network.kept[trimmed..n - trimmed].to_vec();
+            network.prune();
+        }
         network
     }
 
-    pub(super) fn is_for(&self, n: usize, trimmed: usize) -> bool {
-        self.n == n && self.kept.len() == n - 2 * trimmed
+    pub(super) fn is_for(&self, n: usize, goal: Goal) -> bool {
+        (self.n, self.goal) == (n, goal)
     }
 
     /// Adds what sorts `wires`, and returns them in ascending order of their final values.

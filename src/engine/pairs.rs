@@ -11,7 +11,7 @@ use super::source::{Pass, Source};
 use super::tile::Tile;
 use super::{Fault, NonFinite, parallel, screen};
 use crate::error::Error;
-use crate::magnitude::{Magnitude, add_up};
+use crate::magnitude::{Magnitude, add_up, argmin};
 use crate::real::Real;
 
 /// The table for this many rows takes 2 GiB.
@@ -73,6 +73,10 @@ impl Pairs {
         Ok(Self { n, triangle: add_up(parts) })
     }
 
+    pub(crate) fn n(&self) -> usize {
+        self.n
+    }
+
     #[inline]
     pub(crate) fn get(&self, i: usize, j: usize) -> Magnitude {
         if i == j { Magnitude::ZERO } else { self.triangle[entries_before(i.max(j)) + i.min(j)] }
@@ -87,6 +91,22 @@ impl Pairs {
             others.truncate(count);
         }
         others
+    }
+
+    /// The sum of row `i`'s `count` least entries, its own apart.
+    pub(crate) fn sum_of_nearest(&self, i: usize, count: usize) -> Magnitude {
+        let mut nearest: Vec<Magnitude> = self.nearest(i, count).iter().map(|n| n.0).collect();
+        // Added in order of size, equal distances give equal sums, so a tie stays a tie.
+        nearest.sort_unstable();
+        nearest.into_iter().sum()
+    }
+
+    /// The first row around which the least ball holds `size` rows, and its squared radius.
+    pub(crate) fn tightest_ball(&self, size: usize) -> (usize, Magnitude) {
+        let radius = |i| self.nearest(i, size - 1).into_iter().map(|n| n.0).max();
+        let radii = self.map_rows(|i| radius(i).unwrap_or(Magnitude::ZERO));
+        let centre = argmin(&radii);
+        (centre, radii[centre])
     }
 
     /// Row `i` and its `size` − 1 nearest others, in ascending order.

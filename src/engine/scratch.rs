@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytemuck::Pod;
 use pulp::Arch;
 
-use super::network::Selection;
+use super::network::{Goal, Selection};
 use super::simd::LINE;
 
 /// Memory that starts on a cache line.
@@ -27,7 +27,7 @@ impl Buffer {
 /// What one thread needs during a pass.
 #[derive(Default)]
 pub(crate) struct Buffers {
-    /// One to gather a tile in, then one for each mix.
+    /// One to gather a tile in, then one for each transform.
     pub(crate) tiles: Vec<Buffer>,
     /// For the kernel.
     pub(crate) work: Buffer,
@@ -49,10 +49,10 @@ impl Scratch {
     }
 
     /// The network for these sizes. The last one is kept, as they seldom change.
-    pub(super) fn selection(&self, n: usize, trimmed: usize) -> Arc<Selection> {
+    pub(super) fn selection(&self, n: usize, goal: Goal) -> Arc<Selection> {
         let mut last = lock(&self.selection);
-        last.take_if(|last| !last.is_for(n, trimmed));
-        last.get_or_insert_with(|| Arc::new(Selection::new(n, trimmed))).clone()
+        last.take_if(|last| !last.is_for(n, goal));
+        last.get_or_insert_with(|| Arc::new(Selection::new(n, goal))).clone()
     }
 }
 

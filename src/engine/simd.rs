@@ -67,6 +67,7 @@ macro_rules! operations {
 
             fn lanes_splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
             fn lanes_total<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self;
+            fn lanes_if_less<S: Simd>(simd: S, operands: [Self::Vector<S>; 4]) -> Self::Vector<S>;
             $(fn $hook<S: Simd>(simd: S, $($operand: Self::Vector<S>),*) -> Self::Vector<S>;)*
         }
 
@@ -79,16 +80,17 @@ macro_rules! operations {
             )*
         }
 
-        lanes!(f32, f32s, splat_f32s, reduce_sum_f32s, [-80, 90, -72],
+        lanes!(f32, f32s, splat_f32s, reduce_sum_f32s, less_than_f32s, select_f32s, [-80, 90, -72],
             $($hook ($($operand),*) = $single;)*);
-        lanes!(f64, f64s, splat_f64s, reduce_sum_f64s, [-900, 600, -600],
+        lanes!(f64, f64s, splat_f64s, reduce_sum_f64s, less_than_f64s, select_f64s, [-900, 600, -600],
             $($hook ($($operand),*) = $double;)*);
     };
 }
 
 macro_rules! lanes {
     (
-        $float:ty, $vector:ident, $splat:ident, $total:ident, [$least:expr, $up:expr, $down:expr],
+        $float:ty, $vector:ident, $splat:ident, $total:ident, $less:ident, $select:ident,
+        [$least:expr, $up:expr, $down:expr],
         $($hook:ident ($($operand:ident),*) = $instruction:ident;)*
     ) => {
         impl Lanes for $float {
@@ -106,6 +108,11 @@ macro_rules! lanes {
             #[inline(always)]
             fn lanes_total<S: Simd>(simd: S, vector: S::$vector) -> Self {
                 simd.$total(vector)
+            }
+
+            #[inline(always)]
+            fn lanes_if_less<S: Simd>(simd: S, [a, b, yes, no]: [S::$vector; 4]) -> S::$vector {
+                simd.$select(simd.$less(a, b), yes, no)
             }
 
             $(
@@ -155,6 +162,17 @@ impl<T: Lanes, S: Simd> Vectors<T, S> {
     #[inline(always)]
     pub(crate) fn total(self, vector: T::Vector<S>) -> T {
         T::lanes_total(self.simd, vector)
+    }
+
+    /// In each lane, `yes` if `a` < `b`, and `no` otherwise.
+    #[inline(always)]
+    pub(crate) fn if_less(
+        self,
+        (a, b): (T::Vector<S>, T::Vector<S>),
+        yes: T::Vector<S>,
+        no: T::Vector<S>,
+    ) -> T::Vector<S> {
+        T::lanes_if_less(self.simd, [a, b, yes, no])
     }
 
     /// Views a whole number of lines as vectors.

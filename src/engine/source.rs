@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::mix::Mix;
+use super::scale::Scaling;
 use super::scratch::{Buffer, Scratch};
 use super::tile::{MAX_WIDTH, Tile, line_width, stride};
 use super::{NonFinite, parallel};
@@ -14,11 +15,35 @@ const MAX_CHUNKS: usize = 64;
 
 /// The rows as a rule sees them: the caller's, after the pre-aggregators so far.
 ///
-/// Mixed rows are never stored. Each pass makes them again, one tile at a time.
+/// Transformed rows are never stored. Each pass makes them again, one tile at a time.
+#[derive(Clone)]
 pub struct Source<'a, T> {
     rows: &'a Rows<'a, T>,
-    mixes: Vec<Mix>,
+    transforms: Vec<Transform>,
     pub(super) scratch: &'a Scratch,
+}
+
+/// What a pre-aggregator does to the rows. A NaN or an infinity stays one.
+#[derive(Clone)]
+pub enum Transform {
+    Mix(Mix),
+    Scale(Scaling),
+}
+
+impl Transform {
+    fn n(&self) -> usize {
+        match self {
+            Self::Mix(mix) => mix.n(),
+            Self::Scale(scaling) => scaling.n(),
+        }
+    }
+
+    fn apply<'a, T: Real>(&'a self, tile: Tile<T>, buffer: &'a mut Buffer) -> Tile<'a, T> {
+        match self {
+            Self::Mix(mix) => mix.apply(tile, buffer),
+            Self::Scale(scaling) => scaling.apply(tile, buffer),
+        }
+    }
 }
 
 /// How a pass is cut up.
@@ -40,23 +65,28 @@ impl Pass {
 
 impl<'a, T: Real> Source<'a, T> {
     pub(crate) fn new(rows: &'a Rows<'a, T>, scratch: &'a Scratch) -> Self {
-        Self { rows, mixes: Vec::new(), scratch }
+        Self { rows, transforms: Vec::new(), scratch }
     }
 
-    pub(crate) fn push(&mut self, mix: Mix) {
-        self.mixes.push(mix);
+    pub(crate) fn push(&mut self, transform: Transform) {
+        self.transforms.push(transform);
     }
 
     pub(crate) fn n(&self) -> usize {
-        self.mixes.last().map_or(self.rows.n(), Mix::n)
+        self.transforms.last().map_or(self.rows.n(), Transform::n)
     }
 
     pub(crate) fn d(&self) -> usize {
         self.rows.d()
     }
 
+    /// Where the row is that the caller gave at `index`, if every transform kept the order.
+    pub(crate) fn position_of(&self, index: usize) -> Option<usize> {
+        self.rows.position_of(index)
+    }
+
     pub(crate) fn unmixed(&self) -> Option<&Rows<'a, T>> {
-        self.mixes.is_empty().then_some(self.rows)
+        self.transforms.is_empty().then_some(self.rows)
     }
 
     /// Calls `visit` on every tile, with the same columns of `out` (which has d values, or none),
@@ -141,7 +171,7 @@ impl<'a, T: Real> Source<'a, T> {
         let whole = columns.end - columns.len() % line;
         self.scratch.with_buffers(|buffers| {
             let tiles = &mut buffers.tiles;
-            tiles.resize_with(tiles.len().max(self.mixes.len() + 1), Buffer::default);
+            tiles.resize_with(tiles.len().max(self.transforms.len() + 1), Buffer::default);
             for first in (columns.start..whole).step_by(width) {
                 let window = first..whole.min(first + width);
                 let out = out.split_off_mut(..window.len()).unwrap_or_default();
@@ -161,7 +191,10 @@ impl<'a, T: Real> Source<'a, T> {
     fn tile<'t>(&'t self, window: Range<usize>, buffers: &'t mut [Buffer]) -> Tile<'t, T> {
         let (gathered, mixed) = buffers.split_at_mut(1);
         let tile = self.unmixed_tile(window, &mut gathered[0]);
-        self.mixes.iter().zip(mixed).fold(tile, |tile, (mix, buffer)| mix.apply(tile, buffer))
+        self.transforms
+            .iter()
+            .zip(mixed)
+            .fold(tile, |tile, (step, buffer)| step.apply(tile, buffer))
     }
 
     /// Borrows the window if it is whole lines of one segment, and copies it otherwise.

@@ -21,7 +21,7 @@ use crate::real::Real;
 
 pub(super) const ENTRY: Entry = Entry { name: "cwmed", build: |_| Ok(Part::rule(Cwmed)) };
 
-struct Cwmed;
+pub(super) struct Cwmed;
 
 /// The median is the trimmed mean that drops this many values from each end.
 pub(super) fn trimmed(n: usize) -> usize {

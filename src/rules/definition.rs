@@ -11,8 +11,7 @@ use num_rational::BigRational;
 use super::naive::Number;
 use crate::context::Context;
 use crate::engine::Fault;
-use crate::engine::mix::Mix;
-use crate::engine::source::Source;
+use crate::engine::source::{Source, Transform};
 use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::real::Real;
@@ -27,11 +26,40 @@ pub trait RuleFacts: Send + Sync {
 
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error>;
 
-    /// Whether attackers who agree on any other point move the output off n − f equal rows.
-    /// Mixing leaves such an input of the same kind, so it cannot repair the rule.
-    fn moved_off_consensus(&self) -> bool {
+    /// Whether the rule fails even on n − f equal rows, with the others between them and the origin.
+    /// Every pre-aggregator leaves such an input of the same kind, so none can repair the rule.
+    fn is_beyond_repair(&self) -> bool {
         false
     }
+
+    /// The row that the rule trusts, by its index as given.
+    fn pivot(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether the rule starts from its last output, which it then finds in `out`.
+    fn remembers(&self) -> bool {
+        false
+    }
+}
+
+pub(super) fn require_rows(
+    rule: &impl RuleFacts,
+    needed: usize,
+    n: usize,
+    f: usize,
+) -> Result<(), Error> {
+    if n >= needed {
+        return Ok(());
+    }
+    Err(Error::RowCount(format!("`{}` needs {needed} rows for f={f}, but n={n}", rule.text())))
+}
+
+pub(super) fn limit_rows(rule: &impl RuleFacts, most: usize, n: usize) -> Result<(), Error> {
+    if n <= most {
+        return Ok(());
+    }
+    Err(Error::RowCount(format!("the limit for `{}` is {most} rows, but n={n}", rule.text())))
 }
 
 /// The computations of a rule.
@@ -47,21 +75,30 @@ pub(super) trait RuleBody: RuleFacts + 'static {
 pub trait StageFacts: Send + Sync {
     fn text(&self) -> String;
 
-    /// The guarantee of this stage followed by a rule with the guarantee `inner`.
-    fn guarantee(
-        &self,
-        inner: Guarantee,
-        moved_off_consensus: bool,
-        n: usize,
-        f: usize,
-    ) -> Guarantee;
+    /// The guarantee of this stage on `n` rows, followed by a rule with the guarantee `inner`.
+    fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee;
+
+    /// The number of rows that `n` become.
+    fn rows_left(&self, n: usize) -> usize {
+        n
+    }
+
+    /// Whether a row still stands for its client afterwards.
+    fn keeps_order(&self) -> bool {
+        true
+    }
+
+    /// As for [`RuleFacts::is_beyond_repair`], whatever rule follows.
+    fn is_beyond_repair(&self) -> bool {
+        false
+    }
 }
 
 /// The computations of a pre-aggregator, under the same terms as [`RuleBody`].
 pub(super) trait StageBody: StageFacts + 'static {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Mix, Fault>;
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault>;
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Vec<Vec<N>>;
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>>;
 }
 
 pub trait Run<T> {
@@ -69,7 +106,7 @@ pub trait Run<T> {
 }
 
 pub trait Plan<T> {
-    fn plan(&self, source: &Source<T>, context: &Context) -> Result<Mix, Fault>;
+    fn plan(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault>;
 }
 
 pub trait AnyRule: RuleFacts + Run<f32> + Run<f64> {
@@ -83,7 +120,7 @@ pub trait AnyStage: StageFacts + Plan<f32> + Plan<f64> {
     fn reference(&self, rows: &[Vec<f64>], f: usize) -> Vec<Vec<f64>>;
 
     #[cfg(feature = "exact")]
-    fn exact(&self, rows: &[Vec<BigRational>], f: usize) -> Vec<Vec<BigRational>>;
+    fn exact(&self, rows: &[Vec<BigRational>], f: usize) -> Option<Vec<Vec<BigRational>>>;
 }
 
 impl<T: Real, R: RuleBody> Run<T> for R {
@@ -93,7 +130,7 @@ impl<T: Real, R: RuleBody> Run<T> for R {
 }
 
 impl<T: Real, S: StageBody> Plan<T> for S {
-    fn plan(&self, source: &Source<T>, context: &Context) -> Result<Mix, Fault> {
+    fn plan(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
         self.tuned(source, context)
     }
 }
@@ -111,11 +148,11 @@ impl<R: RuleBody> AnyRule for R {
 
 impl<S: StageBody> AnyStage for S {
     fn reference(&self, rows: &[Vec<f64>], f: usize) -> Vec<Vec<f64>> {
-        self.twin(rows, f)
+        self.twin(rows, f).expect("f64 has square roots")
     }
 
     #[cfg(feature = "exact")]
-    fn exact(&self, rows: &[Vec<BigRational>], f: usize) -> Vec<Vec<BigRational>> {
+    fn exact(&self, rows: &[Vec<BigRational>], f: usize) -> Option<Vec<Vec<BigRational>>> {
         self.twin(rows, f)
     }
 }

@@ -11,41 +11,57 @@
 //! ```
 
 use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Outcome, Part, RuleBody, RuleFacts, require_rows};
 use super::naive::{self, Number};
 use crate::context::Context;
+use crate::engine::Fault;
 use crate::engine::pairs::Pairs;
 use crate::engine::source::Source;
 use crate::error::Error;
-use crate::grammar::{argument, format_call};
+use crate::grammar::{Call, argument, format_call};
 use crate::guarantee::Guarantee;
 use crate::magnitude::{Magnitude, argmin};
 use crate::real::Real;
 
 const VARIANTS: [&str; 2] = ["paper", "blanchard"];
 
-pub(super) const ENTRY: Entry = Entry {
-    name: "krum",
-    build: |call| Ok(Part::rule(Krum { variant: call.choice("variant", &VARIANTS)? })),
-};
+pub(super) const ENTRY: Entry =
+    Entry { name: "krum", build: |call| Ok(Part::rule(Krum::from_call(call)?)) };
 
-struct Krum {
+pub(super) struct Krum {
     variant: &'static str,
 }
 
 impl Krum {
-    fn is_blanchard(&self) -> bool {
+    pub(super) fn from_call(call: &mut Call) -> Result<Self, String> {
+        Ok(Self { variant: call.choice("variant", &VARIANTS)? })
+    }
+
+    pub(super) fn argument(&self) -> Option<String> {
+        argument("variant", self.variant, VARIANTS[0])
+    }
+
+    pub(super) fn is_blanchard(&self) -> bool {
         self.variant == VARIANTS[1]
     }
 
-    fn neighbours(&self, n: usize, f: usize) -> usize {
+    pub(super) fn neighbours(&self, n: usize, f: usize) -> usize {
         n - f - 1 - usize::from(self.is_blanchard())
+    }
+
+    pub(super) fn scores<T: Real>(
+        &self,
+        source: &Source<T>,
+        f: usize,
+    ) -> Result<Vec<Magnitude>, Fault> {
+        let (pairs, count) = (Pairs::of(source)?, self.neighbours(source.n(), f));
+        Ok(pairs.map_rows(|i| pairs.sum_of_nearest(i, count)))
     }
 }
 
 impl RuleFacts for Krum {
     fn text(&self) -> String {
-        format_call(ENTRY.name, &[argument("variant", self.variant, VARIANTS[0])])
+        format_call(ENTRY.name, &[self.argument()])
     }
 
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
@@ -56,11 +72,10 @@ impl RuleFacts for Krum {
                 / (honest - missed) as f64
         };
         if !self.is_blanchard() {
-            Ok(Guarantee::at_most(kappa(f), "(sqrt(2(n-f)) + sqrt(f))^2/(n-2f)"))
-        } else if n - f < 3 {
-            let (rule, needed) = (self.text(), f + 3);
-            Err(Error::RowCount(format!("`{rule}` needs {needed} rows for f={f}, but n={n}")))
-        } else if n == 2 * f + 1 {
+            return Ok(Guarantee::at_most(kappa(f), "(sqrt(2(n-f)) + sqrt(f))^2/(n-2f)"));
+        }
+        require_rows(self, f + 3, n, f)?;
+        if n == 2 * f + 1 {
             // f equal attackers are each other's whole neighbourhood, wherever they stand.
             Ok(Guarantee::NotRobust)
         } else {
@@ -71,25 +86,21 @@ impl RuleFacts for Krum {
 
 impl RuleBody for Krum {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        let pairs = Pairs::of(source)?;
-        let count = self.neighbours(source.n(), context.f());
-        let scores: Vec<Magnitude> = pairs.map_rows(|i| {
-            let mut nearest: Vec<Magnitude> = pairs.nearest(i, count).iter().map(|n| n.0).collect();
-            // Added in order of size, equal distances give equal scores, so a tie stays a tie.
-            nearest.sort_unstable();
-            nearest.into_iter().sum()
-        });
-        source.copy_row(argmin(&scores), out);
+        source.copy_row(argmin(&self.scores(source, context.f())?), out);
         Ok(None)
     }
 
     fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
-        let score = |row: &Vec<N>| {
-            // The nearest is the row itself, or a copy, and adds nothing.
-            let nearest = &naive::by_distance(rows, row)[..=self.neighbours(rows.len(), f)];
-            naive::sum(nearest.iter().map(|&j| naive::squared_distance(row, &rows[j])))
-        };
-        let scores: Vec<N> = rows.iter().map(score).collect();
-        Some(rows[naive::ranking(&scores)[0]].clone())
+        Some(rows[twin_ranking(rows, self.neighbours(rows.len(), f))[0]].clone())
     }
+}
+
+/// The rows from the best score over this many `neighbours` to the worst.
+pub(super) fn twin_ranking<N: Number>(rows: &[Vec<N>], neighbours: usize) -> Vec<usize> {
+    let score = |row: &Vec<N>| {
+        // The nearest is the row itself, or a copy, and adds nothing.
+        let nearest = naive::by_distance(rows, row).into_iter().take(neighbours + 1);
+        naive::sum(nearest.map(|j| naive::squared_distance(row, &rows[j])))
+    };
+    naive::ranking(&rows.iter().map(score).collect::<Vec<N>>())
 }

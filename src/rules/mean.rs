@@ -12,8 +12,8 @@ use super::Entry;
 use super::definition::{Outcome, Part, RuleBody, RuleFacts};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::average::mean_of;
-use crate::engine::source::{Pass, Source};
+use crate::engine::average::write_mean;
+use crate::engine::source::Source;
 use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::real::Real;
@@ -35,7 +35,7 @@ impl RuleFacts for Mean {
         })
     }
 
-    fn moved_off_consensus(&self) -> bool {
+    fn is_beyond_repair(&self) -> bool {
         true
     }
 }
@@ -43,7 +43,7 @@ impl RuleFacts for Mean {
 impl RuleBody for Mean {
     fn tuned<T: Real>(&self, source: &Source<T>, _: &Context, out: &mut [T]) -> Outcome {
         let all: Vec<usize> = (0..source.n()).collect();
-        source.fill(Pass::WIDE, out, |tile, out, buffer| mean_of(tile, &all, out, buffer))?;
+        write_mean(source, &all, out)?;
         Ok(None)
     }
 

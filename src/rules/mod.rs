@@ -1,18 +1,30 @@
 //! The built-in rules. Each file holds one rule: its guarantee, its tuned path and its naive twin.
 //! A line in [`CATALOGUE`] makes it known to the parser, the tests and the benchmarks.
 
+mod arc;
+mod bucket;
+mod bulyan;
+mod caf;
+mod cclip;
+mod clip;
 mod cwmed;
 mod cwtm;
 mod definition;
 mod gm;
 mod krum;
+mod mda;
+mod meamed;
 mod mean;
+mod monna;
+mod multikrum;
 mod naive;
 mod nnm;
 mod rfa;
+mod smea;
 mod tm;
 
 pub(crate) use definition::{AnyRule, AnyStage, Dispatch, Part};
+pub(crate) use monna::missing_pivot;
 
 use crate::grammar::Call;
 
@@ -30,7 +42,18 @@ pub(crate) const CATALOGUE: &[Entry] = &[
     gm::ENTRY,
     tm::ENTRY,
     rfa::ENTRY,
+    multikrum::ENTRY,
+    bulyan::ENTRY,
+    meamed::ENTRY,
+    mda::ENTRY,
+    smea::ENTRY,
+    caf::ENTRY,
+    monna::ENTRY,
+    cclip::ENTRY,
     nnm::ENTRY,
+    bucket::ENTRY,
+    clip::ENTRY,
+    arc::ENTRY,
 ];
 
 /// Names that libraries use for different rules, with the candidates.

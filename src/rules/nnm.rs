@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::engine::Fault;
 use crate::engine::mix::Mix;
 use crate::engine::pairs::Pairs;
-use crate::engine::source::Source;
+use crate::engine::source::{Source, Transform};
 use crate::guarantee::Guarantee;
 use crate::real::Real;
 
@@ -30,34 +30,24 @@ impl StageFacts for Nnm {
         ENTRY.name.into()
     }
 
-    fn guarantee(
-        &self,
-        inner: Guarantee,
-        moved_off_consensus: bool,
-        n: usize,
-        f: usize,
-    ) -> Guarantee {
-        match inner {
-            Guarantee::AtMost { kappa, .. } => Guarantee::at_most(
-                8.0 * f as f64 / (n - f) as f64 * (kappa + 1.0),
-                "8f/(n-f) (1 + the rule's kappa); Allouah et al. 2023",
-            ),
-            Guarantee::NotRobust if moved_off_consensus => Guarantee::NotRobust,
-            // Mixing may destroy the rule's counterexample.
-            Guarantee::NotRobust | Guarantee::Unknown => Guarantee::Unknown,
-        }
+    fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee {
+        inner.derive(
+            |kappa| 8.0 * f as f64 / (n - f) as f64 * (kappa + 1.0),
+            "8f/(n-f) (1 + the rule's kappa); Allouah et al. 2023",
+        )
     }
 }
 
 impl StageBody for Nnm {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Mix, Fault> {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
         let (n, pairs) = (source.n(), Pairs::of(source)?);
-        Ok(Mix::new(&pairs.map_rows(|i| pairs.neighbourhood(i, n - context.f())), n))
+        let groups = pairs.map_rows(|i| pairs.neighbourhood(i, n - context.f()));
+        Ok(Transform::Mix(Mix::new(&groups, n)))
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Vec<Vec<N>> {
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
         let mix =
             |row: &Vec<N>| naive::mean_of(rows, &naive::by_distance(rows, row)[..rows.len() - f]);
-        rows.iter().map(mix).collect()
+        Some(rows.iter().map(mix).collect())
     }
 }

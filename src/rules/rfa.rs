@@ -28,13 +28,13 @@ use crate::engine::pull::pull;
 use crate::engine::source::{Pass, Source};
 use crate::engine::trim::Trim;
 use crate::error::Error;
-use crate::grammar::{Call, argument, format_call};
+use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::{Guarantee, kappa_lower_bound};
 use crate::magnitude::Magnitude;
 use crate::real::Real;
 
 const DEFAULT: Rfa = Rfa { steps: 3, nu: 1e-6, start: Start::Cwtm };
-const MAX_STEPS: usize = 10_000;
+pub(super) const MAX_STEPS: usize = 10_000;
 
 pub(super) const ENTRY: Entry = Entry { name: "rfa", build };
 
@@ -62,10 +62,8 @@ impl std::fmt::Display for Start {
 }
 
 fn build(call: &mut Call) -> Result<Part, String> {
-    let whole = format!("a whole number from 1 to {MAX_STEPS}");
-    let steps = call.number("steps", DEFAULT.steps, &whole, |s| (1..=MAX_STEPS).contains(&s))?;
-    let nu =
-        call.number("nu", DEFAULT.nu, "positive and finite", |nu| nu > 0.0 && nu.is_finite())?;
+    let steps = call.count("steps", DEFAULT.steps, MAX_STEPS)?;
+    let nu = call.positive("nu", DEFAULT.nu)?;
     let start = call.choice("start", &[Start::Cwtm, Start::Mean, Start::Zero])?;
     Ok(Part::rule(Rfa { steps, nu, start }))
 }
@@ -73,7 +71,7 @@ fn build(call: &mut Call) -> Result<Part, String> {
 impl RuleFacts for Rfa {
     fn text(&self) -> String {
         let steps = argument("steps", self.steps, DEFAULT.steps);
-        let nu = argument("nu", format!("{:?}", self.nu), format!("{:?}", DEFAULT.nu));
+        let nu = float_argument("nu", self.nu, DEFAULT.nu);
         format_call(ENTRY.name, &[steps, nu, argument("start", self.start, DEFAULT.start)])
     }
 
@@ -86,7 +84,7 @@ impl RuleFacts for Rfa {
         Ok(Guarantee::at_most(kappa, "((1+r)^1.5 + r^1.5)^2 with r = f/(n-2f)"))
     }
 
-    fn moved_off_consensus(&self) -> bool {
+    fn is_beyond_repair(&self) -> bool {
         !self.is_guarded()
     }
 }

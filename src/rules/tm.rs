@@ -15,7 +15,7 @@ use super::definition::{Outcome, Part, RuleBody, RuleFacts};
 use super::mean::Mean;
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::average::{mean_of, sum_and_divide};
+use crate::engine::average::{sum_and_divide, write_mean};
 use crate::engine::distance::add_distances_to;
 use crate::engine::source::{Pass, Source};
 use crate::engine::tile::Tile;
@@ -53,8 +53,7 @@ impl RuleBody for Tm {
         })?;
         let distances = add_up(parts);
         order.sort_by_key(|&i| distances[i]);
-        let kept = &order[f..n - f];
-        source.fill(Pass::WIDE, out, |tile, out, buffer| mean_of(tile, kept, out, buffer))?;
+        write_mean(source, &order[f..n - f], out)?;
         Ok(None)
     }
 

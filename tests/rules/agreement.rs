@@ -6,7 +6,7 @@ use num_traits::ToPrimitive;
 use proptest::prelude::*;
 
 use crate::inputs::{gaussian, hostile};
-use crate::{config, distance, rules, run, spec, widen};
+use crate::{config, distance, rules_for, run, spec, try_run, widen};
 
 fn sorted_distances(rows: &[Vec<f64>], point: &[f64]) -> Vec<f64> {
     let mut distances: Vec<f64> = rows.iter().map(|row| distance(row, point)).collect();
@@ -46,12 +46,28 @@ fn optimal_segment(rule: &RuleSpec, data: &[Vec<f64>], f: usize) -> Option<(Vec<
     is_on_a_line.then(|| (rows[n / 2 - 1].clone(), rows[n / 2].clone()))
 }
 
+/// Whether the twin's output jumps when the rows change by about `epsilon` of their size.
+fn is_on_an_edge(rule: &RuleSpec, rows: &[Vec<f64>], f: usize, epsilon: f64, jump: f64) -> bool {
+    let expected = rule.reference(rows, f).unwrap();
+    (0..12).any(|seed| {
+        let mut shaken = gaussian::<f64>(rows.len(), rows[0].len(), seed);
+        let values = shaken.iter_mut().flatten().zip(rows.iter().flatten());
+        values.for_each(|(noise, value)| *noise = value + 8.0 * epsilon * *noise);
+        distance(&rule.reference(&shaken, f).unwrap(), &expected) > jump
+    })
+}
+
+/// The twins that enumerate or take cubic time are tried on few rows.
+fn has_quick_twin(rule: &RuleSpec, n: usize) -> bool {
+    let text = rule.to_string();
+    [("smea", 8), ("mda", 12), ("caf", 16), ("bulyan", 32)]
+        .iter()
+        .all(|&(name, most)| n <= most || !text.ends_with(name))
+}
+
 /// Checks one rule against its twin. Returns false if a near tie prevented that.
-fn agrees<T: Real>(rule: &RuleSpec, data: &[Vec<T>], f: usize) -> Result<bool, TestCaseError> {
+pub fn agrees<T: Real>(rule: &RuleSpec, data: &[Vec<T>], f: usize) -> Result<bool, TestCaseError> {
     let (n, text) = (data.len(), rule.to_string());
-    if rule.guarantee(n, f).is_err() {
-        return Ok(true);
-    }
     let given: Vec<Vec<f64>> = data.iter().map(|row| widen(row)).collect();
     let found = widen(&run(rule, &Rows::from_slices(data).unwrap(), f).0);
     let expected = rule.reference(&given, f).unwrap();
@@ -62,12 +78,21 @@ fn agrees<T: Real>(rule: &RuleSpec, data: &[Vec<T>], f: usize) -> Result<bool, T
         return Ok(true);
     }
 
+    let last = text.rsplit('+').next().unwrap();
+    let has_own_test = ["krum", "gm", "tm", "rfa"].iter().any(|name| last.starts_with(name));
+    if !has_own_test || text.contains("bucket") {
+        let gap = distance(&found, &expected);
+        prop_assert!(
+            is_on_an_edge(rule, &given, f, epsilon, gap / 4.0),
+            "{rule}, n={n}, f={f}: {found:?} against {expected:?}"
+        );
+        return Ok(false);
+    }
     let mixed = text.matches("nnm+").try_fold(given, |rows, _| mix(&rows, f, 8.0 * epsilon));
     let Some(rows) = mixed else { return Ok(false) };
     let total = |point: &[f64]| sorted_distances(&rows, point).iter().sum::<f64>();
     let is_as_good =
         |cost: &dyn Fn(&[f64]) -> f64, allowance: f64| cost(&found) <= cost(&expected) + allowance;
-    let last = text.rsplit('+').next().unwrap();
     let acceptable = if last.starts_with("krum") {
         let count = n - f - usize::from(last.contains("blanchard"));
         let score =
@@ -97,8 +122,8 @@ fn agrees<T: Real>(rule: &RuleSpec, data: &[Vec<T>], f: usize) -> Result<bool, T
 
 fn all_agree<T: Real>(n: usize, f: usize, d: usize, seed: u64) -> Result<(), TestCaseError> {
     let data = gaussian::<T>(n, d, seed);
-    for rule in rules() {
-        agrees(&rule, &data, f)?;
+    for rule in rules_for(n, f).iter().filter(|rule| has_quick_twin(rule, n)) {
+        agrees(rule, &data, f)?;
     }
     Ok(())
 }
@@ -128,9 +153,13 @@ fn twins_agree_for_every_n() {
     let (mut compared, mut total) = (0, 0);
     for n in 1..=140 {
         let (f, d) = ((n * 7 % 11).max(n / 4 * (n % 3)).min((n - 1) / 2), [3, 19, 21][n % 3]);
-        for rule in
-            RuleSpec::all().iter().filter(|rule| n % 8 == 1 || !rule.to_string().ends_with("gm"))
-        {
+        let is_due = |rule: &&RuleSpec| {
+            let text = rule.to_string();
+            let depends_on_n = ["cwmed", "cwtm", "krum", "meamed", "nnm+cwtm"].contains(&&*text);
+            has_quick_twin(rule, n)
+                && (depends_on_n || n % 8 == 1 || n < 30 && !text.ends_with("gm"))
+        };
+        for rule in rules_for(n, f).iter().filter(is_due) {
             compared += usize::from(agrees(rule, &gaussian::<f32>(n, d, n as u64), f).unwrap());
             compared += usize::from(agrees(rule, &gaussian::<f64>(n, d, n as u64), f).unwrap());
             total += 2;
@@ -142,22 +171,21 @@ fn twins_agree_for_every_n() {
 #[test]
 fn coordinate_rules_agree_on_thousands_of_rows() {
     for n in [1000, 8192, 8193] {
-        for rule in ["cwmed", "cwtm"] {
+        for rule in ["cwmed", "cwtm", "meamed"] {
             assert!(agrees(&spec(rule), &gaussian::<f32>(n, 3, 0), n / 3).unwrap());
         }
     }
 }
 
 fn bits<T: Real>(rule: &RuleSpec, rows: &Rows<T>, f: usize) -> Option<Vec<u64>> {
-    rule.guarantee(rows.n(), f).ok()?;
-    Some(run(rule, rows, f).0.iter().map(|x| x.widen().to_bits()).collect())
+    Some(try_run(rule, rows, f)?.0.iter().map(|x| x.widen().to_bits()).collect())
 }
 
 fn same_bits_on_any_pool<T: Real>(data: &[Vec<T>], f: usize) -> Result<(), TestCaseError> {
     let rows = Rows::from_slices(data).unwrap();
     let [one, four] =
         [1, 4].map(|t| rayon::ThreadPoolBuilder::new().num_threads(t).build().unwrap());
-    for rule in rules() {
+    for rule in rules_for(rows.n(), f) {
         let job = || bits(&rule, &rows, f);
         prop_assert!(one.install(job) == four.install(job), "{rule}");
     }
@@ -198,7 +226,7 @@ proptest! {
         let pieces = padded.iter().map(|row| cuts.windows(2).map(|cut| &row[cut[0]..cut[1]]));
         let window = Rows::from_segments(pieces).unwrap().columns(3..d + 3).unwrap();
         let plain = Rows::from_slices(&input.rows).unwrap();
-        for rule in rules() {
+        for rule in rules_for(plain.n(), input.f) {
             prop_assert!(bits(&rule, &window, input.f) == bits(&rule, &plain, input.f), "{rule}");
         }
     }
@@ -211,7 +239,11 @@ proptest! {
         let floats: Vec<[f32; 2]> = data.iter().map(|row| row.map(f32::from)).collect();
         let exact: Vec<Vec<BigRational>> =
             data.iter().map(|row| row.map(|x| BigRational::from_integer(x.into())).to_vec()).collect();
-        for rule in ["mean", "cwmed", "cwtm", "krum", "nnm+mean", "nnm+cwtm", "nnm+cwmed"].map(spec) {
+        let names = [
+            "mean", "cwmed", "cwtm", "krum", "nnm+mean", "nnm+cwtm", "nnm+cwmed", "multikrum", "bulyan",
+            "meamed", "mda", "monna", "bucket+cwtm",
+        ];
+        for rule in names.map(spec).into_iter().filter(|rule| rule.guarantee(data.len(), f).is_ok()) {
             let expected: Vec<f64> = rule.exact(&exact, f).unwrap().iter().map(|x| x.to_f64().unwrap()).collect();
             let found = widen(&run(&rule, &Rows::from_slices(&floats).unwrap(), f).0);
             prop_assert!(distance(&found, &expected) < 1e-6, "{rule}: {found:?} against {expected:?}");
@@ -224,8 +256,10 @@ proptest! {
         let data = gaussian::<f64>(n, d, seed);
         let scale = 2_f64.powi(power);
         let scaled: Vec<Vec<f64>> = data.iter().map(|row| row.iter().map(|x| x * scale).collect()).collect();
-        for rule in rules().iter().filter(|rule| rule.guarantee(n, f).is_ok() && !rule.to_string().contains("nu")) {
+        let is_fixed = |rule: &RuleSpec| ["nu=", "radius="].iter().any(|key| rule.to_string().contains(key));
+        for rule in rules_for(n, f).iter().filter(|rule| !is_fixed(rule)) {
             let with_nu = |nu: f64| match rule.to_string() {
+                text if text.contains("clip") => spec(&text.replace("clip", &format!("clip(radius={:e})", nu * 1e9))),
                 text if text.ends_with("rfa") => spec(&format!("{text}(nu={nu:e})")),
                 text if text.contains("rfa") => spec(&text.replace('(', &format!("(nu={nu:e},"))),
                 _ => rule.clone(),

@@ -2,7 +2,7 @@
 
 use byzopt::{Certificate, Error, Real, Rows, aggregate, certify};
 
-use crate::{rules, run, spec};
+use crate::{rules, rules_for, run, spec};
 
 const NAN: f64 = f64::NAN;
 
@@ -49,11 +49,12 @@ fn a_nan_row_is_dropped_and_counts_against_f() {
 #[test]
 fn more_faulty_rows_than_f_is_an_error() {
     for rule in rules() {
-        let error = aggregate(&scalars(&[1.0, 2.0, 4.0, NAN, f64::INFINITY]), &rule.to_string(), 1);
+        let values = [1.0, 2.0, 4.0, NAN, f64::INFINITY, 0.0, 0.0];
+        let error = aggregate(&scalars(&values), &rule.to_string(), 1);
         let expected = "2 faulty rows, but f is 1: NaN or infinity in rows 3, 4";
         assert_eq!(error.unwrap_err().to_string(), expected);
     }
-    for rule in byzopt::RuleSpec::all() {
+    for rule in rules_for(1, 0) {
         let error = aggregate(&scalars(&[NAN]), &rule.to_string(), 0).unwrap_err();
         assert!(matches!(error, Error::TooManyFaulty { .. }), "{rule}");
     }
@@ -82,9 +83,20 @@ fn medians_stay_on_a_majority_far_from_zero() {
     }
 }
 
+fn has_short_radius(rule: &str) -> bool {
+    rule.starts_with("clip") || rule.contains("radius")
+}
+
+#[test]
+fn meamed_drops_the_value_farthest_from_the_median() {
+    gives("meamed", &[0.0, 1.0, 3.0, 7.0, 100.0], 1, 2.75);
+    gives("meamed", &[4.0, 2.0, 0.0], 1, 3.0);
+    gives("meamed", &[0.0, 2.0, 4.0], 1, 1.0);
+}
+
 #[test]
 fn equal_rows_give_that_row() {
-    for rule in rules().iter().map(ToString::to_string) {
+    for rule in rules().iter().map(ToString::to_string).filter(|rule| !has_short_radius(rule)) {
         gives(&rule, &[5.0; 7], 1, 5.0);
         assert_eq!(certificate(&rule, &[5.0; 7], 1).ratio, 0.0);
     }
@@ -132,10 +144,12 @@ fn underflow_does_not_make_rows_tie() {
 #[test]
 fn the_largest_floats_do_not_overflow() {
     for rule in rules().iter().map(ToString::to_string) {
-        assert!(value(&rule, &[f32::MAX; 7], 2) >= f32::MAX * 0.9999, "{rule}");
-        assert!(value(&rule, &[f64::MIN; 7], 2) <= f64::MIN * 0.9999, "{rule}");
-        let (high, low) = (f64::MAX, f64::MIN);
-        assert!(value(&rule, &[high, low, high, low, high, low, high], 2).is_finite(), "{rule}");
+        if !rule.contains("clip") {
+            assert!(value(&rule, &[f32::MAX; 13], 2) >= f32::MAX * 0.9999, "{rule}");
+            assert!(value(&rule, &[f64::MIN; 13], 2) <= f64::MIN * 0.9999, "{rule}");
+        }
+        assert!(value(&rule, &[f64::MAX, f64::MIN].repeat(7), 2).is_finite(), "{rule}");
+        assert!(value(&rule, &[f32::MAX, f32::MIN].repeat(7)[1..], 2).is_finite(), "{rule}");
     }
 }
 

@@ -24,6 +24,59 @@ fn constants_at_25_rows() {
 }
 
 #[test]
+fn constants_of_the_averaging_rules_at_25_rows() {
+    let table = [
+        (1, [0.1812, 0.3333, 0.1739, 0.2472]),
+        (7, [3.5117, 4.6667, 2.5455, 9.8035]),
+        (12, [80.3218, 48.0, 48.0, 66.7634]),
+    ];
+    for (f, row) in table {
+        for (rule, expected) in ["multikrum", "meamed", "smea", "mda"].into_iter().zip(row) {
+            let kappa = spec(rule).guarantee(25, f).unwrap().kappa().unwrap();
+            assert!((kappa - expected).abs() < 6e-5, "{rule}, f={f}");
+        }
+    }
+}
+
+#[test]
+fn weaker_kinds_of_guarantee_stay_weaker_in_a_chain() {
+    for (rule, kind) in [
+        ("monna", "conditional"),
+        ("arc+nnm+monna", "conditional"),
+        ("bucket+cwtm", "in-expectation"),
+        ("nnm+bucket+arc+cwtm", "in-expectation"),
+        ("bucket(size=1)+cwtm", "at-most"),
+        ("bucket+bucket+cwtm", "unknown"),
+        ("bucket+mean", "none"),
+        ("nnm+clip+cwtm", "none"),
+        ("multikrum(keep=24)", "none"),
+        ("bulyan", "unknown"),
+        ("caf", "unknown"),
+    ] {
+        let guarantee = spec(rule).guarantee(25, 2).unwrap();
+        assert_eq!(guarantee.to_string(), kind, "{rule}");
+        assert_eq!(guarantee.kappa().is_some(), kind == "at-most");
+        assert_eq!(guarantee.stated_kappa().is_some(), !["none", "unknown"].contains(&kind));
+    }
+}
+
+#[test]
+fn sizes_that_a_rule_cannot_take_get_a_cause() {
+    for (rule, n, f, cause) in [
+        ("bulyan", 6, 1, "`bulyan` needs 7 rows for f=1, but n=6"),
+        ("bulyan", 5000, 1, "the limit for `bulyan` is 2048 rows"),
+        ("multikrum(keep=9)", 7, 1, "needs 9 rows"),
+        ("mda", 100, 33, "its limit is f=32"),
+        ("smea", 100, 28, "its limit at n=100 is f=3"),
+        ("smea", usize::MAX, usize::MAX / 2, "is f=0"),
+        ("bucket+cwtm", 25, 7, "`bucket+` leaves 13 of 25 rows: n=13 rows cannot tolerate f=7"),
+    ] {
+        let message = spec(rule).guarantee(n, f).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
 fn a_guarantee_belongs_to_the_variant() {
     let kind = |rule: &str, f: usize| spec(rule).guarantee(9, f).unwrap().to_string();
     assert_eq!([0, 1, 2].map(|f| kind("mean", f)), ["at-most", "none", "none"]);

@@ -4,7 +4,7 @@ use byzopt::{Aggregator, Context, Error, Guarantee, Rows, Rule, RuleSpec, aggreg
 use proptest::prelude::*;
 
 use crate::inputs::gaussian;
-use crate::{config, distance, rules, run, spec};
+use crate::{config, distance, rules, rules_for, run, spec};
 
 #[test]
 fn names_survive_a_round_trip() {
@@ -29,6 +29,10 @@ fn bad_names_get_a_cause() {
         ("rfa(nu=nan)", "positive and finite"),
         ("rfa(start=one)", "one of cwtm, mean, zero"),
         ("rfa(steps=2,steps=3)", "given twice"),
+        ("bucket(size=0)+cwtm", "a whole number from 1, not `0`"),
+        ("clip(radius=-1)+cwtm", "positive and finite"),
+        ("multikrum(keep=0)", "a whole number from 1"),
+        ("bucket+monna", "cannot trust row 0"),
         ("rfa(8)", "key=value"),
         ("rfa(steps=8", "does not end in `)`"),
         (&format!("{}cwtm", "nnm+".repeat(9)), "the limit is 8"),
@@ -42,7 +46,7 @@ proptest! {
     #![proptest_config(config(2000))]
 
     #[test]
-    fn whatever_parses_prints_as_itself(text in r"(nnm|rfa|krum|steps|nu|[()+=, é.e0-9-]){0,9}") {
+    fn whatever_parses_prints_as_itself(text in r"(nnm|rfa|krum|steps|nu|c?clip|radius|bucket|size|[()+=, é.e0-9-]){0,9}") {
         if let Ok(rule) = text.parse::<RuleSpec>() {
             prop_assert_eq!(spec(&rule.to_string()), rule);
         }
@@ -69,7 +73,7 @@ fn bad_shapes_get_a_cause() {
 #[test]
 fn rows_without_columns_give_an_empty_result() {
     for rule in rules() {
-        assert!(run(&rule, &Rows::<f32>::from_flat(&[], 5).unwrap(), 1).0.is_empty());
+        assert!(run(&rule, &Rows::<f32>::from_flat(&[], 7).unwrap(), 1).0.is_empty());
     }
 }
 
@@ -88,9 +92,9 @@ fn matrix_columns_are_clients() {
 
 #[test]
 fn an_aggregator_serves_changing_shapes() {
-    for rule in rules() {
+    for rule in rules_for(40, 4) {
         let mut reused = Aggregator::new(&rule);
-        for (n, f, d) in [(40, 9, 700), (40, 3, 5), (5, 1, 33), (33, 9, 1)] {
+        for (n, f, d) in [(40, 6, 700), (40, 3, 5), (7, 1, 33), (33, 5, 1)] {
             let data = gaussian::<f32>(n, d, 0);
             let (rows, mut out) = (Rows::from_slices(&data).unwrap(), vec![0.0; d]);
             reused.aggregate(&rows, &Context::new(f), &mut out).unwrap();
@@ -136,4 +140,41 @@ fn a_users_rule_gets_screening_and_mixing() {
     let error = Aggregator::custom(Own(0.0)).aggregate(&rows, &Context::new(3), &mut out);
     assert!(matches!(error, Err(Error::NonFiniteOutput { column: 1, .. })));
     assert!(Aggregator::custom(Own(1.0)).behind("krum").is_err());
+}
+
+#[test]
+fn centered_clipping_goes_on_from_its_last_output() {
+    let rows = Rows::from_flat(&[10.0, 10.0, f64::NAN], 3).unwrap();
+    let step = |rule: &mut Aggregator<f64>| {
+        let mut out = [f64::NAN];
+        rule.aggregate(&rows, &Context::new(1), &mut out).unwrap();
+        (out[0] * 1e9).round() / 1e9
+    };
+    let mut rule = Aggregator::new(&spec("cclip(radius=4)"));
+    assert_eq!(step(&mut rule), 4.0);
+    let mut resumed = Aggregator::new(&spec("cclip(radius=4)"));
+    resumed.set_state(rule.state()).unwrap();
+    assert!(rule.aggregate(&rows, &Context::new(0), &mut [0.0]).is_err());
+    assert_eq!([step(&mut rule), step(&mut resumed), step(&mut rule)], [8.0, 8.0, 10.0]);
+    rule.set_state(&[]).unwrap();
+    assert_eq!(step(&mut rule), 4.0);
+
+    assert!(rule.set_state(&[f64::NAN]).is_err());
+    assert!(Aggregator::new(&spec("cwtm")).set_state(&[1.0]).is_err());
+}
+
+#[test]
+fn the_pivot_counts_the_rows_as_given() {
+    let rows = Rows::from_flat(&[f64::NAN, 0.0, 1.0, 2.0, 9.0], 5).unwrap();
+    let (kept, _) = rows.drop_faulty(2).unwrap();
+    for (pivot, expected) in [(1, 1.0), (3, 1.0), (4, 4.0)] {
+        let rule = format!("monna(pivot={pivot})");
+        assert_eq!(aggregate(&rows, &rule, 2).unwrap(), [expected]);
+        assert_eq!(aggregate(&kept.columns(0..1).unwrap(), &rule, 1).unwrap(), [expected]);
+    }
+    for pivot in [0, 5] {
+        let error = aggregate(&rows, &format!("monna(pivot={pivot})"), 2).unwrap_err();
+        assert!(error.to_string().contains(&format!("row {pivot}, which is missing or faulty")));
+    }
+    assert!(spec("monna(pivot=1)").reference(&[vec![0.0]], 0).is_err());
 }

@@ -8,6 +8,8 @@ mod guarantees;
 mod inputs;
 mod interface;
 mod robustness;
+mod selection;
+mod stages;
 
 use byzopt::{Aggregator, Context, Real, Report, Rows, RuleSpec};
 use proptest::test_runner::{Config, RngSeed};
@@ -33,8 +35,19 @@ fn rules() -> Vec<RuleSpec> {
         "rfa(start=mean)",
         "rfa(start=zero,steps=5)",
         "nnm+nnm+cwtm",
+        "multikrum(keep=2)",
+        "multikrum(variant=blanchard)",
+        "cclip(radius=0.5,steps=3)",
+        "bucket(size=3)+krum",
+        "arc+nnm+cwtm",
     ];
     RuleSpec::all().into_iter().chain(variants.map(spec)).collect()
+}
+
+/// Those that take `n` rows and `f`, and take them quickly.
+fn rules_for(n: usize, f: usize) -> Vec<RuleSpec> {
+    let is_quick = |rule: &RuleSpec| n < 20 || !rule.to_string().ends_with("smea");
+    rules().into_iter().filter(|rule| rule.guarantee(n, f).is_ok() && is_quick(rule)).collect()
 }
 
 fn spec(text: &str) -> RuleSpec {
@@ -42,10 +55,19 @@ fn spec(text: &str) -> RuleSpec {
 }
 
 fn run<T: Real>(rule: &RuleSpec, rows: &Rows<T>, f: usize) -> (Vec<T>, Report) {
+    try_run(rule, rows, f).unwrap_or_else(|| panic!("{rule} lost its pivot"))
+}
+
+/// None if the rule trusts a faulty row.
+fn try_run<T: Real>(rule: &RuleSpec, rows: &Rows<T>, f: usize) -> Option<(Vec<T>, Report)> {
     // Rules must not read what the output held before.
     let mut out = vec![T::nan(); rows.d()];
-    let report = Aggregator::new(rule).aggregate(rows, &Context::new(f), &mut out).unwrap();
-    (out, report)
+    let report = Aggregator::new(rule).aggregate(rows, &Context::new(f), &mut out);
+    if rule.to_string().ends_with("monna") && !rows.row(0).all(T::is_finite) {
+        assert!(report.unwrap_err().to_string().contains("row 0, which is missing or faulty"));
+        return None;
+    }
+    Some((out, report.unwrap_or_else(|error| panic!("{rule}: {error}"))))
 }
 
 fn widen<T: Real>(values: &[T]) -> Vec<f64> {

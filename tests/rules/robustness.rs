@@ -1,12 +1,12 @@
 //! The stated κ holds on every subset, whatever f rows do.
 
-use byzopt::{Real, Rows, RuleSpec, certify};
+use byzopt::{Guarantee, Real, Rows, RuleSpec, certify};
 use proptest::prelude::*;
 use proptest::test_runner::{TestCaseError, TestError, TestRunner};
 
 use crate::exact::Terms;
 use crate::inputs::{Input, hostile};
-use crate::{config, rules, run, spec};
+use crate::{config, rules_for, spec, try_run};
 
 /// Tests `rule` against `kappa`, or else against its own.
 fn inequality<T: Real>(
@@ -15,16 +15,19 @@ fn inequality<T: Real>(
     kappa: Option<f64>,
 ) -> Result<(), TestCaseError> {
     let rows = Rows::from_slices(&input.rows).unwrap();
-    if rule.guarantee(rows.n(), input.f).is_err() {
-        return Ok(());
-    }
-    let (output, report) = run(rule, &rows, input.f);
+    let Some((output, report)) = try_run(rule, &rows, input.f) else { return Ok(()) };
     prop_assert!(output.iter().all(|x| x.is_finite()), "{rule} gave {output:?}");
     let finite = input.finite_rows();
     prop_assert!((0..rows.n()).all(|i| finite.contains(&i) != report.dropped.contains(&i)));
     prop_assert_eq!((report.n, report.n - report.f), (finite.len(), rows.n() - input.f));
     prop_assert_eq!(report.guarantee, rule.guarantee(report.n, report.f).unwrap(), "{}", rule);
 
+    if let (Guarantee::Conditional { kappa, .. }, ..=9) = (report.guarantee, rows.n()) {
+        for subset in input.candidates().iter().filter(|subset| subset.contains(&0)) {
+            let holds = Terms::new(&input.rows, subset, &output, report.n).holds(kappa);
+            prop_assert!(holds, "{rule} gave {output:?}, against {subset:?}");
+        }
+    }
     let Some(kappa) = kappa.or(report.guarantee.kappa()) else { return Ok(()) };
     if rows.n() <= 9 {
         for subset in input.candidates() {
@@ -38,7 +41,7 @@ fn inequality<T: Real>(
 }
 
 fn all_rules<T: Real>(input: &Input<T>) -> Result<(), TestCaseError> {
-    rules().iter().try_for_each(|rule| inequality(rule, input, None))
+    rules_for(input.rows.len(), input.f).iter().try_for_each(|rule| inequality(rule, input, None))
 }
 
 proptest! {
@@ -79,9 +82,19 @@ fn finds_a_violation<T: Real>(rule: &str, kappa: f64) -> bool {
 
 #[test]
 fn the_same_test_refutes_rules_that_are_not_robust() {
-    for rule in
-        ["mean", "tm", "rfa(start=mean)", "rfa(start=zero)", "nnm+mean", "nnm+rfa(start=mean)"]
-    {
+    for rule in [
+        "mean",
+        "tm",
+        "rfa(start=mean)",
+        "rfa(start=zero)",
+        "nnm+mean",
+        "nnm+rfa(start=mean)",
+        "monna",
+        "cclip",
+        "nnm+cclip",
+        "clip+cwtm",
+        "arc+mean",
+    ] {
         assert!(finds_a_violation::<f32>(rule, 1000.0), "{rule}");
         assert!(finds_a_violation::<f64>(rule, 1000.0), "{rule}");
     }

@@ -1,0 +1,72 @@
+//! The coordinate-wise mean of the values nearest to the median.
+
+use super::NonFinite;
+use super::columns::{pass_for, sort_columns};
+use super::network::Goal;
+use super::simd::vectorised;
+use super::source::Source;
+use super::tile::Tile;
+use crate::real::{Real, headroom};
+
+/// Averages the `keep` nearest values of each column. Ties go to the lowest row.
+pub(crate) fn mean_around_median<T: Real>(
+    source: &Source<T>,
+    keep: usize,
+    out: &mut [T],
+) -> Result<(), NonFinite> {
+    let network = source.scratch.selection(source.n(), Goal::Sort);
+    source.fill(pass_for(&network), out, |tile, out, buffer| {
+        let columns = sort_columns(&network, tile, buffer)?;
+        average_nearest(tile.arch, tile, columns, &network.kept, keep, out);
+        Ok(())
+    })
+}
+
+vectorised! {
+    /// `ranks` lists the wires of `columns` in ascending order.
+    ///
+    /// A value's gap is its distance from the farther of the middle two. That ranks as the distance
+    /// from their midpoint does, which would have to be rounded. All is halved against overflow.
+    fn average_nearest<'a, T>(
+        v, tile: Tile<'a, T>, columns: &'a [T], ranks: &'a [u32], keep: usize, out: &'a mut [T],
+    ) -> () {
+        let n = tile.n;
+        let [half, one, two] = [0.5, 1.0, 2.0].map(T::narrow);
+        let (half, one, two, zero) = (v.splat(half), v.splat(one), v.splat(two), v.zero());
+        let scale = v.splat(T::narrow(headroom(keep)));
+        let wanted = v.splat(T::narrow(keep as f64));
+        let rows: Vec<&[T::Vector<S>]> = (0..n).map(|i| v.view(tile.row(i))).collect();
+        for (c, (column, out)) in v.view(columns).chunks_exact(n).zip(v.view_mut(out)).enumerate() {
+            let at = |rank: usize| column[ranks[rank] as usize];
+            let (low, high) = (v.mul(at((n - 1) / 2), half), v.mul(at(n / 2), half));
+
+            // The kept values are a run of the sorted ones, so the widest gap is at its end.
+            let mut widest = v.splat(T::max_value());
+            for first in 0..=n - keep {
+                let below = v.sub(high, v.mul(at(first), half));
+                let above = v.sub(v.mul(at(first + keep - 1), half), low);
+                widest = v.min(widest, v.max(below, above));
+            }
+            let (mut sum, mut places) = (zero, wanted);
+            for &value in column {
+                let value = v.mul(value, half);
+                let above = v.sub(value, low);
+                let is_kept = v.if_less((v.max(above, v.sub(high, value)), widest), one, zero);
+                sum = v.mul_add(v.mul(above, is_kept), scale, sum);
+                places = v.sub(places, is_kept);
+            }
+            // The places that are left go to the first rows with just the widest gap.
+            let mut tied = zero;
+            for row in &rows {
+                let value = v.mul(row[c], half);
+                let above = v.sub(value, low);
+                let excess = v.sub(v.max(above, v.sub(high, value)), widest);
+                let is_tied = v.if_less((zero, v.max(excess, v.sub(zero, excess))), zero, one);
+                tied = v.mul_add(v.mul(above, v.if_less((zero, places), is_tied, zero)), scale, tied);
+                places = v.sub(places, is_tied);
+            }
+            let mean = v.add(low, v.div(v.add(sum, tied), v.mul(wanted, scale)));
+            *out = v.min(v.max(v.mul(mean, two), at(0)), at(n - 1));
+        }
+    }
+}

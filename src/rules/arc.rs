@@ -1,0 +1,60 @@
+//! `arc+`: adaptive robust clipping. The ⌊2f(n − f)/n⌋ longest rows are shortened to the length of
+//! the next one.
+//!
+//! In front of a κ-robust rule it gives κ + 2f/(n − 2f) (Allouah et al. 2025; proof in
+//! docs/guarantees.md). Ties do not matter. Cost: O(nd).
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[1.0f32, 4.0, 1e30], 3)?;
+//! assert_eq!(byzopt::aggregate(&rows, "arc+mean", 1)?, [3.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::Entry;
+use super::definition::{Part, StageBody, StageFacts};
+use super::naive::{self, Number};
+use crate::context::Context;
+use crate::engine::Fault;
+use crate::engine::scale::{Scaling, norms};
+use crate::engine::source::{Source, Transform};
+use crate::guarantee::Guarantee;
+use crate::real::Real;
+
+pub(super) const ENTRY: Entry = Entry { name: "arc", build: |_| Ok(Part::stage(Arc)) };
+
+struct Arc;
+
+/// The rank, from the shortest, of the row whose length is the radius.
+fn radius_rank(n: usize, f: usize) -> usize {
+    n - 1 - 2 * f * (n - f) / n
+}
+
+impl StageFacts for Arc {
+    fn text(&self) -> String {
+        ENTRY.name.into()
+    }
+
+    fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee {
+        inner.derive(
+            |kappa| kappa + 2.0 * f as f64 / (n - 2 * f) as f64,
+            "the rule's kappa + 2f/(n-2f); Allouah et al. 2025",
+        )
+    }
+}
+
+impl StageBody for Arc {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
+        let norms = norms(source)?;
+        let radius = *norms.clone().select_nth_unstable(radius_rank(source.n(), context.f())).1;
+        Ok(Transform::Scale(Scaling::clip(&norms, radius)))
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
+        let shortest_first = naive::by_distance(rows, &vec![N::zero(); rows[0].len()]);
+        let limit = shortest_first[radius_rank(rows.len(), f)];
+        let row = |i: usize| {
+            N::with_roots(rows, |rows| naive::clipped(&rows[i], naive::norm(&rows[limit])))
+        };
+        (0..rows.len()).map(row).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! `bucket+`: shuffles the rows, and replaces each run of `size` by its mean. The last run may be
+//! shorter. The rule that follows gets ⌈n/size⌉ rows and the same f.
+//!
+//! The order depends on the [`Context`]'s seed and round alone. In front of a κ-robust rule the
+//! guarantee is about (κ + 1)/size, in expectation (proof in docs/guarantees.md). The method is from
+//! Karimireddy et al. 2022. Cost: O(nd).
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[1.0, 1.0, 1.0, 1.0, 1.0, 1e30], 6)?;
+//! assert_eq!(byzopt::aggregate(&rows, "bucket(size=2)+cwmed", 1)?, [1.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::Entry;
+use super::definition::{Part, StageBody, StageFacts};
+use super::naive::{self, Number};
+use crate::context::Context;
+use crate::engine::Fault;
+use crate::engine::mix::Mix;
+use crate::engine::source::{Source, Transform};
+use crate::grammar::{Call, argument, format_call};
+use crate::guarantee::Guarantee;
+use crate::real::Real;
+use crate::scramble::scramble;
+
+const SIZE: usize = 2;
+
+pub(super) const ENTRY: Entry = Entry { name: "bucket", build };
+
+struct Bucket {
+    size: usize,
+}
+
+fn build(call: &mut Call) -> Result<Part, String> {
+    let size = call.number("size", SIZE, "a whole number from 1", |size| size > 0)?;
+    Ok(Part::stage(Bucket { size }))
+}
+
+impl Bucket {
+    fn groups(&self, n: usize, context: &Context) -> Vec<Vec<usize>> {
+        let draw = scramble(scramble(context.seed()) ^ context.round());
+        let mut order: Vec<usize> = (0..n).collect();
+        order.sort_by_cached_key(|&row| scramble(draw ^ scramble(row as u64)));
+        order.chunks_mut(self.size).for_each(<[usize]>::sort_unstable);
+        order.chunks(self.size).map(<[usize]>::to_vec).collect()
+    }
+}
+
+impl StageFacts for Bucket {
+    fn text(&self) -> String {
+        format_call(ENTRY.name, &[argument("size", self.size, SIZE)])
+    }
+
+    fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee {
+        let Some(kappa) = inner.kappa() else { return Guarantee::Unknown };
+        if self.size == 1 || n == 1 {
+            return inner;
+        }
+        // The expected squared error of the mean of this many honest rows, over their variance.
+        let honest = n - f;
+        let spread =
+            |size: usize| honest.saturating_sub(size) as f64 / size as f64 / (honest - 1) as f64;
+        let (clean, last) = ((self.rows_left(n) - f) as f64, (n - 1) % self.size + 1);
+        Guarantee::InExpectation {
+            kappa: (kappa + 1.0) * ((clean - 1.0) * spread(self.size) + spread(last)) / clean,
+            source: "(1 + the rule's kappa) times the share of the variance that a bucket keeps",
+        }
+    }
+
+    fn rows_left(&self, n: usize) -> usize {
+        n.div_ceil(self.size)
+    }
+
+    fn keeps_order(&self) -> bool {
+        false
+    }
+}
+
+impl StageBody for Bucket {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
+        Ok(Transform::Mix(Mix::new(&self.groups(source.n(), context), source.n())))
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
+        let groups = self.groups(rows.len(), &Context::new(f));
+        Some(groups.iter().map(|group| naive::mean_of(rows, group)).collect())
+    }
+}

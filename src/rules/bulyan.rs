@@ -1,0 +1,88 @@
+//! `bulyan`: Krum picks n − 2f rows one by one, without replacement; then, in each coordinate, the
+//! mean of the n − 4f picked values nearest to their median. It needs n ≥ 4f + 3.
+//!
+//! With k rows left, a score counts k − f − 2 neighbours and at least one, as Flower does. No κ is
+//! known. The rule is from El Mhamdi et al. 2018. Ties go to the lowest index. Cost: O(n²d + n³).
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 1e30], 7)?;
+//! assert_eq!(byzopt::aggregate(&rows, "bulyan", 1)?, [2.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::definition::{Outcome, Part, RuleBody, RuleFacts, limit_rows, require_rows};
+use super::naive::{self, Number};
+use super::{Entry, krum};
+use crate::context::Context;
+use crate::engine::around::mean_around_median;
+use crate::engine::pairs::Pairs;
+use crate::engine::scale::Scaling;
+use crate::engine::source::{Source, Transform};
+use crate::error::Error;
+use crate::guarantee::Guarantee;
+use crate::magnitude::argmin;
+use crate::real::Real;
+
+/// The picks take n³/3 additions.
+const MAX_ROWS: usize = 2048;
+
+pub(super) const ENTRY: Entry = Entry { name: "bulyan", build: |_| Ok(Part::rule(Bulyan)) };
+
+struct Bulyan;
+
+fn neighbours(left: usize, f: usize) -> usize {
+    left.saturating_sub(f + 2).max(1)
+}
+
+impl RuleFacts for Bulyan {
+    fn text(&self) -> String {
+        ENTRY.name.into()
+    }
+
+    fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
+        require_rows(self, f.saturating_mul(4).saturating_add(3), n, f)?;
+        limit_rows(self, MAX_ROWS, n)?;
+        Ok(Guarantee::Unknown)
+    }
+}
+
+impl RuleBody for Bulyan {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
+        let (n, f) = (source.n(), context.f());
+        let mut picked = source.clone();
+        picked.push(Transform::Scale(Scaling::pick(&picks(&Pairs::of(source)?, f))));
+        mean_around_median(&picked, n - 4 * f, out)?;
+        Ok(None)
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        let at = |indices: &[usize]| indices.iter().map(|&i| rows[i].clone()).collect::<Vec<_>>();
+        let (mut left, mut picked): (Vec<usize>, _) = ((0..rows.len()).collect(), Vec::new());
+        while left.len() > 2 * f {
+            let best = krum::twin_ranking(&at(&left), neighbours(left.len(), f))[0];
+            picked.push(left.remove(best));
+        }
+        picked.sort_unstable();
+        Some(naive::around_median(&at(&picked), rows.len() - 4 * f))
+    }
+}
+
+/// The picked rows, in ascending order.
+fn picks(pairs: &Pairs, f: usize) -> Vec<usize> {
+    // Each row that is left, with the others that are left from the nearest to the farthest.
+    let mut left = pairs.map_rows(|i| {
+        let mut others = pairs.nearest(i, pairs.n());
+        others.sort_unstable();
+        (i, others)
+    });
+    let mut picked = Vec::new();
+    while left.len() > 2 * f {
+        let count = neighbours(left.len(), f);
+        let scores = left.iter().map(|(_, others)| others.iter().take(count).map(|n| n.0).sum());
+        let (best, _) = left.remove(argmin(&scores.collect::<Vec<_>>()));
+        left.iter_mut().for_each(|(_, others)| others.retain(|&(_, j)| j != best));
+        picked.push(best);
+    }
+    picked.sort_unstable();
+    picked
+}

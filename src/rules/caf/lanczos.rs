@@ -1,0 +1,91 @@
+//! The top eigenpair of a symmetric matrix, by Lanczos iteration with full reorthogonalisation.
+
+use crate::scramble::scramble;
+
+/// The residual to reach, relative to the eigenvalue.
+const TOLERANCE: f64 = 1e-14;
+
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    // Separate sums, which the compiler may keep in vector lanes.
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        (0..8).for_each(|k| sums[k] += a[k] * b[k]);
+    }
+    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+}
+
+fn add_multiple(target: &mut [f64], factor: f64, vector: &[f64]) {
+    target.iter_mut().zip(vector).for_each(|(target, value)| *target += factor * value);
+}
+
+/// Scales `vector` to length 1, unless it is zero, and returns the length it had.
+fn normalise(vector: &mut [f64]) -> f64 {
+    let length = dot(vector, vector).sqrt();
+    vector.iter_mut().for_each(|value| *value /= length.max(f64::MIN_POSITIVE));
+    length
+}
+
+/// The greatest eigenvalue of the matrix that `multiply` applies, and its eigenvector.
+pub(super) fn top_eigenpair(size: usize, multiply: impl Fn(&[f64]) -> Vec<f64>) -> (f64, Vec<f64>) {
+    let mut next: Vec<f64> = (0..size as u64).map(|i| scramble(i) as i64 as f64).collect();
+    normalise(&mut next);
+    let (mut basis, mut diagonal, mut beside) = (Vec::new(), Vec::new(), Vec::new());
+    loop {
+        let product = multiply(&next);
+        diagonal.push(dot(&product, &next));
+        basis.push(std::mem::replace(&mut next, product));
+        // Once would leave the basis orthogonal only as far as the subtraction does not cancel.
+        for vector in basis.iter().chain(&basis) {
+            let overlap = dot(vector, &next);
+            add_multiple(&mut next, -overlap, vector);
+        }
+        let length = normalise(&mut next);
+        let (value, mixture) = tridiagonal_eigenpair(&diagonal, &beside);
+        if basis.len() == size || length * mixture[basis.len() - 1].abs() <= TOLERANCE * value.abs()
+        {
+            let mut vector = vec![0.0; size];
+            basis
+                .iter()
+                .zip(mixture)
+                .for_each(|(part, share)| add_multiple(&mut vector, share, part));
+            return (value, vector);
+        }
+        beside.push(length);
+    }
+}
+
+/// The top eigenvalue by bisection, and its unit eigenvector by inverse iteration.
+fn tridiagonal_eigenpair(diagonal: &[f64], beside: &[f64]) -> (f64, Vec<f64>) {
+    let size = diagonal.len();
+    let scale = diagonal.iter().chain(beside).fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
+    // The LDLᵀ pivots of shift·I − T/scale. All are positive exactly above the top eigenvalue.
+    let mut pivots = vec![0.0; size];
+    let mut is_above = |shift: f64| {
+        (0..size).all(|k| {
+            let fill = if k == 0 { 0.0 } else { (beside[k - 1] / scale).powi(2) / pivots[k - 1] };
+            pivots[k] = shift - diagonal[k] / scale - fill;
+            pivots[k] > 0.0
+        })
+    };
+    let (mut low, mut high) = (-4.0, 4.0);
+    for _ in 0..54 {
+        let middle = 0.5 * (low + high);
+        *(if is_above(middle) { &mut high } else { &mut low }) = middle;
+    }
+    is_above(high + f64::EPSILON);
+
+    // The entries beside the diagonal are positive, and so are the eigenvector's.
+    let mut vector = vec![1.0; size];
+    for _ in 0..2 {
+        for k in 1..size {
+            vector[k] += beside[k - 1] / scale / pivots[k - 1] * vector[k - 1];
+        }
+        for k in (0..size).rev() {
+            let later = if k + 1 < size { beside[k] / scale * vector[k + 1] } else { 0.0 };
+            vector[k] = (vector[k] + later) / pivots[k];
+        }
+        normalise(&mut vector);
+    }
+    (high * scale, vector)
+}

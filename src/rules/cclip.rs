@@ -1,0 +1,97 @@
+//! `cclip`: centered clipping (Karimireddy et al. 2021). It takes `steps` of
+//!
+//! v ← v + (1/n)·Σ (xᵢ − v)·min(1, radius / ‖xᵢ − v‖),
+//!
+//! from the aggregator's last output, and from zero at first. There is no κ: a call moves v by at
+//! most steps × radius, wherever the rows are. Cost: O(nd) a step.
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[1.0f32, 1.0, 1e30], 3)?;
+//! assert_eq!(byzopt::aggregate(&rows, "cclip(radius=4)", 1)?, [2.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::Entry;
+use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::naive::{self, Number};
+use super::rfa::MAX_STEPS;
+use crate::context::Context;
+use crate::engine::average::Weights;
+use crate::engine::distance::move_and_measure;
+use crate::engine::scale::clipping_root;
+use crate::engine::source::{Pass, Source};
+use crate::error::Error;
+use crate::grammar::{Call, argument, float_argument, format_call};
+use crate::guarantee::Guarantee;
+use crate::magnitude::Magnitude;
+use crate::real::Real;
+
+const DEFAULT: Cclip = Cclip { radius: 100.0, steps: 1 };
+
+pub(super) const ENTRY: Entry = Entry { name: "cclip", build };
+
+struct Cclip {
+    radius: f64,
+    steps: usize,
+}
+
+fn build(call: &mut Call) -> Result<Part, String> {
+    let radius = call.positive("radius", DEFAULT.radius)?;
+    Ok(Part::rule(Cclip { radius, steps: call.count("steps", DEFAULT.steps, MAX_STEPS)? }))
+}
+
+impl Cclip {
+    /// A step as a weighted mean, in which v keeps the weight that clipping takes from the rows.
+    fn weights(&self, distances: &[Magnitude]) -> Weights {
+        let root = |&distance| clipping_root(distance, Magnitude::new(self.radius));
+        let roots: Vec<f64> = distances.iter().map(root).collect();
+        Weights { point: roots.iter().map(|root| 1.0 - root * root).sum(), roots }
+    }
+}
+
+impl RuleFacts for Cclip {
+    fn text(&self) -> String {
+        let radius = float_argument("radius", self.radius, DEFAULT.radius);
+        format_call(ENTRY.name, &[radius, argument("steps", self.steps, DEFAULT.steps)])
+    }
+
+    fn guarantee(&self, _: usize, _: usize) -> Result<Guarantee, Error> {
+        Ok(Guarantee::NotRobust)
+    }
+
+    fn is_beyond_repair(&self) -> bool {
+        true
+    }
+
+    fn remembers(&self) -> bool {
+        true
+    }
+}
+
+impl RuleBody for Cclip {
+    fn tuned<T: Real>(&self, source: &Source<T>, _: &Context, out: &mut [T]) -> Outcome {
+        let mut weights =
+            self.weights(&move_and_measure(source, Pass::WIDE, out, |_, _, _| Ok(()))?);
+        for _ in 1..self.steps {
+            let distances = move_and_measure(source, Pass::WIDE, out, |tile, point, buffer| {
+                weights.apply(tile, point, buffer)
+            })?;
+            weights = self.weights(&distances);
+        }
+        source.fill(Pass::WIDE, out, |tile, point, buffer| weights.apply(tile, point, buffer))?;
+        Ok(None)
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
+        N::with_roots(rows, |rows| {
+            (0..self.steps).fold(vec![0.0; rows[0].len()], |point, _| {
+                let pull = |row: &Vec<f64>| {
+                    let gap: Vec<f64> = row.iter().zip(&point).map(|(x, v)| x - v).collect();
+                    naive::clipped(&gap, self.radius)
+                };
+                let step = naive::mean(&rows.iter().map(pull).collect::<Vec<_>>());
+                point.iter().zip(step).map(|(v, step)| v + step).collect()
+            })
+        })
+    }
+}

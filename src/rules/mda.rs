@@ -1,0 +1,137 @@
+//! `mda`: minimum diameter averaging, the mean of the n − f rows whose farthest pair is closest.
+//!
+//! κ = (√r + f·√(2/(n − f)))² with r = f/(n − 2f) (proof in docs/guarantees.md). The rule is from
+//! El Mhamdi et al. 2018. Of equally good sets it takes the lexicographically first.
+//!
+//! A diameter can be had if dropping f rows breaks up every pair that is farther apart: a vertex
+//! cover. So the cost, after O(n²d), is exponential in f alone and not in n.
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[0.0, 5.0, 6.0, 7.0, 20.0], 5)?;
+//! assert_eq!(byzopt::aggregate(&rows, "mda", 2)?, [6.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::Entry;
+use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::naive::{self, Number};
+use crate::context::Context;
+use crate::engine::average::write_mean;
+use crate::engine::pairs::Pairs;
+use crate::engine::source::Source;
+use crate::error::Error;
+use crate::guarantee::{Guarantee, kappa_lower_bound};
+use crate::magnitude::Magnitude;
+use crate::real::Real;
+
+/// The search for a cover has up to about 1.47^f branches.
+const MAX_F: usize = 32;
+
+pub(super) const ENTRY: Entry = Entry { name: "mda", build: |_| Ok(Part::rule(Mda)) };
+
+struct Mda;
+
+impl RuleFacts for Mda {
+    fn text(&self) -> String {
+        ENTRY.name.into()
+    }
+
+    fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
+        if f > MAX_F {
+            return Err(Error::RowCount(format!(
+                "`mda` searches subsets of the rows, and its limit is f={MAX_F}, but f={f}"
+            )));
+        }
+        let kappa = kappa_lower_bound(n, f)?.sqrt() + f as f64 * (2.0 / (n - f) as f64).sqrt();
+        Ok(Guarantee::at_most(kappa * kappa, "(sqrt(f/(n-2f)) + f sqrt(2/(n-f)))^2"))
+    }
+}
+
+impl RuleBody for Mda {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
+        write_mean(source, &narrowest(&Pairs::of(source)?, context.f()), out)?;
+        Ok(None)
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        let distances = |a| rows.iter().map(|b| naive::squared_distance(a, b)).collect();
+        let table: Vec<Vec<N>> = rows.iter().map(|row| distances(row)).collect();
+        let diameter = |subset: &[usize]| {
+            let gaps = subset.iter().flat_map(|&i| subset.iter().map(move |&j| (i, j)));
+            gaps.map(|(i, j)| table[i][j].clone()).fold(N::zero(), |a, b| if b > a { b } else { a })
+        };
+        Some(naive::mean_of(rows, &naive::best_subset(rows.len(), rows.len() - f, diameter)))
+    }
+}
+
+fn narrowest(pairs: &Pairs, f: usize) -> Vec<usize> {
+    let n = pairs.n();
+    // Every set is at least as wide as the tightest ball's radius.
+    let (_, floor) = pairs.tightest_ball(n - f);
+    let all = (0..n).flat_map(|i| (0..=i).map(move |j| pairs.get(i, j)));
+    let mut diameters: Vec<Magnitude> = all.filter(|&diameter| diameter >= floor).collect();
+    diameters.sort_unstable();
+    let least = diameters.partition_point(|&limit| !Conflicts::new(pairs, limit, f).can_end());
+
+    let mut conflicts = Conflicts::new(pairs, diameters[least], f);
+    for row in 0..n {
+        if conflicts.degrees[row] > 0 {
+            let keeping = conflicts.clone().keeping(row).filter(|rest| rest.clone().can_end());
+            conflicts = keeping.or_else(|| conflicts.dropping(row)).expect("a cover exists");
+        }
+    }
+    (0..n).filter(|&row| !conflicts.dropped[row]).take(n - f).collect()
+}
+
+/// The pairs of remaining rows that are farther apart than a limit.
+#[derive(Clone)]
+struct Conflicts<'a> {
+    pairs: &'a Pairs,
+    limit: Magnitude,
+    /// How many more rows may be dropped.
+    budget: usize,
+    dropped: Vec<bool>,
+    /// The number of conflicts that each row is in.
+    degrees: Vec<usize>,
+}
+
+impl<'a> Conflicts<'a> {
+    fn new(pairs: &'a Pairs, limit: Magnitude, budget: usize) -> Self {
+        let n = pairs.n();
+        let degrees = pairs.map_rows(|i| (0..n).filter(|&j| pairs.get(i, j) > limit).count());
+        Self { pairs, limit, budget, dropped: vec![false; n], degrees }
+    }
+
+    fn rivals(&self, row: usize) -> Vec<usize> {
+        let is_rival = |&j: &usize| self.degrees[j] > 0 && self.pairs.get(row, j) > self.limit;
+        (0..self.pairs.n()).filter(is_rival).collect()
+    }
+
+    fn dropping(mut self, row: usize) -> Option<Self> {
+        self.budget = self.budget.checked_sub(1)?;
+        self.rivals(row).into_iter().for_each(|rival| self.degrees[rival] -= 1);
+        (self.dropped[row], self.degrees[row]) = (true, 0);
+        Some(self)
+    }
+
+    fn keeping(self, row: usize) -> Option<Self> {
+        let rivals = (self.degrees[row] <= self.budget).then(|| self.rivals(row))?;
+        rivals.into_iter().try_fold(self, Self::dropping)
+    }
+
+    /// Whether the budget is enough to end every conflict.
+    fn can_end(self) -> bool {
+        let rows = 0..self.pairs.n();
+        let busiest = rows.clone().max_by_key(|&row| self.degrees[row]).unwrap_or(0);
+        let count = self.degrees.iter().sum::<usize>() / 2;
+        if count == 0 || count > self.budget * self.degrees[busiest] {
+            return count == 0;
+        }
+        // Dropping a row's only rival is never worse than dropping the row.
+        if let Some(row) = rows.into_iter().find(|&row| self.degrees[row] == 1) {
+            return self.keeping(row).is_some_and(Self::can_end);
+        }
+        self.clone().dropping(busiest).is_some_and(Self::can_end)
+            || self.keeping(busiest).is_some_and(Self::can_end)
+    }
+}

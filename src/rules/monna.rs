@@ -1,0 +1,68 @@
+//! `monna`: the mean of the n − f rows nearest to a trusted one, the `pivot`, itself included.
+//!
+//! κ = 4f on the sets that hold the pivot; a hostile pivot moves the output anywhere (proof in
+//! docs/guarantees.md). The pivot counts the rows as given, before any is dropped. The rule is from
+//! Farhadkhani et al. 2023. Ties go to the lowest index. Cost: O(nd).
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[1e30, 1.0, 2.0, 6.0], 4)?;
+//! assert_eq!(byzopt::aggregate(&rows, "monna(pivot=1)", 1)?, [3.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::Entry;
+use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::naive::{self, Number};
+use crate::context::Context;
+use crate::engine::average::write_mean;
+use crate::engine::distance::move_and_measure;
+use crate::engine::source::{Pass, Source};
+use crate::error::Error;
+use crate::grammar::{Call, argument, format_call};
+use crate::guarantee::Guarantee;
+use crate::magnitude::least;
+use crate::real::Real;
+
+pub(super) const ENTRY: Entry = Entry { name: "monna", build };
+
+struct Monna {
+    pivot: usize,
+}
+
+fn build(call: &mut Call) -> Result<Part, String> {
+    Ok(Part::rule(Monna { pivot: call.number("pivot", 0, "a row's index, from 0", |_| true)? }))
+}
+
+pub(crate) fn missing_pivot(pivot: usize) -> Error {
+    Error::RowCount(format!("`monna` trusts its pivot, row {pivot}, which is missing or faulty"))
+}
+
+impl RuleFacts for Monna {
+    fn text(&self) -> String {
+        format_call(ENTRY.name, &[argument("pivot", self.pivot, 0)])
+    }
+
+    fn guarantee(&self, _: usize, f: usize) -> Result<Guarantee, Error> {
+        Ok(Guarantee::Conditional { kappa: 4.0 * f as f64, source: "4f, if the pivot is honest" })
+    }
+
+    fn pivot(&self) -> Option<usize> {
+        Some(self.pivot)
+    }
+}
+
+impl RuleBody for Monna {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
+        let pivot = source.position_of(self.pivot).ok_or_else(|| missing_pivot(self.pivot))?;
+        let distances = move_and_measure(source, Pass::WIDE, out, |tile, point, _| {
+            point.copy_from_slice(tile.row(pivot));
+            Ok(())
+        })?;
+        write_mean(source, &least(&distances, source.n() - context.f()), out)?;
+        Ok(None)
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        Some(naive::mean_of(rows, &naive::by_distance(rows, &rows[self.pivot])[..rows.len() - f]))
+    }
+}

@@ -1,0 +1,78 @@
+//! `multikrum`: the mean of the `keep` rows with the best Krum scores; by default n − f.
+//!
+//! With h = n − f, m = n − 2f and r = f/m, the default has κ = (√(hfn/m) + f·√r + √(fh))²/h². Fewer
+//! rows, and `variant=blanchard`, have Krum's κ; more than h have none (proofs in
+//! docs/guarantees.md). The rule is from Blanchard et al. 2017. Ties go to the lowest index.
+//! Cost: O(n²d).
+//!
+//! ```
+//! let rows = byzopt::Rows::from_flat(&[0.0, 1.0, 3.0, 4.0, 90.0], 5)?;
+//! assert_eq!(byzopt::aggregate(&rows, "multikrum", 1)?, [2.0]);
+//! # Ok::<(), byzopt::Error>(())
+//! ```
+
+use super::Entry;
+use super::definition::{Outcome, Part, RuleBody, RuleFacts, require_rows};
+use super::krum::{self, Krum};
+use super::naive::{self, Number};
+use crate::context::Context;
+use crate::engine::average::write_mean;
+use crate::engine::source::Source;
+use crate::error::Error;
+use crate::grammar::{Call, format_call};
+use crate::guarantee::Guarantee;
+use crate::magnitude::least;
+use crate::real::Real;
+
+pub(super) const ENTRY: Entry = Entry { name: "multikrum", build };
+
+struct MultiKrum {
+    keep: Option<usize>,
+    krum: Krum,
+}
+
+fn build(call: &mut Call) -> Result<Part, String> {
+    let keep = call.optional("keep", "a whole number from 1", |keep: usize| keep > 0)?;
+    Ok(Part::rule(MultiKrum { keep, krum: Krum::from_call(call)? }))
+}
+
+impl MultiKrum {
+    fn kept(&self, n: usize, f: usize) -> usize {
+        self.keep.unwrap_or(n - f)
+    }
+}
+
+impl RuleFacts for MultiKrum {
+    fn text(&self) -> String {
+        let keep = self.keep.map(|keep| format!("keep={keep}"));
+        format_call(ENTRY.name, &[keep, self.krum.argument()])
+    }
+
+    fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
+        let kept = self.kept(n, f);
+        require_rows(self, if self.krum.is_blanchard() { kept.max(f + 3) } else { kept }, n, f)?;
+        if kept > n - f {
+            return Ok(Guarantee::NotRobust);
+        }
+        if kept < n - f || self.krum.is_blanchard() {
+            return self.krum.guarantee(n, f);
+        }
+        let [n, f, h, m] = [n, f, n - f, n - 2 * f].map(|count| count as f64);
+        let kappa = (((h * f * n / m).sqrt() + f * (f / m).sqrt() + (f * h).sqrt()) / h).powi(2);
+        let source = "(sqrt(hfn/m) + f sqrt(f/m) + sqrt(fh))^2/h^2 with h = n-f, m = n-2f";
+        Ok(Guarantee::at_most(kappa, source))
+    }
+}
+
+impl RuleBody for MultiKrum {
+    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
+        let scores = self.krum.scores(source, context.f())?;
+        write_mean(source, &least(&scores, self.kept(source.n(), context.f())), out)?;
+        Ok(None)
+    }
+
+    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        let ranking = krum::twin_ranking(rows, self.krum.neighbours(rows.len(), f));
+        Some(naive::mean_of(rows, &ranking[..self.kept(rows.len(), f)]))
+    }
+}

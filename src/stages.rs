@@ -1,0 +1,90 @@
+//! Chains of pre-aggregators.
+
+use std::sync::Arc;
+
+use crate::error::{Error, require_majority};
+use crate::grammar::Call;
+use crate::guarantee::Guarantee;
+use crate::rules::{self, AnyRule, AnyStage, Part};
+
+/// The most pre-aggregators in one rule.
+const MAX_STAGES: usize = 8;
+
+/// Pre-aggregators, in the order in which they run.
+#[derive(Clone, Default)]
+pub(crate) struct Stages(pub(crate) Vec<Arc<dyn AnyStage>>);
+
+impl Stages {
+    /// These stages with `parts` in front of them, for a rule that trusts the row `pivot`.
+    pub(crate) fn behind(self, parts: Vec<Part>, pivot: Option<usize>) -> Result<Self, Error> {
+        let misplaced = |rule: Arc<dyn AnyRule>| {
+            let rule = rule.text();
+            Error::Invalid(format!("`{rule}` is a rule; only a pre-aggregator can precede `+`"))
+        };
+        let front = parts.into_iter().map(|part| part.into_stage().map_err(misplaced));
+        let stages = front.chain(self.0.into_iter().map(Ok)).collect::<Result<Vec<_>, _>>()?;
+        if stages.len() > MAX_STAGES {
+            let count = stages.len();
+            return Err(Error::Invalid(format!(
+                "{count} pre-aggregators; the limit is {MAX_STAGES}"
+            )));
+        }
+        if let Some((stage, pivot)) = stages.iter().find(|stage| !stage.keeps_order()).zip(pivot) {
+            return Err(Error::Invalid(format!(
+                "`{}` shuffles the rows, so the rule behind it cannot trust row {pivot}",
+                stage.text()
+            )));
+        }
+        Ok(Self(stages))
+    }
+
+    /// The stages as they are written before a rule.
+    pub(crate) fn text(&self) -> String {
+        self.0.iter().map(|stage| stage.text() + "+").collect()
+    }
+
+    /// Asks the `rule` behind these stages for its guarantee on what they leave of `n` rows.
+    pub(crate) fn ask_behind(
+        &self,
+        n: usize,
+        f: usize,
+        rule: impl FnOnce(usize) -> Result<Guarantee, Error>,
+    ) -> Result<Guarantee, Error> {
+        require_majority(n, f)?;
+        let left = rows_left(&self.0, n);
+        require_majority(left, f).and_then(|()| rule(left)).map_err(|cause| {
+            if left == n {
+                return cause;
+            }
+            Error::RowCount(format!("`{}` leaves {left} of {n} rows: {cause}", self.text()))
+        })
+    }
+
+    /// The guarantee of these stages on `n` rows, followed by a rule whose own is `last`.
+    pub(crate) fn compose(
+        &self,
+        last: Guarantee,
+        is_beyond_repair: bool,
+        n: usize,
+        f: usize,
+    ) -> Guarantee {
+        if is_beyond_repair && last == Guarantee::NotRobust
+            || self.0.iter().any(|stage| stage.is_beyond_repair())
+        {
+            return Guarantee::NotRobust;
+        }
+        let stages = self.0.iter().enumerate();
+        stages
+            .rfold(last, |inner, (k, stage)| stage.guarantee(inner, rows_left(&self.0[..k], n), f))
+    }
+}
+
+fn rows_left(stages: &[Arc<dyn AnyStage>], n: usize) -> usize {
+    stages.iter().fold(n, |n, stage| stage.rows_left(n))
+}
+
+pub(crate) fn parse_parts(text: &str) -> Result<Vec<Part>, Error> {
+    let calls = Call::parse_chain(text)
+        .map_err(|cause| Error::Invalid(format!("cannot read the rule `{text}`: {cause}")))?;
+    calls.into_iter().map(|call| rules::build(call).map_err(Error::Invalid)).collect()
+}
