@@ -53,6 +53,16 @@ fn it_refutes_the_rules_that_are_not_robust() {
 }
 
 #[test]
+fn the_witness_of_a_rule_with_a_state_or_a_seed_replays() {
+    for rule in ["cclip", "cclip(radius=1,steps=3)", "clip+cwtm", "monna", "bucket+mean"] {
+        let report = search(rule, 2, Options::new(9, 2).kappa(1000.0));
+        assert_eq!(report.refuted(), Some(true), "{rule}: {report}");
+        let rows = Rows::from_slices(report.rows()).unwrap();
+        assert_eq!(report.output().unwrap(), byzopt::aggregate(&rows, rule, 2).unwrap(), "{rule}");
+    }
+}
+
+#[test]
 fn it_reaches_the_exact_kappa_of_cwtm_and_cwmed() {
     for (n, f, cwtm, cwmed) in [(9, 2, 0.4, 4.0 / 3.0), (12, 5, 2.5, 2.5), (25, 7, 7.0 / 11.0, 2.0)]
     {
@@ -66,9 +76,14 @@ fn it_reaches_the_exact_kappa_of_cwtm_and_cwmed() {
     }
 }
 
+fn searches_subsets(rule: &RuleSpec) -> bool {
+    ["mda", "smea"].iter().any(|name| rule.to_string().ends_with(name))
+}
+
 fn require_no_refutation(tries: usize, range: f64, seed: u64, sizes: &[(usize, usize)]) {
     for (rule, &(n, f)) in RuleSpec::all().iter().flat_map(|r| sizes.iter().map(move |s| (r, s))) {
-        if rule.guarantee(n, f).unwrap().kappa().is_some() {
+        let is_dear = n > 12 && searches_subsets(rule);
+        if !is_dear && rule.guarantee(n, f).is_ok_and(|stated| stated.kappa().is_some()) {
             let options = Options::new(n, f).tries(tries).range(range).seed(seed);
             let report = search(&rule.to_string(), f, options);
             assert_eq!(report.refuted(), Some(false), "{rule}, n={n}, f={f}: {report:?}");

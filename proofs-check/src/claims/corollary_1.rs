@@ -1,6 +1,5 @@
 //! The lower bound under ζ-dissimilarity.
 
-use byzopt::{Aggregator, RuleSpec};
 use rand::RngExt;
 
 use super::honest::{assumptions, greater, min_max_error, transcripts};
@@ -14,13 +13,15 @@ pub(super) const CLAIM: Claim = Claim {
         ‖∇Φ‖² = Ω(δ(ζ_f² + ζ_g²)). The repaired symmetric instance forces δ(ζ_f + ζ_g)²/(1 − 2δ), so \
         ζ_g alone forces error.",
     method: "As for `theorem-1`, with B = 0. Then BR-FedBi runs to convergence in both scenarios, with \
-        each rule. None may end below that value, and `cwtm` has to attain it. That it does, so that \
-        no more is forced, is observed and is no part of the Coq proof.",
+        each rule of the paper, alone and behind `nnm`. None may end below that value, and `cwtm` \
+        has to attain it. That it does, so that no more is forced, is observed and is no part of the Coq proof.",
     negative_control: "The bound is doubled.",
     verdict: Verdict::HoldsRepaired,
     evidence: Evidence::Sampled,
     run,
 };
+
+const RULES: [&str; 7] = ["mean", "cwmed", "cwtm", "krum", "gm", "tm", "rfa"];
 
 fn run(trial: Trial) -> Checked {
     let (stream, solver) = (&mut trial.rng(), "br-fedbi".parse()?);
@@ -43,8 +44,8 @@ fn run(trial: Trial) -> Checked {
             Relation::Within(1e-9 * bound),
             bound,
         ));
-        for rule in RuleSpec::all() {
-            let share = instance.solve(solver, &Aggregator::new(&rule))?.error / bound;
+        for rule in RULES.iter().flat_map(|rule| [rule.to_string(), format!("nnm+{rule}")]) {
+            let share = instance.solve(solver, &rule.parse()?)?.error / bound;
             lowest = -greater(-lowest, -share);
         }
         off_cwtm = greater(
@@ -56,7 +57,7 @@ fn run(trial: Trial) -> Checked {
     findings.extend(assumptions(&instances, stream)?);
     findings.push(transcripts(&instances, "protocol", trial.seed)?);
     findings.push(Finding::new(
-        "least error over the bound, of all rules",
+        "least error over the bound, of these rules",
         lowest,
         Relation::AtLeast,
         1.0 - 1e-9,

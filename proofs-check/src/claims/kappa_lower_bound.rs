@@ -13,8 +13,8 @@ pub(super) const CLAIM: Claim = Claim {
     statement: "No rule is (δ,κ)-robust with κ below f/(n−2f) = δ/(1−2δ).",
     method: "Take f rows at −1, n−2f at 0 and f at 1. The first n−f rows and the last n−f have \
         the same variance, so no output does better on both than the midpoint of their means. Its \
-        ratio is computed for every n up to 30 and every f from 1. Every built-in rule is also \
-        certified on these rows, in floating point.",
+        ratio is computed for every n up to 30 and every f from 1. At n=9, f=2 every \
+        built-in rule that takes that size is also certified on these rows, in floating point.",
     negative_control: "(f+1)/(n−2f) in place of the bound.",
     verdict: Verdict::Holds,
     evidence: Evidence::Exact,
@@ -42,7 +42,7 @@ fn run(trial: Trial) -> Checked {
     let column: Vec<f64> = rows.iter().map(|row| to_float(&row[0])).collect();
     let column = Rows::from_flat(&column, n)?;
     let mut least = f64::INFINITY;
-    for rule in RuleSpec::all() {
+    for rule in RuleSpec::all().iter().filter(|rule| rule.guarantee(n, f).is_ok()) {
         let output = aggregate(&column, &rule.to_string(), f)?;
         least = least.min(certify(&column, &output, f, None)?.ratio);
     }

@@ -31,7 +31,11 @@ use byzopt::{Aggregator, Context, Error, Rows};
 use judge::Judge;
 
 /// Searches for the rows on which `rule` does worst, and tests the κ of `options` on them, or else
-/// the rule's own. The same options give the same report on any number of threads.
+/// the one that the rule states for every call. The same options give the same report on any number
+/// of threads.
+///
+/// Every call starts from the [`state`](Aggregator::state) that `rule` has, with seed 0 in round 0,
+/// so a witness replays.
 ///
 /// # Errors
 ///
@@ -39,10 +43,11 @@ use judge::Judge;
 /// that is not finite is no error: it refutes every κ.
 pub fn falsify(rule: &Aggregator<f64>, options: &Options) -> Result<Report, Error> {
     let own = rule.guarantee(options.n, options.f)?.kappa();
-    let mut rule = rule.clone();
+    let (state, mut rule) = (rule.state(), rule.clone());
     let call = |rows: &[Vec<f64>], f: usize| {
         let rows = Rows::from_slices(rows)?;
         let mut output = vec![0.0; rows.d()];
+        rule.set_state(state)?;
         rule.aggregate(&rows, &Context::new(f), &mut output).map(|_| output)
     };
     falsify_fn(call, &Options { kappa: options.kappa.or(own), ..options.clone() })

@@ -141,6 +141,7 @@ proptest! {
     ) {
         let (rule, solver) = (Aggregator::new(&spec), solver.parse().unwrap());
         let scenarios = instance.noisy(sigma).unwrap().scenarios();
+        prop_assume!(spec.guarantee(scenarios[0].oracles().len(), scenarios[0].attackers().len()).is_ok());
         prop_assert_ne!(scenarios[0].attackers(), scenarios[1].attackers());
         let [mut first, mut second] = scenarios.map(|scenario| {
             scenario.simulate(&rule, "protocol".parse().unwrap(), &scenario.settings(solver)).unwrap()
@@ -162,12 +163,12 @@ proptest! {
 #[test]
 fn no_fixed_point_exceeds_the_upper_bound() {
     let (checked, tight) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
-    let drawn = (any_instance(0.0), any_rule(), prop::sample::select(SOLVERS.to_vec()), 0..2usize);
+    let drawn =
+        (any_instance(0.0), robust_rule(), prop::sample::select(SOLVERS.to_vec()), 0..2usize);
     proptest!(config(48), |(((instance, given), spec, solver, side) in drawn)| {
         let scenario = instance.scenarios()[side];
         let settings = scenario.settings(solver.parse().unwrap());
         let guarantee = spec.guarantee(scenario.oracles().len(), settings.tolerated).unwrap();
-        prop_assume!(guarantee.kappa().is_some());
         let bound = guarantee.kappa().unwrap() * (given.zeta_f + given.zeta_g).powi(2);
         for attack in crate::steady_attacks() {
             let limit = scenario.limit(&Aggregator::new(&spec), attack, &settings, 1500).unwrap();

@@ -37,6 +37,12 @@ fn steady_attacks() -> impl Iterator<Item = Attack> {
         .filter(|attack| !["noise", "gaussian"].contains(&&*attack.to_string()))
 }
 
+/// Rules that have a κ for every line-up, and are quick enough for thousands of rounds.
+fn robust_rule() -> impl Strategy<Value = RuleSpec> {
+    let names = "cwtm cwmed krum gm rfa multikrum meamed nnm+cwtm nnm+krum arc+cwtm";
+    prop::sample::select(names.split(' ').map(|name| name.parse().unwrap()).collect::<Vec<_>>())
+}
+
 /// n and f ≥ 1 with 2f < n.
 fn line_up() -> impl Strategy<Value = (usize, usize)> {
     (3..=15usize).prop_flat_map(|n| (Just(n), 1..=(n - 1) / 2))

@@ -82,11 +82,10 @@ fn a_diverged_run_has_an_infinite_error() {
 #[test]
 fn no_fixed_point_exceeds_the_upper_bound() {
     let (checked, closest) = (Cell::new(0), Cell::new(0.0f64));
-    let drawn = (any_quadratic(), any_rule(), prop::sample::select(SOLVERS.to_vec()));
+    let drawn = (any_quadratic(), robust_rule(), prop::sample::select(SOLVERS.to_vec()));
     proptest!(config(48), |(((problem, _), spec, solver) in drawn)| {
         let settings = problem.settings(solver.parse().unwrap());
         let kappa = spec.guarantee(problem.attackers().end, settings.tolerated).unwrap().kappa();
-        prop_assume!(kappa.is_some());
         for attack in crate::steady_attacks() {
             let limit = problem.limit(&Aggregator::new(&spec), attack, &settings, 1500).unwrap();
             if limit.converged {

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use byzopt::{Guarantee, Real};
+use byzopt::Real;
 use clap::Args;
 use serde_json::json;
 
+use super::caveat::caveat;
 use super::input::{Aggregated, Input};
 use crate::console::{self, count};
 use crate::error::Result;
@@ -39,15 +40,7 @@ impl Aggregate {
     fn run_on<T: Real + Stored>(&self, values: &[T], clients: &Clients) -> Result<Outcome> {
         let Aggregated { value, report, .. } = self.input.aggregate(values, clients)?;
         let (rule, n, f, kappa) = (&self.input.rule, report.n, report.f, report.guarantee.kappa());
-        match report.guarantee {
-            Guarantee::NotRobust => console::warning(format!(
-                "`{rule}` is not robust at f={f}: attackers can move its output without limit"
-            )),
-            Guarantee::Unknown => {
-                console::warning(format!("no guarantee is known for `{rule}` at n={n}, f={f}"));
-            }
-            _ => {}
-        }
+        caveat(rule, report.guarantee, n, f).inspect(|text| console::warning(text));
 
         let mut json = json!({ "n": n, "f": f, "kappa": kappa, "dropped": report.dropped });
         let text = if let Some(out) = &self.out {

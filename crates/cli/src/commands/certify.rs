@@ -4,6 +4,7 @@ use byzopt::{EXACT_SUBSET_LIMIT, Real};
 use clap::Args;
 use serde_json::json;
 
+use super::caveat::weaker_kappa;
 use super::input::{Aggregated, Input};
 use crate::console;
 use crate::error::{Error, Result};
@@ -33,6 +34,7 @@ impl Certify {
     fn run_on<T: Real>(&self, values: &[T], clients: &Clients) -> Result<Outcome> {
         let Aggregated { rows, value, report } = self.input.aggregate(values, clients)?;
         let kappa = self.kappa.or(report.guarantee.kappa());
+        weaker_kappa(&self.input.rule, report.guarantee).inspect(|text| console::note(text));
         let certificate = byzopt::certify(&rows, &value, self.input.f, kappa)
             .map_err(|cause| Error::new(cause).in_file(&self.input.file))?;
         if !certificate.exact {
@@ -52,7 +54,7 @@ impl Certify {
             (Some(true), true) => "yes, on every subset",
             (Some(true), false) => "yes, on the subsets searched",
             (Some(false), _) => "no",
-            (None, _) => "not tested: the rule has no kappa here; give one with --kappa",
+            (None, _) => "not tested: the rule has no kappa for every call; give one with --kappa",
         };
         let subset: Vec<String> = certificate.subset.iter().map(usize::to_string).collect();
         let mut table = Table::default();

@@ -7,6 +7,7 @@ use byzopt_proofs::falsify::{Options, falsify};
 use clap::Args;
 use serde_json::json;
 
+use super::caveat::weaker_kappa;
 use super::parse_kappa;
 use crate::console;
 use crate::error::Result;
@@ -52,6 +53,8 @@ impl Falsify {
         let options = self.kappa.into_iter().fold(options, Options::kappa);
         let options = self.tries.into_iter().fold(options, Options::tries);
         let report = falsify(&Aggregator::new(&self.rule), &options)?;
+        let guarantee = self.rule.guarantee(self.n as usize, self.f as usize)?;
+        weaker_kappa(&self.rule, guarantee).inspect(|text| console::note(text));
         if let Some(path) = &self.witness {
             write_rows(path, report.rows())?;
             let kappa = self.kappa.map(|kappa| format!(" --kappa {kappa}")).unwrap_or_default();

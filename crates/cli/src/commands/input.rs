@@ -22,6 +22,10 @@ pub struct Input {
     #[arg(short, allow_negative_numbers = true)]
     pub f: usize,
 
+    /// Seed of the shuffle of bucket+; use a new one each round, and keep it from the clients
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+
     #[command(flatten)]
     text: TextOptions,
 }
@@ -47,7 +51,7 @@ impl Input {
         let rows = Rows::from_flat(values, clients.count())?;
         let mut value = vec![T::zero(); rows.d()];
         let report = Aggregator::new(&self.rule)
-            .aggregate(&rows, &Context::new(self.f), &mut value)
+            .aggregate(&rows, &Context::new(self.f).seeded(self.seed, 0), &mut value)
             .map_err(|cause| explain(cause, clients, rows.d()).in_file(&self.file))?;
         if !report.dropped.is_empty() {
             console::warning(format!(

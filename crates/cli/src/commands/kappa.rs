@@ -39,7 +39,7 @@ impl Kappa {
                 }
                 guarantee => guarantee?,
             };
-            let (kappa, source) = (guarantee.kappa(), guarantee.source());
+            let (kappa, source) = (guarantee.stated_kappa(), guarantee.source());
             table.row(&[&rule, &guarantee, &figure(kappa), &source.unwrap_or("-")]);
             entries.push(json!({
                 "rule": rule.to_string(),

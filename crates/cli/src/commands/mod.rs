@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod bound;
+mod caveat;
 mod certify;
 mod check;
 mod data;

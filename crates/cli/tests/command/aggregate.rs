@@ -114,3 +114,16 @@ fn out_treats_permissions_and_links_as_a_plain_write_does() {
     symlink("rows.csv", folder.path("input.csv")).unwrap();
     write("input.csv").assert_refused(&["this is the input file"]);
 }
+
+#[test]
+fn the_seed_sets_the_buckets() {
+    let folder = Folder::with_clients("1 2 4 8 16 32");
+    let outputs = |command: &str| -> Vec<String> {
+        let arguments = format!("{command} rows.csv --rule bucket+cwmed -f 1 --json --seed");
+        (0..4).map(|seed| folder.run(&format!("{arguments} {seed}")).json().to_string()).collect()
+    };
+    for command in ["aggregate", "certify"] {
+        let first = outputs(command);
+        assert!(first == outputs(command) && first.iter().any(|other| *other != first[0]));
+    }
+}

@@ -63,6 +63,7 @@ impl<T: Real> Trial<'_, T> {
             if !is_finite(out) {
                 return Ok(false);
             }
+            copy.set_state(rule.state())?;
             copy.aggregate(&self.rows(out)?, &self.context, &mut output)?;
             error.clear();
             error.extend(self.cloud.centred(&output));

@@ -46,6 +46,13 @@ pub struct ServerState<T> {
     first_term: f64,
     #[serde(default = "Vec::new")]
     cuts: Vec<Cut<T>>,
+    /// What each variable's rule carries into its next call.
+    #[serde(default = "no_memory")]
+    memory: Point<T>,
+}
+
+fn no_memory<T>() -> Point<T> {
+    Xyz { x: Vec::new(), y: Vec::new(), z: Vec::new() }
 }
 
 impl<T: Real> Server<T> {
@@ -70,8 +77,8 @@ impl<T: Real> Server<T> {
             point: start,
             carried: Vec::new(),
         };
-        let state =
-            ServerState { request, output, projections: 0, first_term: 0.0, cuts: Vec::new() };
+        let (memory, cuts) = (Xyz::all(rule.state().to_vec()), Vec::new());
+        let state = ServerState { request, output, projections: 0, first_term: 0.0, cuts, memory };
         let (settings, rules) = (settings.clone(), Xyz::all(rule));
         let mut server = Self { settings, rules, state, work: Point::default() };
         server.state.request.ask = server.ask();
@@ -94,6 +101,22 @@ impl<T: Real> Server<T> {
     /// If there are too few replies or too many faulty ones, or the update diverges. The server is
     /// then unchanged.
     pub fn receive(&mut self, replies: &[impl AsRef<[T]>]) -> Result<Vec<usize>, Error> {
+        let result = self.advance(replies);
+        if result.is_ok() {
+            let kept = self.rules.each_ref().into_iter().zip(self.state.memory.each_mut());
+            kept.for_each(|(rule, memory)| rule.state().clone_into(memory));
+        } else {
+            self.remind_rules()?;
+        }
+        result
+    }
+
+    fn remind_rules(&mut self) -> Result<(), byzopt::Error> {
+        let mut rules = self.rules.each_mut().into_iter().zip(self.state.memory.each_ref());
+        rules.try_for_each(|(rule, memory)| rule.set_state(memory))
+    }
+
+    fn advance(&mut self, replies: &[impl AsRef<[T]>]) -> Result<Vec<usize>, Error> {
         let dropped = self.aggregate(replies)?;
         let finished = match self.settings.solver.0 {
             Method::SingleLoop(_) => single_loop::advance(self).map(|()| true)?,
@@ -175,6 +198,7 @@ impl<T: Real> Server<T> {
         if !restored.is_consistent() {
             return Err(Error::Invalid("the saved state does not fit this solver".into()));
         }
+        restored.remind_rules()?;
         *self = restored;
         Ok(())
     }
