@@ -164,11 +164,32 @@ pub(crate) fn argmin(values: &[Magnitude]) -> usize {
 
 /// The indices of the `count` least values, ascending; of equal values, the first.
 pub(crate) fn least(values: &[Magnitude], count: usize) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..values.len()).collect();
-    order.sort_by_key(|&index| values[index]);
-    order.truncate(count);
-    order.sort_unstable();
-    order
+    let mut copy = values.to_vec();
+    let (below, &mut last, _) = copy.select_nth_unstable(count - 1);
+    let mut ties = count - below.iter().filter(|&&value| value < last).count();
+    let is_kept = |&index: &usize| {
+        let is_tie = values[index] == last && ties > 0;
+        ties -= usize::from(is_tie);
+        values[index] < last || is_tie
+    };
+    (0..values.len()).filter(is_kept).collect()
+}
+
+/// The sum of `terms`, of which `largest` is the greatest. It is taken in fixed point, so that their
+/// order does not matter and a tie stays a tie.
+pub(crate) fn sum_in_any_order(terms: &[Magnitude], largest: Magnitude) -> Magnitude {
+    if largest.is_zero() {
+        return largest;
+    }
+    let exponent = (largest.value.to_bits() >> 52) as i32 - 1023;
+    let scale = power_of_two(61 - exponent);
+    let fixed = |term: &Magnitude| match largest.tier - term.tier {
+        0 => (term.value * scale) as i64,
+        1 => (term.value * scale / TIER) as i64,
+        _ => 0,
+    };
+    let total: i128 = terms.iter().map(|term| i128::from(fixed(term))).sum();
+    Magnitude::normalised(largest.tier, total as f64 / scale)
 }
 
 #[cfg(test)]
@@ -205,6 +226,7 @@ mod tests {
                 assert_eq!(a.cmp(&b), exact(a).cmp(&exact(b)));
                 assert_close(exact(a + b), exact(a) + exact(b));
                 assert_close(exact(a * b), exact(a) * exact(b));
+                assert_close(exact(sum_in_any_order(&[a, b], a.max(b))), exact(a) + exact(b));
                 if !b.is_zero() {
                     assert_close(exact(a / b), exact(a) / exact(b));
                 }

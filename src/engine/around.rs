@@ -1,8 +1,7 @@
 //! The coordinate-wise mean of the values nearest to the median.
 
 use super::NonFinite;
-use super::columns::{pass_for, sort_columns};
-use super::network::Goal;
+use super::columns::Columns;
 use super::simd::vectorised;
 use super::source::Source;
 use super::tile::Tile;
@@ -14,21 +13,19 @@ pub(crate) fn mean_around_median<T: Real>(
     keep: usize,
     out: &mut [T],
 ) -> Result<(), NonFinite> {
-    let network = source.scratch.selection(source.n(), Goal::Sort);
-    source.fill(pass_for(&network), out, |tile, out, buffer| {
-        let columns = sort_columns(&network, tile, buffer)?;
-        average_nearest(tile.arch, tile, columns, &network.kept, keep, out);
+    let columns = Columns::new(source.n());
+    source.fill(columns.pass(), out, |tile, out, buffer| {
+        let sorted = columns.sort(tile, columns.length(), buffer)?;
+        average_nearest(tile.arch, tile, sorted, columns.length(), keep, out);
         Ok(())
     })
 }
 
 vectorised! {
-    /// `ranks` lists the wires of `columns` in ascending order.
-    ///
     /// A value's gap is its distance from the farther of the middle two. That ranks as the distance
     /// from their midpoint does, which would have to be rounded. All is halved against overflow.
     fn average_nearest<'a, T>(
-        v, tile: Tile<'a, T>, columns: &'a [T], ranks: &'a [u32], keep: usize, out: &'a mut [T],
+        v, tile: Tile<'a, T>, columns: &'a [T], length: usize, keep: usize, out: &'a mut [T],
     ) -> () {
         let n = tile.n;
         let [half, one, two] = [0.5, 1.0, 2.0].map(T::narrow);
@@ -36,8 +33,9 @@ vectorised! {
         let scale = v.splat(T::narrow(headroom(keep)));
         let wanted = v.splat(T::narrow(keep as f64));
         let rows: Vec<&[T::Vector<S>]> = (0..n).map(|i| v.view(tile.row(i))).collect();
-        for (c, (column, out)) in v.view(columns).chunks_exact(n).zip(v.view_mut(out)).enumerate() {
-            let at = |rank: usize| column[ranks[rank] as usize];
+        let columns = v.view(columns).chunks_exact(length);
+        for (c, (column, out)) in columns.zip(v.view_mut(out)).enumerate() {
+            let at = |rank: usize| column[rank];
             let (low, high) = (v.mul(at((n - 1) / 2), half), v.mul(at(n / 2), half));
 
             // The kept values are a run of the sorted ones, so the widest gap is at its end.
@@ -48,7 +46,7 @@ vectorised! {
                 widest = v.min(widest, v.max(below, above));
             }
             let (mut sum, mut places) = (zero, wanted);
-            for &value in column {
+            for &value in &column[..n] {
                 let value = v.mul(value, half);
                 let above = v.sub(value, low);
                 let is_kept = v.if_less((v.max(above, v.sub(high, value)), widest), one, zero);

@@ -41,7 +41,7 @@ fn check<T: Real>(n: usize, d: usize) {
 
 #[test]
 fn every_back_end_matches_the_twins() {
-    for (n, d) in [(3, 5), (7, 1100), (13, 70), (25, 150), (32, 17), (45, 33), (101, 40)] {
+    for (n, d) in [(3, 5), (7, 1100), (13, 70), (25, 150), (32, 17), (45, 530), (101, 40)] {
         check::<f32>(n, d);
         check::<f64>(n, d);
     }

@@ -2,83 +2,136 @@
 
 use std::ops::Range;
 
+use pulp::Simd;
+
 use super::NonFinite;
-use super::network::{self, MAX_BLOCK, Selection, unroll};
+use super::merge::merge_blocks;
+use super::network::{MAX_BLOCK, Unrolled, Wires, unroll};
 use super::scratch::Buffer;
-use super::simd::vectorised;
+use super::simd::{Vectors, prefetch, vectorised};
 use super::source::Pass;
-use super::tile::Tile;
+use super::tile::{Tile, line_width};
 use crate::real::Real;
 
-/// The pass that suits a network.
-pub(super) fn pass_for(network: &Selection) -> Pass {
-    if network.blocks.len() == 1 { Pass::NARROW } else { Pass { cost: 8, ..Pass::WIDE } }
+/// How many bytes ahead of the sort each row is fetched.
+const AHEAD: usize = 256;
+
+/// How n rows are cut into a power of two of blocks, which are sorted in registers and then merged.
+#[derive(Clone, Copy)]
+pub(super) struct Columns {
+    blocks: usize,
+    /// The size of the network that sorts a block.
+    size: usize,
+    /// The vectors that a block takes up: an even number, which can be halved for merging.
+    block: usize,
 }
 
-/// Runs a network on a tile. The result has n vectors, the wires, for each vector of its width.
-pub(super) fn sort_columns<'b, T: Real>(
-    network: &Selection,
-    tile: Tile<T>,
-    buffer: &'b mut Buffer,
-) -> Result<&'b [T], NonFinite> {
-    let (padding, columns) = buffer.take((tile.n + 1) * tile.width).split_at_mut(tile.width);
-    padding.fill(T::max_value());
-    for block in &network.blocks {
-        macro_rules! sort_block_of {
-            ($($size:literal)*) => {
-                $(if block.len() <= $size {
-                    sort_block::<T, $size>(tile.arch, tile, block.clone(), padding, columns)
-                } else)* {
-                    unreachable!("a block of {} rows", block.len())
-                }
-            };
-        }
+impl Columns {
+    pub(super) fn new(n: usize) -> Self {
+        let blocks = n.div_ceil(MAX_BLOCK).next_power_of_two();
         // Each size costs build time. These are close enough that padding costs little.
-        sort_block_of!(3 5 7 10 13 16 20 25 32)?;
+        let fits = [3, 5, 7, 10, 13, 16, 20, 25].into_iter().find(|size| size * blocks >= n);
+        let size = fits.unwrap_or(MAX_BLOCK);
+        Self { blocks, size, block: if blocks == 1 { size } else { size.next_multiple_of(2) } }
     }
-    merge_blocks(tile.arch, network, tile.n, columns);
-    Ok(columns)
+
+    /// The vectors of a column: its values, and padding that sorts last.
+    pub(super) fn length(self) -> usize {
+        self.blocks * self.block
+    }
+
+    pub(super) fn is_one_block(self) -> bool {
+        self.blocks == 1
+    }
+
+    pub(super) fn pass(self) -> Pass {
+        if self.is_one_block() { Pass::NARROW } else { Pass { cost: 8, ..Pass::WIDE } }
+    }
+
+    /// A column for each vector of the tile's width. Its runs of length `goal` are sorted, and so
+    /// are its blocks.
+    pub(super) fn sort<'b, T: Real>(
+        self,
+        tile: Tile<T>,
+        goal: usize,
+        buffer: &'b mut Buffer,
+    ) -> Result<&'b [T], NonFinite> {
+        let size = self.length() * tile.width;
+        let values = buffer.take(size + tile.width + goal * line_width::<T>());
+        let (columns, rest) = values.split_at_mut(size);
+        let (padding, spare) = rest.split_at_mut(tile.width);
+        padding.fill(T::max_value());
+        for index in 0..self.blocks {
+            let rows = tile.n.min(index * self.size)..tile.n.min((index + 1) * self.size);
+            let wires = index * self.block..(index + 1) * self.block;
+            macro_rules! sort_block_of {
+                ($($size:literal)*) => {
+                    match self.size {
+                        $($size => sort_block::<T, $size>(tile.arch, tile, rows, wires, padding, columns),)*
+                        size => unreachable!("no network for {size} rows"),
+                    }
+                };
+            }
+            sort_block_of!(3 5 7 10 13 16 20 25 32)?;
+        }
+        if goal > self.block {
+            merge_blocks(tile.arch, self.block, goal, columns, spare);
+        }
+        Ok(columns)
+    }
 }
 
 vectorised! {
-    /// Sorts the rows of `block`, made up to `N` with `padding`, which sorts last. `columns` gets n
-    /// vectors for each vector of the tile's width.
+    /// Sorts the rows of `block`, made up with `padding`, onto some `wires` of each column.
     fn sort_block<'a, T, const N>(
-        v, tile: Tile<'a, T>, block: Range<usize>, padding: &'a [T], columns: &'a mut [T],
+        v,
+        tile: Tile<'a, T>,
+        block: Range<usize>,
+        wires: Range<usize>,
+        padding: &'a [T],
+        columns: &'a mut [T],
     ) -> Result<(), NonFinite> {
         let count = v.view(tile.row(0)).len();
-        let mut rows = [v.view(padding); MAX_BLOCK];
-        for (row, i) in rows.iter_mut().zip(block.clone()) {
+        let mut given = [v.view(padding); N];
+        for (row, i) in given.iter_mut().zip(block) {
             *row = v.view(tile.row(i));
         }
-        unroll!(I in 0..N, from [0] => { rows[I] = &rows[I][..count] });
+        // With constant indices alone, the compiler sees that these all have one length.
+        let mut rows = [v.view(padding); MAX_BLOCK];
+        unroll!(I in 0..N, from [0] => { rows[I] = &given[I][..count] });
         let columns = v.view_mut(columns);
-        // Zero times a value is NaN unless the value is finite.
-        let mut probes = [v.zero(); 2];
+        let (length, mut probe) = (columns.len() / count, v.zero());
         for c in 0..count {
-            let mut values = [v.zero(); MAX_BLOCK];
-            unroll!(I in 0..N, from [0] => {
-                values[I] = rows[I][c];
-                probes[I % 2] = v.mul_add(values[I], v.zero(), probes[I % 2]);
-            });
-            network::sort::<T, S, N>(v, &mut values);
-            let column = &mut columns[c * tile.n..][block.clone()];
-            unroll!(I in 0..N, from [0] => {
-                if let Some(slot) = column.get_mut(I) {
-                    *slot = values[I];
-                }
-            });
+            let column = &mut columns[c * length..][wires.clone()];
+            column[column.len() - 1] = v.splat(T::max_value());
+            let column = &mut column[..N];
+            Unrolled::<N, false>::run(v, &mut Block { v, rows: &rows, c, column, probe: &mut probe });
         }
-        if v.total(v.add(probes[0], probes[1])).is_nan() { Err(NonFinite) } else { Ok(()) }
+        if v.total(probe).is_nan() { Err(NonFinite) } else { Ok(()) }
     }
 }
 
-vectorised! {
-    fn merge_blocks<'a, T>(v, network: &'a Selection, n: usize, columns: &'a mut [T]) -> () {
-        for column in v.view_mut(columns).chunks_exact_mut(n) {
-            for &(low, high) in &network.comparators {
-                network::compare(v, column, low as usize, high as usize);
-            }
-        }
+/// From vector `c` of some rows to a column.
+struct Block<'a, T: Real, S: Simd> {
+    v: Vectors<T, S>,
+    rows: &'a [&'a [T::Vector<S>]; MAX_BLOCK],
+    c: usize,
+    column: &'a mut [T::Vector<S>],
+    /// The sum of zero times each value, which is NaN unless all are finite.
+    probe: &'a mut T::Vector<S>,
+}
+
+impl<T: Real, S: Simd> Wires<T::Vector<S>> for Block<'_, T, S> {
+    #[inline(always)]
+    fn load(&mut self, wire: usize) -> T::Vector<S> {
+        let value = &self.rows[wire][self.c];
+        prefetch(value, AHEAD);
+        *self.probe = self.v.mul_add(*value, self.v.zero(), *self.probe);
+        *value
+    }
+
+    #[inline(always)]
+    fn store(&mut self, rank: usize, value: T::Vector<S>) {
+        self.column[rank] = value;
     }
 }

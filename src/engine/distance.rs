@@ -73,7 +73,7 @@ pub(super) fn block<T: Real, S: Simd, const L: usize, const R: usize, const TRIA
 }
 
 #[inline(always)]
-fn views<T: Real, S: Simd, const N: usize>(
+pub(super) fn views<T: Real, S: Simd, const N: usize>(
     v: Vectors<T, S>,
     rows: [&[T]; N],
     count: usize,

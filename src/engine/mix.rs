@@ -1,69 +1,85 @@
 //! Replacing each row by the mean of a group of rows.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use pulp::Simd;
 
 use super::scratch::Buffer;
-use super::simd::{Vectors, vectorised};
+use super::simd::{Vectors, prefetch, vectorised};
 use super::tile::{Tile, line_width, stride};
 use crate::real::{Real, headroom};
 
 /// Sums within each run of this many consecutive rows are shared between the groups.
 const RUN: usize = 3;
 
+/// The rows whose shared sums are in the first-level cache at a time.
+const PANEL: usize = 9 * RUN;
+
+/// The most sums that a panel shares, its rows included.
+const TERMS: usize = PANEL / RUN * ((1 << RUN) - 1);
+
 /// The vectors of each row that are mixed at a time.
-const STRIP: usize = 4;
+const STRIP: usize = 8;
 
 /// A plan for averaging groups of rows.
 ///
 /// Equal groups are averaged once, and partial sums are shared. Nothing is ever subtracted, so a
 /// huge row outside a group cannot disturb it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Mix {
+    panels: Vec<Panel>,
     /// The number of rows in each distinct group.
     sizes: Vec<usize>,
-    /// Terms 0..n are the rows. Each pair here makes one more term, the sum of two earlier ones.
-    partial_sums: Vec<(usize, usize)>,
-    /// The terms of each distinct group.
-    terms: Vec<Vec<usize>>,
     /// The distinct group of each output row.
     slots: Vec<usize>,
+}
+
+#[derive(Clone, Default)]
+struct Panel {
+    /// Terms below [`PANEL`] are rows. Each pair here makes one more, the sum of two earlier ones.
+    partial_sums: Vec<(u8, u8)>,
+    /// For each run, the term of each set of its rows, by bit mask.
+    known: [[Option<u8>; 1 << RUN]; PANEL / RUN],
+    shares: Vec<Share>,
+    terms: Vec<u8>,
+}
+
+/// What a group has of a panel.
+#[derive(Clone)]
+struct Share {
+    group: usize,
+    terms: Range<u32>,
+    is_first: bool,
+    is_last: bool,
 }
 
 impl Mix {
     /// `groups` lists, for each output row, the ascending indices among `n` input rows. None is
     /// larger than the first.
     pub(crate) fn new(groups: &[Vec<usize>], n: usize) -> Self {
-        let mut mix = Self::default();
+        let panels = vec![Panel::default(); n.div_ceil(PANEL)];
+        let mut mix = Self { panels, sizes: Vec::new(), slots: Vec::new() };
         let mut distinct: BTreeMap<&[usize], usize> = BTreeMap::new();
-        // For each run, the term of each set of its rows, by bit mask.
-        let mut known = vec![[None; 1 << RUN]; n.div_ceil(RUN)];
         for group in groups {
-            let slot = *distinct.entry(group).or_insert_with(|| {
-                let runs = group.chunk_by(|a, b| a / RUN == b / RUN);
-                let terms =
-                    runs.map(|rows| mix.sum_of(rows, n, &mut known[rows[0] / RUN])).collect();
-                mix.terms.push(terms);
-                mix.sizes.push(group.len());
-                mix.terms.len() - 1
-            });
+            let slot = *distinct.entry(group).or_insert_with(|| mix.add_group(group));
             mix.slots.push(slot);
         }
         mix
     }
 
-    /// The term that is the sum of `rows`, which lie in one run.
-    fn sum_of(&mut self, rows: &[usize], n: usize, known: &mut [Option<usize>]) -> usize {
-        let (mut term, mut mask) = (rows[0], 1 << (rows[0] % RUN));
-        for &row in &rows[1..] {
-            mask |= 1 << (row % RUN);
-            term = *known[mask].get_or_insert_with(|| {
-                self.partial_sums.push((term, row));
-                n + self.partial_sums.len() - 1
-            });
+    fn add_group(&mut self, members: &[usize]) -> usize {
+        let group = self.sizes.len();
+        self.sizes.push(members.len());
+        for rows in members.chunk_by(|a, b| a / PANEL == b / PANEL) {
+            let panel = &mut self.panels[rows[0] / PANEL];
+            let first = panel.terms.len() as u32;
+            rows.chunk_by(|a, b| a / RUN == b / RUN).for_each(|rows| panel.add_term(rows));
+            let (is_first, is_last) = (rows[0] == members[0], rows.last() == members.last());
+            let terms = first..panel.terms.len() as u32;
+            panel.shares.push(Share { group, terms, is_first, is_last });
         }
-        term
+        group
     }
 
     pub(super) fn n(&self) -> usize {
@@ -75,11 +91,27 @@ impl Mix {
         tile: Tile<T>,
         buffer: &'a mut Buffer,
     ) -> Tile<'a, T> {
-        let size = self.terms.len() * stride::<T>(tile.width);
-        let table = (tile.n + self.partial_sums.len()) * STRIP * line_width::<T>();
+        let size = self.sizes.len() * stride::<T>(tile.width);
+        let table = (TERMS + self.sizes.len()) * STRIP * line_width::<T>();
         let (values, table) = buffer.take(size + table).split_at_mut(size);
         mix_tile(tile.arch, self, tile, table, values);
         Tile::packed(tile.arch, values, tile.width, Some(&self.slots))
+    }
+}
+
+impl Panel {
+    /// Lists the term that is the sum of `rows`, which lie in one run.
+    fn add_term(&mut self, rows: &[usize]) {
+        let known = &mut self.known[rows[0] % PANEL / RUN];
+        let (mut term, mut mask) = ((rows[0] % PANEL) as u8, 1 << (rows[0] % RUN));
+        for &row in &rows[1..] {
+            mask |= 1 << (row % RUN);
+            term = *known[mask].get_or_insert_with(|| {
+                self.partial_sums.push((term, (row % PANEL) as u8));
+                (PANEL + self.partial_sums.len() - 1) as u8
+            });
+        }
+        self.terms.push(term);
     }
 }
 
@@ -99,7 +131,8 @@ vectorised! {
     }
 }
 
-/// Mixes `K` vectors of each row, from vector `first` on, with a `table` for the terms.
+/// Mixes `K` vectors of each row, from vector `first` on, with a `table` for the terms and for the
+/// groups' sums so far.
 #[inline(always)]
 fn mix_strip<T: Real, S: Simd, const K: usize>(
     v: Vectors<T, S>,
@@ -109,30 +142,38 @@ fn mix_strip<T: Real, S: Simd, const K: usize>(
     table: &mut [[T::Vector<S>; K]],
     values: &mut [T],
 ) {
+    let (table, totals) = table.split_at_mut(TERMS);
     let room = headroom(mix.sizes[0]);
     let scale = v.splat(T::narrow(room));
     let (least, largest) = (v.splat(T::min_value()), v.splat(T::max_value()));
-    for (i, term) in table[..tile.n].iter_mut().enumerate() {
-        let row = &v.view(tile.row(i))[first..][..K];
-        for k in 0..K {
-            term[k] = v.mul(row[k], scale);
+    for (index, panel) in mix.panels.iter().enumerate() {
+        for (i, term) in (index * PANEL..tile.n).zip(&mut table[..PANEL]) {
+            let row = &v.view(tile.row(i))[first..][..K];
+            for k in 0..K {
+                prefetch(&row[k], 2 * size_of_val(row));
+                term[k] = v.mul(row[k], scale);
+            }
         }
-    }
-    for (index, &(a, b)) in mix.partial_sums.iter().enumerate() {
-        table[tile.n + index] = add(v, table[a], &table[b]);
-    }
-    let targets = values.chunks_exact_mut(stride::<T>(tile.width));
-    for ((terms, &size), target) in mix.terms.iter().zip(&mix.sizes).zip(targets) {
-        let divisor = v.splat(T::narrow(size as f64 * room));
-        let mut sums = [v.zero(); K];
-        for &term in terms {
-            sums = add(v, sums, &table[term]);
+        for (term, &(a, b)) in (PANEL..).zip(&panel.partial_sums) {
+            table[term] = add(v, table[usize::from(a)], &table[usize::from(b)]);
         }
-        let target = &mut v.view_mut(target)[first..][..K];
-        for k in 0..K {
-            let mean = v.min(v.max(v.div(sums[k], divisor), least), largest);
-            // The clamp would hide a sum that is not finite; zero times that is NaN.
-            target[k] = v.mul_add(sums[k], v.zero(), mean);
+        for share in &panel.shares {
+            let mut sums = if share.is_first { [v.zero(); K] } else { totals[share.group] };
+            for &term in &panel.terms[share.terms.start as usize..share.terms.end as usize] {
+                sums = add(v, sums, &table[usize::from(term)]);
+            }
+            if !share.is_last {
+                totals[share.group] = sums;
+                continue;
+            }
+            let divisor = v.splat(T::narrow(mix.sizes[share.group] as f64 * room));
+            let target = &mut values[share.group * stride::<T>(tile.width)..][..tile.width];
+            let target = &mut v.view_mut(target)[first..][..K];
+            for k in 0..K {
+                let mean = v.min(v.max(v.div(sums[k], divisor), least), largest);
+                // The clamp would hide a sum that is not finite; zero times that is NaN.
+                target[k] = v.mul_add(sums[k], v.zero(), mean);
+            }
         }
     }
 }

@@ -6,8 +6,11 @@
 pub(crate) mod around;
 pub(crate) mod average;
 mod columns;
+mod differences;
 pub(crate) mod distance;
 pub(crate) mod fan;
+pub(crate) mod gram;
+mod merge;
 pub(crate) mod mix;
 mod network;
 pub(crate) mod pairs;

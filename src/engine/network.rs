@@ -1,45 +1,130 @@
-//! Sorting networks (Batcher; Knuth, The Art of Computer Programming, 5.2.2 and 5.3.4).
+//! Batcher's odd-even merge sort (Knuth, The Art of Computer Programming, 5.3.4), unrolled for up to
+//! 32 values in vector registers.
 //!
-//! Blocks of up to 32 rows are sorted in registers by an unrolled network, padded to its size.
-//! A list of comparators, built at run time, then merges the blocks.
-
-use std::ops::Range;
+//! The comparators run depth first, so that few values are live at a time.
 
 use pulp::Simd;
 
 use super::simd::Vectors;
 use crate::real::Real;
 
-/// The most rows that are sorted in registers.
+/// The most values that are sorted or merged in registers.
 pub(super) const MAX_BLOCK: usize = 32;
 
 /// Room for the 191 comparators of the largest block.
 const SLOTS: usize = 192;
 
-/// The merge exchange network for `n` inputs, and its length.
-const fn merge_exchange(n: usize) -> ([(usize, usize); SLOTS], usize) {
-    let (mut pairs, mut count) = ([(0, 0); SLOTS], 0);
-    let top = n.next_power_of_two() / 2;
-    let mut bit = top;
-    while bit > 0 {
-        let (mut limit, mut wanted, mut gap) = (top, 0, bit);
-        loop {
-            let mut i = 0;
-            while i + gap < n {
-                if i & bit == wanted {
-                    pairs[count] = (i, i + gap);
-                    count += 1;
-                }
-                i += 1;
-            }
-            if limit == bit {
-                break;
-            }
-            (gap, limit, wanted) = (limit - bit, limit / 2, bit);
+/// Wires in ascending order of their values.
+#[derive(Clone, Copy)]
+struct Run {
+    wires: [usize; MAX_BLOCK],
+    length: usize,
+}
+
+impl Run {
+    const EMPTY: Self = Self { wires: [0; MAX_BLOCK], length: 0 };
+
+    const fn consecutive(mut first: usize, end: usize) -> Self {
+        let mut run = Self::EMPTY;
+        while first < end {
+            run.push(first);
+            first += 1;
         }
-        bit /= 2;
+        run
     }
-    (pairs, count)
+
+    const fn push(&mut self, wire: usize) {
+        self.wires[self.length] = wire;
+        self.length += 1;
+    }
+
+    /// These wires, then every `step`-th of `other` from position `next` on.
+    const fn extended(mut self, other: &Self, mut next: usize, step: usize) -> Self {
+        while next < other.length {
+            self.push(other.wires[next]);
+            next += step;
+        }
+        self
+    }
+}
+
+/// A network that is built at compile time.
+struct Network {
+    comparators: [(usize, usize); SLOTS],
+    count: usize,
+    order: Run,
+    /// The first comparator that each wire meets.
+    first_uses: [usize; MAX_BLOCK],
+    /// Where the last merge's own comparators begin. They give the ranks 1 and 2, 3 and 4, and so on.
+    last_layer: usize,
+}
+
+/// Where a network's values come from and go to. All are loaded before the first is stored.
+pub(super) trait Wires<V> {
+    fn load(&mut self, wire: usize) -> V;
+    fn store(&mut self, rank: usize, value: V);
+}
+
+impl Network {
+    /// For `n` values. If `is_merge`, each half of them is sorted already.
+    const fn new(n: usize, is_merge: bool) -> Self {
+        let mut network = Self {
+            comparators: [(0, 0); SLOTS],
+            count: 0,
+            order: Run::EMPTY,
+            first_uses: [SLOTS; MAX_BLOCK],
+            last_layer: 0,
+        };
+        network.order = if is_merge {
+            network.merge(Run::consecutive(0, n / 2), Run::consecutive(n / 2, n))
+        } else {
+            network.sort(0, n)
+        };
+        network
+    }
+
+    const fn sort(&mut self, first: usize, end: usize) -> Run {
+        if end - first == 1 {
+            return Run::consecutive(first, end);
+        }
+        let middle = first + (end - first) / 2;
+        let (left, right) = (self.sort(first, middle), self.sort(middle, end));
+        self.merge(left, right)
+    }
+
+    const fn merge(&mut self, left: Run, right: Run) -> Run {
+        let mut order = Run::EMPTY;
+        if left.length == 1 && right.length == 1 {
+            self.compare(left.wires[0], right.wires[0], &mut order);
+            return order;
+        } else if left.length == 0 || right.length == 0 {
+            return left.extended(&right, 0, 1);
+        }
+        let even = self.merge(order.extended(&left, 0, 2), order.extended(&right, 0, 2));
+        let odd = self.merge(order.extended(&left, 1, 2), order.extended(&right, 1, 2));
+        order.push(even.wires[0]);
+        self.last_layer = self.count;
+        let mut k = 0;
+        while k < odd.length && k + 1 < even.length {
+            self.compare(odd.wires[k], even.wires[k + 1], &mut order);
+            k += 1;
+        }
+        order.extended(&odd, k, 1).extended(&even, k + 1, 1)
+    }
+
+    const fn compare(&mut self, low: usize, high: usize, order: &mut Run) {
+        self.comparators[self.count] = (low, high);
+        self.touch(low, order);
+        self.touch(high, order);
+        self.count += 1;
+    }
+
+    const fn touch(&mut self, wire: usize, order: &mut Run) {
+        if self.first_uses[wire] == SLOTS {
+            self.first_uses[wire] = self.count;
+        }
+        order.push(wire);
+    }
 }
 
 /// A `for` loop with a constant bound and a constant index, written out: 32 steps from each of the
@@ -56,134 +141,47 @@ macro_rules! unroll {
 }
 pub(super) use unroll;
 
-struct Unrolled<const N: usize>;
+/// The network for `N` values. If `IS_MERGE`, it takes each half of them as sorted.
+pub(super) struct Unrolled<const N: usize, const IS_MERGE: bool>;
 
-impl<const N: usize> Unrolled<N> {
-    const NETWORK: ([(usize, usize); SLOTS], usize) = merge_exchange(N);
-}
+impl<const N: usize, const IS_MERGE: bool> Unrolled<N, IS_MERGE> {
+    const NETWORK: Network = Network::new(N, IS_MERGE);
 
-/// Sorts each lane of the first `N` values.
-#[inline(always)]
-pub(super) fn sort<T: Real, S: Simd, const N: usize>(
-    v: Vectors<T, S>,
-    values: &mut [T::Vector<S>; MAX_BLOCK],
-) {
-    // Without vector registers, unrolling is not worth its build time.
-    if const { size_of::<T::Vector<S>>() == size_of::<T>() } {
-        let (pairs, count) = const { &Unrolled::<N>::NETWORK };
-        pairs[..*count].iter().for_each(|&(low, high)| compare(v, values, low, high));
-    } else {
-        unroll!(SLOT in 0..Unrolled::<N>::NETWORK.1, from [0 32 64 96 128 160] => {
-            let (low, high) = const { Unrolled::<N>::NETWORK.0[SLOT] };
-            compare(v, values, low, high);
-        });
-    }
-}
-
-#[inline(always)]
-pub(super) fn compare<T: Real, S: Simd>(
-    v: Vectors<T, S>,
-    values: &mut [T::Vector<S>],
-    low: usize,
-    high: usize,
-) {
-    let (a, b) = (values[low], values[high]);
-    values[low] = v.min(a, b);
-    values[high] = v.max(a, b);
-}
-
-/// What a network has to achieve.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Goal {
-    Sort,
-    /// To separate the middle values from this many least and greatest.
-    Trim(usize),
-}
-
-/// A network for n values.
-pub(super) struct Selection {
-    n: usize,
-    goal: Goal,
-    /// The runs of wires to sort first.
-    pub(super) blocks: Vec<Range<usize>>,
-    /// Each sends the lesser value to its first wire.
-    pub(super) comparators: Vec<(u32, u32)>,
-    /// The wires that end up with the middle values: the least first, the greatest last.
-    pub(super) kept: Vec<u32>,
-}
-
-impl Selection {
-    pub(super) fn new(n: usize, goal: Goal) -> Self {
-        let mut network = Self { n, goal, blocks: vec![], comparators: vec![], kept: vec![] };
-        network.kept = network.sort_wires(0..n);
-        if let Goal::Trim(trimmed) = goal {
-            network.kept = network.kept[trimmed..n - trimmed].to_vec();
-            network.prune();
-        }
-        network
-    }
-
-    pub(super) fn is_for(&self, n: usize, goal: Goal) -> bool {
-        (self.n, self.goal) == (n, goal)
-    }
-
-    /// Adds what sorts `wires`, and returns them in ascending order of their final values.
-    fn sort_wires(&mut self, wires: Range<usize>) -> Vec<u32> {
-        if wires.len() <= MAX_BLOCK {
-            self.blocks.push(wires.clone());
-            return wires.map(|wire| wire as u32).collect();
-        }
-        let middle = wires.start + wires.len() / 2;
-        let (left, right) =
-            (self.sort_wires(wires.start..middle), self.sort_wires(middle..wires.end));
-        self.merge(&left, &right)
-    }
-
-    /// The odd-even merge of two sorted runs of any lengths.
-    fn merge(&mut self, left: &[u32], right: &[u32]) -> Vec<u32> {
-        if left.is_empty() || right.is_empty() {
-            return [left, right].concat();
-        }
-        if let ([a], [b]) = (left, right) {
-            self.comparators.push((*a, *b));
-            return vec![*a, *b];
-        }
-        let alternate =
-            |run: &[u32], skip| run.iter().copied().skip(skip).step_by(2).collect::<Vec<u32>>();
-        let even = self.merge(&alternate(left, 0), &alternate(right, 0));
-        let odd = self.merge(&alternate(left, 1), &alternate(right, 1));
-        let paired = odd.len().min(even.len() - 1);
-        let mut order = vec![even[0]];
-        for (&a, &b) in odd.iter().zip(&even[1..]) {
-            self.comparators.push((a, b));
-            order.extend([a, b]);
-        }
-        order.extend(odd[paired..].iter().chain(&even[paired + 1..]));
-        order
-    }
-
-    /// Removes comparators that only reorder discarded values, or only interior ones.
-    fn prune(&mut self) {
-        #[derive(Clone, Copy, PartialEq)]
-        enum Use {
-            Discarded,
-            Summed,
-            Exact,
-        }
-        let mut uses = vec![Use::Discarded; self.n];
-        for (rank, &wire) in self.kept.iter().enumerate() {
-            let is_end = rank == 0 || rank + 1 == self.kept.len();
-            uses[wire as usize] = if is_end { Use::Exact } else { Use::Summed };
-        }
-        self.comparators.reverse();
-        self.comparators.retain(|&(low, high)| {
-            let (low, high) = (low as usize, high as usize);
-            let needed = uses[low] != uses[high] || uses[low] == Use::Exact;
-            if needed {
-                (uses[low], uses[high]) = (Use::Exact, Use::Exact);
+    /// Loads each value as late as it can and stores it as early, to spare the registers.
+    #[inline(always)]
+    pub(super) fn run<T: Real, S: Simd>(v: Vectors<T, S>, wires: &mut impl Wires<T::Vector<S>>) {
+        let mut values = [v.zero(); MAX_BLOCK];
+        // Without vector registers, unrolling is not worth its build time.
+        if const { size_of::<T::Vector<S>>() == size_of::<T>() } {
+            let Network { comparators, count, order, .. } = const { &Self::NETWORK };
+            (0..N).for_each(|wire| values[wire] = wires.load(wire));
+            for &(low, high) in &comparators[..*count] {
+                [values[low], values[high]] = v.ordered(values[low], values[high]);
             }
-            needed
-        });
-        self.comparators.reverse();
+            (0..N).for_each(|rank| wires.store(rank, values[order.wires[rank]]));
+        } else {
+            unroll!(SLOT in 0..Self::NETWORK.count, from [0 32 64 96 128 160] => {
+                let (low, high) = const { Self::NETWORK.comparators[SLOT] };
+                let a = if const { Self::is_new(SLOT).0 } { wires.load(low) } else { values[low] };
+                let b = if const { Self::is_new(SLOT).1 } { wires.load(high) } else { values[high] };
+                if const { SLOT < Self::NETWORK.last_layer } {
+                    (values[low], values[high]) = (v.min(a, b), v.max(a, b));
+                } else {
+                    let rank = const { 2 * SLOT.saturating_sub(Self::NETWORK.last_layer) + 1 };
+                    wires.store(rank, v.min(a, b));
+                    wires.store(rank + 1, v.max(a, b));
+                }
+            });
+            wires.store(0, values[const { Self::NETWORK.order.wires[0] }]);
+            if const { 2 * (Self::NETWORK.count - Self::NETWORK.last_layer) + 1 < N } {
+                wires.store(N - 1, values[const { Self::NETWORK.order.wires[N - 1] }]);
+            }
+        }
+    }
+
+    /// Whether a comparator is the first on each of its wires.
+    const fn is_new(slot: usize) -> (bool, bool) {
+        let (low, high) = Self::NETWORK.comparators[slot];
+        (Self::NETWORK.first_uses[low] == slot, Self::NETWORK.first_uses[high] == slot)
     }
 }

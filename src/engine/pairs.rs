@@ -1,24 +1,17 @@
 //! The squared distances between all pairs of rows.
 
-use std::ops::Range;
-
-use pulp::Simd;
-
-use super::distance::{block, rows_from, settle};
+use super::differences::{add_listed, add_pairs};
+use super::gram::Gram;
 use super::scratch::Buffer;
-use super::simd::{Vectors, vectorised};
 use super::source::{Pass, Source};
 use super::tile::Tile;
 use super::{Fault, NonFinite, parallel, screen};
 use crate::error::Error;
-use crate::magnitude::{Magnitude, add_up, argmin};
+use crate::magnitude::{Magnitude, add_up, argmin, least, sum_in_any_order};
 use crate::real::Real;
 
 /// The table for this many rows takes 2 GiB.
 const MAX_ROWS: usize = 16_384;
-
-/// The rows that one thread takes of a tall tile; a multiple of every register block's height.
-const BAND: usize = 96;
 
 /// A symmetric table with a zero diagonal.
 pub(crate) struct Pairs {
@@ -27,14 +20,62 @@ pub(crate) struct Pairs {
     triangle: Vec<Magnitude>,
 }
 
-fn entries_before(row: usize) -> usize {
+pub(super) fn entries_before(row: usize) -> usize {
     row * row.saturating_sub(1) / 2
+}
+
+/// Suits a pass to work on all pairs, with a table for each chunk.
+pub(super) fn with_tables<T: Real>(source: &Source<T>, pass: Pass) -> Result<Pass, Error> {
+    let n = source.n();
+    if n > MAX_ROWS {
+        return Err(Error::RowCount(format!(
+            "this needs the distances between all {n} rows, and the limit for that is {MAX_ROWS}"
+        )));
+    }
+    // Together the tables stay below a sixteenth of the input.
+    let affordable = source.d() * size_of::<T>() / (8 * n * size_of::<Magnitude>());
+    Ok(Pass { cost: n.div_ceil(4), max_chunks: pass.max_chunks.min(affordable), ..pass })
 }
 
 impl Pairs {
     /// Measures the rows in their own precision.
     pub(crate) fn of<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
+        if Gram::is_worthwhile(source)
+            && let Some(pairs) = Self::by_products(source)?
+        {
+            return Ok(pairs);
+        }
         Self::measure(source, Pass::WIDE, |tile, _, triangle| add_pairs(tile, triangle))
+    }
+
+    /// None if the products leave too many distances open to be of use.
+    fn by_products<T: Real>(source: &Source<T>) -> Result<Option<Self>, Fault> {
+        let (n, pass) = (source.n(), with_tables(source, Pass::WIDE)?);
+        let gram = Gram::of(source)?;
+        let (mut triangle, mut open) = (Vec::with_capacity(entries_before(n)), Vec::new());
+        for i in 0..n {
+            triangle.extend((0..i).map(|j| match gram.distance(i, j) {
+                Some(distance) => Magnitude::new(distance),
+                None => {
+                    open.push((i, j));
+                    Magnitude::ZERO
+                }
+            }));
+            if open.len() > entries_before(n) / 2 {
+                return Ok(None);
+            }
+        }
+        if !open.is_empty() {
+            let pass = Pass { max_chunks: pass.max_chunks.max(2), ..Pass::WIDEST };
+            let empty = || vec![Magnitude::ZERO; open.len()];
+            let parts = source.sweep(pass, &mut [], empty, |totals, tile, _, _| {
+                add_listed(tile.arch, tile, &open, totals)
+            })?;
+            for (&(i, j), distance) in open.iter().zip(add_up(parts)) {
+                triangle[entries_before(i) + j] = distance;
+            }
+        }
+        Ok(Some(Self { n, triangle }))
     }
 
     /// Measures the rows in `f64`.
@@ -51,17 +92,7 @@ impl Pairs {
         pass: Pass,
         add: impl Fn(Tile<T>, &mut Buffer, &mut [Magnitude]) -> Result<(), NonFinite> + Sync,
     ) -> Result<Self, Fault> {
-        let n = source.n();
-        if n > MAX_ROWS {
-            return Err(Error::RowCount(format!(
-                "this needs the distances between all {n} rows, and the limit for that is {MAX_ROWS}"
-            ))
-            .into());
-        }
-        // Each chunk has its own table; together they stay below a sixteenth of the input.
-        let affordable = source.d() * size_of::<T>() / (8 * n * size_of::<Magnitude>());
-        let pass =
-            Pass { cost: n.div_ceil(4), max_chunks: pass.max_chunks.min(affordable), ..pass };
+        let (n, pass) = (source.n(), with_tables(source, pass)?);
         let empty = || vec![Magnitude::ZERO; entries_before(n)];
         let parts = source.sweep(pass, &mut [], empty, |triangle, tile, _, buffer| {
             // A lone row is in no pair, where a bad value would show.
@@ -82,39 +113,33 @@ impl Pairs {
         if i == j { Magnitude::ZERO } else { self.triangle[entries_before(i.max(j)) + i.min(j)] }
     }
 
-    /// The `count` other rows nearest to row `i`, in no order. Ties go to the lowest index.
-    pub(crate) fn nearest(&self, i: usize, count: usize) -> Vec<(Magnitude, usize)> {
-        let mut others: Vec<(Magnitude, usize)> = Vec::with_capacity(self.n);
-        others.extend((0..self.n).filter(|&j| j != i).map(|j| (self.get(i, j), j)));
-        if count < others.len() {
-            others.select_nth_unstable(count);
-            others.truncate(count);
-        }
-        others
+    /// Row `i` of the table.
+    pub(crate) fn row(&self, i: usize) -> Vec<Magnitude> {
+        let mut row = Vec::with_capacity(self.n);
+        row.extend(&self.triangle[entries_before(i)..][..i]);
+        row.push(Magnitude::ZERO);
+        row.extend((i + 1..self.n).map(|j| self.triangle[entries_before(j) + i]));
+        row
     }
 
     /// The sum of row `i`'s `count` least entries, its own apart.
     pub(crate) fn sum_of_nearest(&self, i: usize, count: usize) -> Magnitude {
-        let mut nearest: Vec<Magnitude> = self.nearest(i, count).iter().map(|n| n.0).collect();
-        // Added in order of size, equal distances give equal sums, so a tie stays a tie.
-        nearest.sort_unstable();
-        nearest.into_iter().sum()
+        let mut row = self.row(i);
+        let largest = *row.select_nth_unstable(count).1;
+        sum_in_any_order(&row[..=count], largest)
     }
 
     /// The first row around which the least ball holds `size` rows, and its squared radius.
     pub(crate) fn tightest_ball(&self, size: usize) -> (usize, Magnitude) {
-        let radius = |i| self.nearest(i, size - 1).into_iter().map(|n| n.0).max();
-        let radii = self.map_rows(|i| radius(i).unwrap_or(Magnitude::ZERO));
+        let radii = self.map_rows(|i| *self.row(i).select_nth_unstable(size - 1).1);
         let centre = argmin(&radii);
         (centre, radii[centre])
     }
 
-    /// Row `i` and its `size` − 1 nearest others, in ascending order.
+    /// The `size` rows nearest to row `i`, in ascending order. Ties go to the lowest index, so a
+    /// copy may stand in for the row itself.
     pub(crate) fn neighbourhood(&self, i: usize, size: usize) -> Vec<usize> {
-        let mut is_member = vec![false; self.n];
-        is_member[i] = true;
-        self.nearest(i, size - 1).into_iter().for_each(|(_, j)| is_member[j] = true);
-        (0..self.n).filter(|&j| is_member[j]).collect()
+        least(&self.row(i), size)
     }
 
     /// Applies `job` to every row's index, for work that is about linear in n for each.
@@ -123,75 +148,54 @@ impl Pairs {
     }
 }
 
-fn add_pairs<T: Real>(tile: Tile<T>, mut triangle: &mut [Magnitude]) -> Result<(), NonFinite> {
-    if tile.n <= BAND {
-        return add_band(tile.arch, tile, 0..tile.n, triangle);
-    }
-    let bands = (0..tile.n).step_by(BAND).map(|first| {
-        let rows = first..tile.n.min(first + BAND);
-        let length = entries_before(rows.end) - entries_before(first);
-        (rows, triangle.split_off_mut(..length).unwrap_or_default())
-    });
-    let work = tile.n * tile.n * tile.width / 4;
-    let add = |(rows, entries)| add_band(tile.arch, tile, rows, entries);
-    parallel::map(bands.collect(), work, add).into_iter().collect()
-}
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
 
-vectorised! {
-    /// Adds the distances from `rows` to the rows before them. `entries` is their part of the table.
-    fn add_band<'a, T>(
-        v, tile: Tile<'a, T>, rows: Range<usize>, entries: &'a mut [Magnitude],
-    ) -> Result<(), NonFinite> {
-        let mut band = Band { tile, skipped: entries_before(rows.start), entries };
-        if S::REGISTER_COUNT >= 32 { band.add::<S, 4>(v, rows) } else { band.add::<S, 3>(v, rows) }
-    }
-}
+    use super::*;
+    use crate::Rows;
+    use crate::engine::scratch::Scratch;
 
-struct Band<'a, T> {
-    tile: Tile<'a, T>,
-    skipped: usize,
-    entries: &'a mut [Magnitude],
-}
-
-impl<T: Real> Band<'_, T> {
-    /// Covers the band with blocks of `B` × `B` pairs.
-    #[inline(always)]
-    fn add<S: Simd, const B: usize>(
-        &mut self,
-        v: Vectors<T, S>,
-        rows: Range<usize>,
-    ) -> Result<(), NonFinite> {
-        let whole = rows.end - rows.len() % B;
-        for i in (rows.start..whole).step_by(B) {
-            for j in (0..i).step_by(B) {
-                self.add_block::<S, B, B, false>(v, i, j)?;
-            }
-            self.add_block::<S, B, B, true>(v, i, i)?;
+    /// The honest rows are `spread` around `centre`. Every third is far off, close to the one before
+    /// it, a copy of that, or as large as can be.
+    fn check<T: Real>(n: usize, centre: f64, spread: f64, far: f64) {
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        let mut data: Vec<Vec<T>> = Vec::new();
+        for i in 0..n {
+            let value = |j: usize| match (i % 12, rng.random_range(-spread..spread)) {
+                (2, noise) => T::narrow(far + noise),
+                (5, noise) => T::narrow(data[i - 1][j].widen() + noise * 1e-3),
+                (8, _) => data[i - 1][j],
+                (11, noise) => T::max_value().copysign(T::narrow(noise)),
+                (_, noise) => T::narrow(centre + noise),
+            };
+            data.push((0..1700).map(value).collect());
         }
-        for i in whole..rows.end {
-            for j in (0..i).step_by(6) {
-                self.add_block::<S, 1, 6, false>(v, i, j)?;
-            }
+        let (rows, scratch) = (Rows::from_slices(&data).unwrap(), Scratch::default());
+        let source = Source::new(&rows, &scratch);
+        let (found, expected) = (Pairs::of(&source).unwrap(), Pairs::precise(&source).unwrap());
+        let allowance = 1.0 + 32.0 * T::epsilon().widen();
+        for (&a, &b) in found.triangle.iter().zip(&expected.triangle) {
+            assert!(a.max(b) <= a.min(b) * allowance, "{a:?} against {b:?} around {centre}");
         }
-        Ok(())
+        assert!((0..n).all(|j| found.get(7, j) == found.get(8, j)), "copies have to tie");
+        let is_ordinary = (1e-9..1e9).contains(&spread);
+        assert!(!is_ordinary || Pairs::by_products(&source).unwrap().is_some());
     }
 
-    #[inline(always)]
-    fn add_block<S: Simd, const L: usize, const R: usize, const TRIANGLE: bool>(
-        &mut self,
-        v: Vectors<T, S>,
-        first_left: usize,
-        first_right: usize,
-    ) -> Result<(), NonFinite> {
-        let (left, right) = (rows_from(&self.tile, first_left), rows_from(&self.tile, first_right));
-        let sums = block::<T, S, L, R, TRIANGLE>(v, left, right);
-        for i in 0..L {
-            let start = entries_before(first_left + i) - self.skipped + first_right;
-            let entries = &mut self.entries[start..][..R.min(first_left + i - first_right)];
-            for (j, entry) in entries.iter_mut().enumerate() {
-                *entry += settle(self.tile.arch, sums[i][j], left[i], right[j])?;
-            }
+    #[test]
+    fn products_never_cost_accuracy() {
+        for (n, centre, spread, far) in [
+            (41, 0.0, 1.0, 3.0),
+            (100, 1e4, 1.0, -1e4),
+            (200, 1.0, 1e-3, 1e18),
+            (50, 0.0, 1e-21, 1.0),
+            (50, 1e30, 1e28, 0.0),
+        ] {
+            check::<f32>(n, centre, spread, far);
+            check::<f64>(n, centre, spread, far);
         }
-        Ok(())
+        check::<f64>(50, 0.0, 1e-160, 1e200);
     }
 }

@@ -1,11 +1,10 @@
 //! Working memory that grows and is reused between calls.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
 use pulp::Arch;
 
-use super::network::{Goal, Selection};
 use super::simd::LINE;
 
 /// Memory that starts on a cache line.
@@ -37,7 +36,6 @@ pub(crate) struct Buffers {
 pub(crate) struct Scratch {
     pub(crate) arch: Arch,
     idle: Mutex<Vec<Buffers>>,
-    selection: Mutex<Option<Arc<Selection>>>,
 }
 
 impl Scratch {
@@ -47,18 +45,11 @@ impl Scratch {
         lock(&self.idle).push(buffers);
         result
     }
-
-    /// The network for these sizes. The last one is kept, as they seldom change.
-    pub(super) fn selection(&self, n: usize, goal: Goal) -> Arc<Selection> {
-        let mut last = lock(&self.selection);
-        last.take_if(|last| !last.is_for(n, goal));
-        last.get_or_insert_with(|| Arc::new(Selection::new(n, goal))).clone()
-    }
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { arch: Arch::new(), idle: Mutex::default(), selection: Mutex::default() }
+        Self { arch: Arch::new(), idle: Mutex::default() }
     }
 }
 

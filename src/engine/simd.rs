@@ -10,6 +10,17 @@ use crate::real::power_of_two;
 /// The width in bytes of the widest vector. Tiles are a whole number of these.
 pub(crate) const LINE: usize = 64;
 
+/// Hints that the memory `ahead` bytes past `place` will be read soon. It need not exist.
+#[inline(always)]
+pub(crate) fn prefetch<V>(place: &V, ahead: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        let address = std::ptr::from_ref(place).cast::<i8>().wrapping_add(ahead);
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address);
+    }
+    let _ = (place, ahead);
+}
+
 /// Declares a function whose body is compiled for every instruction set. It gains a first
 /// parameter, the [`pulp::Arch`] to run on. The body sees that set as the type `S`, and its
 /// [`Vectors`] under the name given in that parameter's place. References have the lifetime `'a`.
@@ -162,6 +173,12 @@ impl<T: Lanes, S: Simd> Vectors<T, S> {
     #[inline(always)]
     pub(crate) fn total(self, vector: T::Vector<S>) -> T {
         T::lanes_total(self.simd, vector)
+    }
+
+    /// In each lane, the lesser and the greater value.
+    #[inline(always)]
+    pub(crate) fn ordered(self, a: T::Vector<S>, b: T::Vector<S>) -> [T::Vector<S>; 2] {
+        [self.min(a, b), self.max(a, b)]
     }
 
     /// In each lane, `yes` if `a` < `b`, and `no` otherwise.

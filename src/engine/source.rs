@@ -61,6 +61,8 @@ impl Pass {
     pub(crate) const NARROW: Self = Self { tile_bytes: 32 << 10, cost: 2, max_chunks: MAX_CHUNKS };
     /// Tiles that stay in the second-level cache.
     pub(crate) const WIDE: Self = Self { tile_bytes: 256 << 10, ..Self::NARROW };
+    /// The widest tiles, for kernels that see to the cache themselves.
+    pub(crate) const WIDEST: Self = Self { tile_bytes: usize::MAX, ..Self::NARROW };
 }
 
 impl<'a, T: Real> Source<'a, T> {
@@ -103,7 +105,7 @@ impl<'a, T: Real> Source<'a, T> {
     ) -> Result<Vec<State>, NonFinite> {
         let (n, d, line) = (self.rows.n(), self.d(), line_width::<T>());
         let lines = (pass.tile_bytes / (n * line * size_of::<T>())).max(8);
-        let width = (lines / 4 * 4 * line).min(MAX_WIDTH);
+        let width = (lines / 8 * 8).saturating_mul(line).min(MAX_WIDTH);
         let work = (n * d).saturating_mul(pass.cost);
         let count = (work / parallel::GRAIN).clamp(1, pass.max_chunks.max(1));
         let span = d.div_ceil(count).next_multiple_of(width).max(width);
@@ -148,6 +150,19 @@ impl<'a, T: Real> Source<'a, T> {
         self.fill(Pass::NARROW, out, copy).expect("copying checks nothing");
     }
 
+    /// A copy of some columns, which must exist.
+    pub(crate) fn window(&self, columns: Range<usize>) -> Vec<Vec<T>> {
+        self.scratch.with_buffers(|buffers| {
+            let tile = self.tile(columns.clone(), self.tile_buffers(&mut buffers.tiles));
+            (0..tile.n).map(|i| tile.row(i)[..columns.len()].to_vec()).collect()
+        })
+    }
+
+    fn tile_buffers<'b>(&self, tiles: &'b mut Vec<Buffer>) -> &'b mut [Buffer] {
+        tiles.resize_with(tiles.len().max(self.transforms.len() + 1), Buffer::default);
+        tiles
+    }
+
     pub(crate) fn to_vecs(&self) -> Vec<Vec<T>> {
         let empty = || vec![Vec::new(); self.n()];
         let chunks = self.sweep(Pass::NARROW, &mut [], empty, |rows, tile, _, _| {
@@ -170,8 +185,7 @@ impl<'a, T: Real> Source<'a, T> {
         let line = line_width::<T>();
         let whole = columns.end - columns.len() % line;
         self.scratch.with_buffers(|buffers| {
-            let tiles = &mut buffers.tiles;
-            tiles.resize_with(tiles.len().max(self.transforms.len() + 1), Buffer::default);
+            let tiles = self.tile_buffers(&mut buffers.tiles);
             for first in (columns.start..whole).step_by(width) {
                 let window = first..whole.min(first + width);
                 let out = out.split_off_mut(..window.len()).unwrap_or_default();

@@ -1,13 +1,14 @@
 //! The coordinate-wise mean of the middle values, with one column in each vector lane.
 
-use std::sync::Arc;
+use std::ops::Range;
+
+use pulp::Simd;
 
 use super::NonFinite;
-use super::columns::{pass_for, sort_columns};
+use super::columns::Columns;
 use super::distance::move_and_measure;
-use super::network::{Goal, Selection};
 use super::scratch::Buffer;
-use super::simd::vectorised;
+use super::simd::{Vectors, vectorised};
 use super::source::{Pass, Source};
 use super::tile::Tile;
 use crate::magnitude::Magnitude;
@@ -19,19 +20,17 @@ const MAX_NETWORK_ROWS: usize = 8192;
 /// Drops a number of values from each end of every column, and averages the rest.
 pub(crate) struct Trim {
     trimmed: usize,
-    network: Option<Arc<Selection>>,
+    columns: Option<Columns>,
 }
 
 impl Trim {
     pub(crate) fn new<T: Real>(source: &Source<T>, trimmed: usize) -> Self {
         let n = source.n();
-        let network =
-            (n <= MAX_NETWORK_ROWS).then(|| source.scratch.selection(n, Goal::Trim(trimmed)));
-        Self { trimmed, network }
+        Self { trimmed, columns: (n <= MAX_NETWORK_ROWS).then(|| Columns::new(n)) }
     }
 
-    fn pass(&self) -> Pass {
-        self.network.as_deref().map_or(Pass::WIDE, pass_for)
+    pub(crate) fn pass(&self) -> Pass {
+        self.columns.map_or(Pass::WIDE, Columns::pass)
     }
 
     pub(crate) fn run<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<(), NonFinite> {
@@ -47,37 +46,104 @@ impl Trim {
         move_and_measure(source, self.pass(), out, |tile, out, buffer| self.tile(tile, out, buffer))
     }
 
-    fn tile<T: Real>(
+    pub(crate) fn tile<T: Real>(
         &self,
         tile: Tile<T>,
         out: &mut [T],
         buffer: &mut Buffer,
     ) -> Result<(), NonFinite> {
-        let Some(network) = &self.network else {
+        let Some(columns) = self.columns else {
             return select_columns(tile, self.trimmed, out, buffer.take(tile.n));
         };
-        average_kept(tile.arch, network, tile.n, sort_columns(network, tile, buffer)?, out);
+        let (length, kept) = (columns.length(), self.trimmed..tile.n - self.trimmed);
+        // The last merge costs more than finding the two ends of the kept values without it.
+        let sorted = columns.sort(tile, length / 2, buffer)?;
+        if columns.is_one_block() {
+            average_sorted(tile.arch, sorted, length, kept, out);
+        } else {
+            average_halves(tile.arch, sorted, length, kept, out);
+        }
         Ok(())
     }
 }
 
 vectorised! {
-    fn average_kept<'a, T>(
-        v, network: &'a Selection, n: usize, columns: &'a [T], out: &'a mut [T],
+    fn average_sorted<'a, T>(
+        v, columns: &'a [T], length: usize, kept: Range<usize>, out: &'a mut [T],
     ) -> () {
-        let kept = network.kept.as_slice();
-        let (least, greatest) = (kept[0] as usize, kept[kept.len() - 1] as usize);
-        let scale = headroom(kept.len());
-        let divisor = v.splat(T::narrow(kept.len() as f64 * scale));
-        let scale = v.splat(T::narrow(scale));
-        for (column, out) in v.view(columns).chunks_exact(n).zip(v.view_mut(out)) {
-            let mut sum = v.zero();
-            for &wire in kept {
-                sum = v.mul_add(column[wire as usize], scale, sum);
-            }
-            // The clamp undoes rounding past the ends, so equal values give exactly that value.
-            *out = v.min(v.max(v.div(sum, divisor), column[least]), column[greatest]);
+        for (column, out) in v.view(columns).chunks_exact(length).zip(v.view_mut(out)) {
+            *out = average(v, &column[kept.clone()]);
         }
+    }
+}
+
+/// The mean of sorted values.
+#[inline(always)]
+fn average<T: Real, S: Simd>(v: Vectors<T, S>, values: &[T::Vector<S>]) -> T::Vector<S> {
+    let scale = headroom(values.len());
+    let mut sum = v.zero();
+    for &value in values {
+        sum = v.mul_add(value, v.splat(T::narrow(scale)), sum);
+    }
+    let mean = v.div(sum, v.splat(T::narrow(values.len() as f64 * scale)));
+    // The clamp undoes rounding past the ends, so equal values give exactly that value.
+    v.min(v.max(mean, values[0]), values[values.len() - 1])
+}
+
+vectorised! {
+    /// Averages the ranks `kept` of columns whose halves are sorted.
+    fn average_halves<'a, T>(
+        v, columns: &'a [T], length: usize, kept: Range<usize>, out: &'a mut [T],
+    ) -> () {
+        let scale = headroom(2 * kept.len());
+        let (zero, one, down) = (v.zero(), v.splat(T::one()), v.splat(T::narrow(scale)));
+        let [count, end] = [kept.len(), kept.end].map(|count| T::narrow(count as f64));
+        for (column, out) in v.view(columns).chunks_exact(length).zip(v.view_mut(out)) {
+            let low = at_rank(v, column, kept.start);
+            let high = if kept.len() == 1 { low } else { at_rank(v, column, kept.end - 1) };
+            if kept.len() <= 2 {
+                *out = average(v, &[low, high]);
+                continue;
+            }
+            // Values are summed as their excess over the lowest kept one, so lower ones add nothing.
+            let offset = v.sub(zero, v.mul(low, down));
+            let (mut sums, mut below) = ([zero; 2], [zero; 2]);
+            for pair in column.as_chunks::<2>().0 {
+                for k in 0..2 {
+                    let excess = v.mul_add(v.max(pair[k], low), down, offset);
+                    sums[k] = v.add(sums[k], v.if_less((pair[k], high), excess, zero));
+                    below[k] = v.add(below[k], v.if_less((pair[k], high), one, zero));
+                }
+            }
+            let at_high = v.sub(v.splat(end), v.add(below[0], below[1]));
+            let sum = v.mul_add(at_high, v.mul_add(high, down, offset), v.add(sums[0], sums[1]));
+            let mean = v.div(v.sub(v.div(sum, v.splat(count)), offset), down);
+            *out = v.min(v.max(mean, low), high);
+        }
+    }
+}
+
+/// The value of a rank, from 0, in a column whose halves are sorted.
+#[inline(always)]
+fn at_rank<T: Real, S: Simd>(
+    v: Vectors<T, S>,
+    column: &[T::Vector<S>],
+    rank: usize,
+) -> T::Vector<S> {
+    let (left, right) = column.split_at(column.len() / 2);
+    // Pairing one half upwards with the other downwards picks out the least values, or the greatest.
+    if rank < left.len() {
+        let mut most = [v.splat(T::min_value()); 2];
+        for (&a, &b) in left.iter().zip(right[..=rank].iter().rev()) {
+            most = [most[1], v.max(most[0], v.min(a, b))];
+        }
+        v.max(most[0], most[1])
+    } else {
+        let (first, mut least) = (rank - left.len(), [v.splat(T::max_value()); 2]);
+        for (&a, &b) in left[first..].iter().zip(right.iter().rev()) {
+            least = [least[1], v.min(least[0], v.max(a, b))];
+        }
+        v.min(least[0], least[1])
     }
 }
 

@@ -71,7 +71,8 @@ impl RuleBody for Bulyan {
 fn picks(pairs: &Pairs, f: usize) -> Vec<usize> {
     // Each row that is left, with the others that are left from the nearest to the farthest.
     let mut left = pairs.map_rows(|i| {
-        let mut others = pairs.nearest(i, pairs.n());
+        let mut others: Vec<_> = pairs.row(i).into_iter().zip(0..).collect();
+        others.swap_remove(i);
         others.sort_unstable();
         (i, others)
     });

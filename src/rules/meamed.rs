@@ -11,7 +11,7 @@
 
 use super::Entry;
 use super::cwmed::Cwmed;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts, limit_rows};
+use super::definition::{Outcome, Part, RuleBody, RuleFacts};
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::engine::around::mean_around_median;
@@ -19,9 +19,6 @@ use crate::engine::source::Source;
 use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::real::Real;
-
-/// The sorting network for this many rows takes 32 MB.
-const MAX_ROWS: usize = 65_536;
 
 pub(super) const ENTRY: Entry = Entry { name: "meamed", build: |_| Ok(Part::rule(Meamed)) };
 
@@ -33,7 +30,6 @@ impl RuleFacts for Meamed {
     }
 
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        limit_rows(self, MAX_ROWS, n)?;
         let around = |kappa| 4.0 * f as f64 / (n - f) as f64 * (1.0 + kappa);
         Ok(Cwmed.guarantee(n, f)?.derive(around, "4f/(n-f) (1 + cwmed's kappa)"))
     }

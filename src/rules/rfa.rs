@@ -13,20 +13,21 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-mod table;
-
 use super::Entry;
 use super::cwtm;
 use super::definition::{Outcome, Part, RuleBody, RuleFacts};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::NonFinite;
 use crate::engine::average::mean_of;
 use crate::engine::distance::move_and_measure;
 use crate::engine::fan::{Fan, distance_after};
+use crate::engine::gram::Gram;
 use crate::engine::pull::pull;
+use crate::engine::scratch::Buffer;
 use crate::engine::source::{Pass, Source};
+use crate::engine::tile::Tile;
 use crate::engine::trim::Trim;
+use crate::engine::{Fault, NonFinite};
 use crate::error::Error;
 use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::{Guarantee, kappa_lower_bound};
@@ -35,6 +36,12 @@ use crate::real::Real;
 
 const DEFAULT: Rfa = Rfa { steps: 3, nu: 1e-6, start: Start::Cwtm };
 pub(super) const MAX_STEPS: usize = 10_000;
+
+/// The products of the rows cost about as much as one step for every so many rows.
+const ROWS_PER_STEP: usize = 16;
+
+/// In many dimensions the weights have usually settled after so many further steps.
+const USUAL_STEPS: usize = 4;
 
 pub(super) const ENTRY: Entry = Entry { name: "rfa", build };
 
@@ -91,27 +98,48 @@ impl RuleFacts for Rfa {
 
 impl RuleBody for Rfa {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        let mut distances = self.start(source, context.f(), out)?;
-        let mut remaining = self.steps;
-        let mut table = table::if_worthwhile(source, &distances, self.steps)?;
+        let (mut distances, mut gram) = self.start(source, context.f(), out)?;
+        let (mut remaining, mut may_foresee) = (self.steps, gram.is_none());
+        // The weights of the last step, if it was a plain one.
+        let mut last: Option<Vec<T>> = None;
         while remaining > 0 {
             remaining -= 1;
-            if let Some(mut weights) = self.plain_weights::<T>(&distances) {
-                // A step's result depends on its weights alone, so steps that the table can
-                // foresee need not touch the rows.
-                while let Some(pairs) = table.as_ref().filter(|_| remaining > 0) {
-                    let foreseen = table::distances_from(pairs, &weights);
-                    match foreseen.and_then(|distances| self.plain_weights(&distances)) {
-                        Some(next) => (weights, remaining) = (next, remaining - 1),
-                        None => table = None,
-                    }
+            let (before, mut gram) = (last.take(), gram.take());
+            let Some(mut weights) = self.plain_weights::<T>(&distances) else {
+                if !self.careful_step(source, out)? || remaining == 0 {
+                    break;
                 }
-                distances = pull(source, &weights, out)?;
-            } else if self.careful_step(source, out)? && remaining > 0 {
                 distances = move_and_measure(source, Pass::NARROW, out, |_, _, _| Ok(()))?;
-            } else {
-                break;
+                continue;
+            };
+            // A step's result depends on its weights alone. So it is nil if they stay as they were,
+            // and steps that the products of the rows can foresee need not touch the rows.
+            if let Some(change) = before.map(|before| relative_change(&before, &weights)) {
+                if change <= T::epsilon().widen() {
+                    break;
+                }
+                let until_settled = T::epsilon().widen().log(change.min(0.5)) as usize;
+                if may_foresee && is_worth_foreseeing(source, until_settled.min(remaining)) {
+                    (gram, may_foresee) =
+                        (Some(Gram::around(source, out, |_, _, _| Ok(()))?), false);
+                }
             }
+            while remaining > 0
+                && let Some(foreseen) = gram.as_ref().and_then(|gram| gram.distances_from(&weights))
+                && let Some(next) = self.plain_weights(&foreseen)
+            {
+                (weights, remaining) = (next, remaining - 1);
+            }
+            let step = |tile: Tile<T>, point: &mut [T], buffer: &mut Buffer| {
+                pull(tile, &weights, point, buffer);
+                Ok(())
+            };
+            if remaining == 0 {
+                source.fill(Pass::WIDEST, out, step)?;
+            } else {
+                distances = move_and_measure(source, Pass::WIDEST, out, step)?;
+            }
+            last = Some(weights);
         }
         Ok(None)
     }
@@ -140,26 +168,30 @@ impl Rfa {
         self.start == Start::Cwtm
     }
 
-    /// Writes the starting point and returns the rows' distances to it.
+    /// Writes the starting point. Returns the rows' distances to it, and their products as seen
+    /// from it if those will save time.
     fn start<T: Real>(
         &self,
         source: &Source<T>,
         f: usize,
         out: &mut [T],
-    ) -> Result<Vec<Magnitude>, NonFinite> {
-        match self.start {
-            Start::Cwtm => Trim::new(source, f).run_and_measure(source, out),
-            Start::Mean => {
-                let all: Vec<usize> = (0..source.n()).collect();
-                move_and_measure(source, Pass::NARROW, out, |tile, out, buffer| {
-                    mean_of(tile, &all, out, buffer)
-                })
-            }
+    ) -> Result<(Vec<Magnitude>, Option<Gram>), Fault> {
+        let (trim, all) = (Trim::new(source, f), (0..source.n()).collect::<Vec<usize>>());
+        let write = |tile: Tile<T>, out: &mut [T], buffer: &mut Buffer| match self.start {
+            Start::Cwtm => trim.tile(tile, out, buffer),
+            Start::Mean => mean_of(tile, &all, out, buffer),
             Start::Zero => {
                 out.fill(T::zero());
-                move_and_measure(source, Pass::NARROW, out, |_, _, _| Ok(()))
+                Ok(())
+            }
+        };
+        if is_worth_foreseeing(source, (self.steps - 1).min(USUAL_STEPS)) {
+            let gram = Gram::around(source, out, write)?;
+            if let Some(distances) = gram.distances_from::<T>(&[]) {
+                return Ok((distances, Some(gram)));
             }
         }
+        Ok((move_and_measure(source, trim.pass(), out, write)?, None))
     }
 
     /// The βᵢ.
@@ -202,6 +234,15 @@ impl Rfa {
         fan.advance(out, &weights, length)?;
         Ok(true)
     }
+}
+
+fn is_worth_foreseeing<T: Real>(source: &Source<T>, steps: usize) -> bool {
+    source.n() < (ROWS_PER_STEP * steps).min(source.d() / 16).min(1024)
+}
+
+fn relative_change<T: Real>(before: &[T], after: &[T]) -> f64 {
+    let changes = before.iter().zip(after).map(|(&a, &b)| ((a - b) / a).abs().widen());
+    changes.fold(0.0, f64::max)
 }
 
 /// Whether a step of this size raises the sum of distances. Each term's change is taken as

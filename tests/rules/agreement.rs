@@ -169,8 +169,20 @@ fn twins_agree_for_every_n() {
 }
 
 #[test]
+fn twins_agree_on_many_long_rows() {
+    for (n, f, d) in [(41, 9, 700), (70, 20, 1700)] {
+        for rule in ["krum", "multikrum", "rfa(steps=8)", "nnm+cwtm"].map(spec) {
+            let mut data = gaussian::<f32>(n, d, 0);
+            assert!(agrees(&rule, &data, f).unwrap(), "{rule}");
+            data[..f].fill(vec![3.0; d]);
+            assert!(agrees(&rule, &data, f).unwrap(), "{rule}");
+        }
+    }
+}
+
+#[test]
 fn coordinate_rules_agree_on_thousands_of_rows() {
-    for n in [1000, 8192, 8193] {
+    for n in [300, 400, 600, 1000, 1600, 8192, 8193] {
         for rule in ["cwmed", "cwtm", "meamed"] {
             assert!(agrees(&spec(rule), &gaussian::<f32>(n, 3, 0), n / 3).unwrap());
         }

@@ -72,6 +72,22 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(config(16))]
+
+    /// Past 32 rows a column is sorted in blocks, and past 40 distances come from products.
+    #[test]
+    fn many_rows_by_search(
+        single in hostile::<f32>(70, 900).prop_filter("n", |i| i.rows.len() > 32),
+        double in hostile::<f64>(70, 900).prop_filter("n", |i| i.rows.len() > 32),
+    ) {
+        for rule in ["cwmed", "cwtm", "meamed", "krum", "rfa(steps=8)", "nnm+cwtm"].map(spec) {
+            inequality(&rule, &single, None)?;
+            inequality(&rule, &double, None)?;
+        }
+    }
+}
+
 fn finds_a_violation<T: Real>(rule: &str, kappa: f64) -> bool {
     let inputs = hostile::<T>(9, 4).prop_filter("f", |input| input.f >= 2);
     let mut runner =

@@ -1,0 +1,244 @@
+//! The products of the rows, as seen from a centre.
+//!
+//! They give the distances between the rows with half the arithmetic of subtracting each pair, and
+//! those to any weighted mean without touching the rows. But Gᵢᵢ + Gⱼⱼ − 2Gᵢⱼ cancels for points that
+//! are much closer to each other than to the centre. So each distance is checked, and withheld if
+//! it fails. A bad centre costs time, never accuracy.
+
+use pulp::Simd;
+
+use super::distance::{rows_from, views};
+use super::pairs::with_tables;
+use super::scratch::Buffer;
+use super::simd::{Vectors, prefetch, vectorised};
+use super::source::{Pass, Source};
+use super::tile::{Tile, stride};
+use super::{Fault, NonFinite, parallel, screen};
+use crate::magnitude::Magnitude;
+use crate::real::Real;
+
+/// The most that the subtraction may magnify the products' rounding errors.
+const MAX_CANCELLATION: f64 = 8.0;
+
+/// The rows of a register block should fit the first-level cache.
+const ROW_BYTES: usize = 3 << 10;
+
+/// These rows stay in the second-level cache while the later ones pass them.
+const BAND: usize = 48;
+
+/// The columns from which the central row is chosen.
+const SAMPLE: usize = 32;
+
+/// For each band of rows, the products of its rows with every row from its first on.
+pub(crate) struct Gram {
+    bands: Vec<Vec<f64>>,
+    squares: Vec<f64>,
+    /// A distance below this may have lost terms to underflow.
+    least_safe: f64,
+}
+
+impl Gram {
+    pub(super) fn is_worthwhile<T: Real>(source: &Source<T>) -> bool {
+        source.n() >= 40 && source.d() >= 512
+    }
+
+    /// Centres on a row that is likely to lie among the others.
+    pub(super) fn of<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
+        let centre = central_row(source);
+        Self::measure(source, &mut [], |tile, _, buffer, bands| {
+            add_tile(tile, tile.row(centre), buffer, bands);
+            Ok(())
+        })
+    }
+
+    /// Applies `update` to each tile of `point`, and in the same pass centres on the new point.
+    pub(crate) fn around<T: Real>(
+        source: &Source<T>,
+        point: &mut [T],
+        update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
+    ) -> Result<Self, Fault> {
+        Self::measure(source, point, |tile, point, buffer, bands| {
+            update(tile, point, buffer)?;
+            add_tile(tile, point, buffer, bands);
+            Ok(())
+        })
+    }
+
+    fn measure<T: Real>(
+        source: &Source<T>,
+        point: &mut [T],
+        add: impl Fn(Tile<T>, &mut [T], &mut Buffer, &mut [Vec<f64>]) -> Result<(), NonFinite> + Sync,
+    ) -> Result<Self, Fault> {
+        let n = source.n();
+        let pass = with_tables(source, Pass { tile_bytes: n * ROW_BYTES, ..Pass::WIDE })?;
+        let pass = Pass { max_chunks: pass.max_chunks.min(16), ..pass };
+        let empty = || -> Vec<Vec<f64>> {
+            (0..n).step_by(BAND).map(|first| vec![0.0; (n - first) * BAND]).collect()
+        };
+        let parts = source.sweep(pass, point, empty, |bands, tile, point, buffer| {
+            add(tile, point, buffer, bands)?;
+            // The sums show a bad value at once, but they also overflow.
+            let is_bad = |i| !product(bands, i, i).is_finite() && !screen::all_finite(tile.row(i));
+            if (0..n).any(is_bad) { Err(NonFinite) } else { Ok(()) }
+        })?;
+        let add = |mut total: Vec<Vec<f64>>, part: Vec<Vec<f64>>| {
+            for (total, part) in total.iter_mut().zip(part) {
+                total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+            }
+            total
+        };
+        let bands = parts.into_iter().reduce(add).unwrap_or_default();
+        let squares = (0..n).map(|i| product(&bands, i, i)).collect();
+        Ok(Self { bands, squares, least_safe: T::LEAST_SAFE_SUM.widen() * source.d() as f64 })
+    }
+
+    /// The squared distance between row `i` and an earlier row `j`, if it can be trusted.
+    #[inline]
+    pub(super) fn distance(&self, i: usize, j: usize) -> Option<f64> {
+        let squares = self.squares[i] + self.squares[j];
+        self.checked(squares - 2.0 * product(&self.bands, i, j), squares)
+    }
+
+    /// Each row's distance from the centre plus Σ weightsⱼ·(rowⱼ − centre), if all can be trusted.
+    pub(crate) fn distances_from<T: Real>(&self, weights: &[T]) -> Option<Vec<Magnitude>> {
+        let weighted = |value: &dyn Fn(usize) -> f64| -> f64 {
+            weights.iter().enumerate().map(|(j, weight)| weight.widen() * value(j)).sum()
+        };
+        let rows = 0..self.squares.len();
+        let along: Vec<f64> =
+            rows.map(|i| weighted(&|j| product(&self.bands, i.max(j), i.min(j)))).collect();
+        // The rounding errors go with the length of the sum before its terms cancel.
+        let (square, reach) = (weighted(&|j| along[j]), weighted(&|j| self.squares[j].sqrt()));
+        let distance = |(own, along): (&f64, &f64)| {
+            let distance = self.checked(own + square - 2.0 * along, own + reach * reach)?;
+            Some(Magnitude::new(distance).sqrt())
+        };
+        self.squares.iter().zip(&along).map(distance).collect()
+    }
+
+    /// A squared `distance` that was found from terms of this `size`.
+    fn checked(&self, distance: f64, size: f64) -> Option<f64> {
+        let least = self.least_safe.max(size / MAX_CANCELLATION);
+        (distance >= least && distance.is_finite()).then_some(distance)
+    }
+}
+
+#[inline]
+fn product(bands: &[Vec<f64>], i: usize, j: usize) -> f64 {
+    bands[j / BAND][(i - j / BAND * BAND) * BAND + j % BAND]
+}
+
+/// The row that is nearest to the median on a few columns.
+fn central_row<T: Real>(source: &Source<T>) -> usize {
+    let first = source.d() / 2;
+    let rows = source.window(first..first + SAMPLE);
+    let mut gaps = vec![0.0; rows.len()];
+    for j in 0..SAMPLE {
+        let mut column: Vec<f64> = rows.iter().map(|row| row[j].widen()).collect();
+        let median = *column.select_nth_unstable_by(rows.len() / 2, f64::total_cmp).1;
+        gaps.iter_mut().zip(&rows).for_each(|(gap, row)| *gap += (row[j].widen() - median).abs());
+    }
+    (0..rows.len()).min_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0)
+}
+
+fn add_tile<T: Real>(tile: Tile<T>, centre: &[T], buffer: &mut Buffer, bands: &mut [Vec<f64>]) {
+    let stride = stride::<T>(tile.width);
+    let values = buffer.take(tile.n * stride);
+    // Few rows leave enough chunks of columns for the threads.
+    let work = if tile.n > 4 * BAND { tile.n * tile.width } else { 0 };
+    let targets = values.chunks_mut(BAND * stride).enumerate().collect();
+    parallel::map(targets, work, |(band, values)| {
+        subtract_row(tile.arch, tile, centre, band * BAND, values);
+    });
+    let centred = Tile::packed(tile.arch, values, tile.width, None);
+    parallel::map(bands.iter_mut().enumerate().collect(), work, |(band, sums)| {
+        add_band(tile.arch, tile, centred, band * BAND, sums);
+    });
+}
+
+vectorised! {
+    fn subtract_row<'a, T>(
+        v, tile: Tile<'a, T>, centre: &'a [T], first: usize, values: &'a mut [T],
+    ) -> () {
+        let centre = v.view(centre);
+        for (i, target) in (first..).zip(values.chunks_exact_mut(stride::<T>(tile.width))) {
+            let row = v.view(tile.row(i));
+            for ((target, &value), &centre) in v.view_mut(target).iter_mut().zip(row).zip(centre) {
+                *target = v.sub(value, centre);
+            }
+        }
+    }
+}
+
+vectorised! {
+    fn add_band<'a, T>(
+        v, given: Tile<'a, T>, centred: Tile<'a, T>, first: usize, sums: &'a mut [f64],
+    ) -> () {
+        let mut band = Band { given, centred, first, sums, blocks: 0 };
+        if S::REGISTER_COUNT >= 32 { band.add::<S, 6, 4>(v) } else { band.add::<S, 4, 3>(v) }
+    }
+}
+
+struct Band<'a, T> {
+    given: Tile<'a, T>,
+    centred: Tile<'a, T>,
+    first: usize,
+    sums: &'a mut [f64],
+    /// How many blocks are done.
+    blocks: usize,
+}
+
+impl<T: Real> Band<'_, T> {
+    /// Covers the band with blocks of `L` × `R` products.
+    #[inline(always)]
+    fn add<S: Simd, const L: usize, const R: usize>(&mut self, v: Vectors<T, S>) {
+        // The rows that do not fill a block come first, where they have few earlier ones.
+        let (n, end) = (self.centred.n, self.centred.n.min(self.first + BAND));
+        let mut i = self.first;
+        while i < n {
+            let next = i + (n - i - 1) % L + 1;
+            for j in (self.first..next.min(end)).step_by(R) {
+                self.add_block::<S, L, R>(v, i..next, j);
+            }
+            i = next;
+        }
+    }
+
+    #[inline(always)]
+    fn add_block<S: Simd, const L: usize, const R: usize>(
+        &mut self,
+        v: Vectors<T, S>,
+        rows: std::ops::Range<usize>,
+        first_right: usize,
+    ) {
+        let count = v.view(self.centred.row(0)).len();
+        let left = views(v, rows_from::<T, L>(&self.centred, rows.start), count);
+        let right = views(v, rows_from::<T, R>(&self.centred, first_right), count);
+        // Meanwhile each of the first blocks fetches a row of the next tile.
+        let row = (self.first + self.blocks.min(BAND - 1)).min(self.given.n - 1);
+        let (upcoming, ahead) = (&v.view(self.given.row(row))[..count], size_of_val(left[0]));
+        self.blocks += 1;
+
+        let mut sums = [[v.zero(); R]; L];
+        for c in 0..count {
+            prefetch(&upcoming[c], ahead);
+            for i in 0..L {
+                for j in 0..R {
+                    sums[i][j] = v.mul_add(left[i][c], right[j][c], sums[i][j]);
+                }
+            }
+        }
+        let mut totals = [[T::zero(); R]; L];
+        for i in 0..L {
+            for j in 0..R {
+                totals[i][j] = v.total(sums[i][j]);
+            }
+        }
+        for (i, totals) in rows.zip(totals) {
+            let sums = &mut self.sums[(i - self.first) * BAND + first_right - self.first..][..R];
+            for j in 0..R {
+                sums[j] += totals[j].widen();
+            }
+        }
+    }
+}
