@@ -5,7 +5,7 @@
 //! By default it starts at `cwtm` and is guarded: it stops before a step that would raise
 //! Σ‖v − xᵢ‖. Then κ = ((1 + r)^1.5 + r^1.5)² with r = f/(n − 2f), for any number of steps (proof in
 //! docs/guarantees.md). `start=mean` and `start=zero` are the unguarded forms in common use, and
-//! are not robust. Cost: O(nd) a step.
+//! are not robust. Cost: at most O(nd) a step.
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1000.0, 1000.0, 1000.0, 1000.0, 0.0], 5)?;
@@ -40,7 +40,7 @@ pub(super) const MAX_STEPS: usize = 10_000;
 /// The products of the rows cost about as much as one step for every so many rows.
 const ROWS_PER_STEP: usize = 16;
 
-/// In many dimensions the weights have usually settled after so many further steps.
+/// In many dimensions the steps have usually settled after so many further steps.
 const USUAL_STEPS: usize = 4;
 
 pub(super) const ENTRY: Entry = Entry { name: "rfa", build };
@@ -100,8 +100,8 @@ impl RuleBody for Rfa {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
         let (mut distances, mut gram) = self.start(source, context.f(), out)?;
         let (mut remaining, mut may_foresee) = (self.steps, gram.is_none());
-        // The weights of the last step, if it was a plain one.
-        let mut last: Option<Vec<T>> = None;
+        // The distances before the last step, if it was a plain one.
+        let mut last: Option<Vec<Magnitude>> = None;
         while remaining > 0 {
             remaining -= 1;
             let (before, mut gram) = (last.take(), gram.take());
@@ -112,9 +112,9 @@ impl RuleBody for Rfa {
                 distances = move_and_measure(source, Pass::NARROW, out, |_, _, _| Ok(()))?;
                 continue;
             };
-            // A step's result depends on its weights alone. So it is nil if they stay as they were,
+            // A step's result depends on the distances alone. So it is nil if they stay as they were,
             // and steps that the products of the rows can foresee need not touch the rows.
-            if let Some(change) = before.map(|before| relative_change(&before, &weights)) {
+            if let Some(change) = before.map(|before| relative_change(&before, &distances)) {
                 if change <= T::epsilon().widen() {
                     break;
                 }
@@ -137,9 +137,9 @@ impl RuleBody for Rfa {
             if remaining == 0 {
                 source.fill(Pass::WIDEST, out, step)?;
             } else {
-                distances = move_and_measure(source, Pass::WIDEST, out, step)?;
+                let after = move_and_measure(source, Pass::WIDEST, out, step)?;
+                last = Some(std::mem::replace(&mut distances, after));
             }
-            last = Some(weights);
         }
         Ok(None)
     }
@@ -240,9 +240,9 @@ fn is_worth_foreseeing<T: Real>(source: &Source<T>, steps: usize) -> bool {
     source.n() < (ROWS_PER_STEP * steps).min(source.d() / 16).min(1024)
 }
 
-fn relative_change<T: Real>(before: &[T], after: &[T]) -> f64 {
-    let changes = before.iter().zip(after).map(|(&a, &b)| ((a - b) / a).abs().widen());
-    changes.fold(0.0, f64::max)
+fn relative_change(before: &[Magnitude], after: &[Magnitude]) -> f64 {
+    let moved = before.iter().zip(after).filter(|(a, b)| a != b);
+    moved.map(|(&a, &b)| 1.0 - (a.min(b) / a.max(b)).to_f64()).fold(0.0, f64::max)
 }
 
 /// Whether a step of this size raises the sum of distances. Each term's change is taken as
