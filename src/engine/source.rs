@@ -99,9 +99,21 @@ impl<'a, T: Real> Source<'a, T> {
     pub(crate) fn sweep<State: Send>(
         &self,
         pass: Pass,
-        mut out: &mut [T],
+        out: &mut [T],
         start: impl Fn() -> State + Sync,
         visit: impl Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
+    ) -> Result<Vec<State>, NonFinite> {
+        self.sweep_dyn(pass, out, &start, &visit)
+    }
+
+    /// Built once for each kind of state, and not for every closure.
+    #[inline(never)]
+    fn sweep_dyn<State: Send>(
+        &self,
+        pass: Pass,
+        mut out: &mut [T],
+        start: &(dyn Fn() -> State + Sync),
+        visit: &SharedVisitor<T, State>,
     ) -> Result<Vec<State>, NonFinite> {
         let (n, d, line) = (self.rows.n(), self.d(), line_width::<T>());
         let lines = (pass.tile_bytes / (n * line * size_of::<T>())).max(8);
@@ -236,3 +248,6 @@ impl<'a, T: Real> Source<'a, T> {
 }
 
 type Visitor<'v, T> = dyn FnMut(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + 'v;
+
+type SharedVisitor<'v, T, State> =
+    dyn Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync + 'v;
