@@ -2,9 +2,14 @@
 //! into plain arrays and back; every rule, attack and solver runs here.
 
 mod arguments;
+mod attack;
 mod errors;
 mod falsify;
+mod halves;
+mod oracle;
 mod rules;
+mod setup;
+mod simulation;
 mod threads;
 mod updates;
 
@@ -13,11 +18,19 @@ use pyo3::prelude::*;
 #[pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
+    use crate::attack::{attack_names, forge};
+    #[pymodule_export]
     use crate::errors::Faulty;
     #[pymodule_export]
     use crate::falsify::falsify;
     #[pymodule_export]
+    use crate::halves::{Server, reply};
+    #[pymodule_export]
+    use crate::oracle::{Batch, check_derivatives};
+    #[pymodule_export]
     use crate::rules::{aggregate, certify, guarantee, rule_name, rule_names};
+    #[pymodule_export]
+    use crate::simulation::Simulation;
     #[pymodule_export]
     use crate::threads::{after_fork, get_threads, set_threads};
 

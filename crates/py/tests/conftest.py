@@ -7,4 +7,7 @@ os.environ["FLWR_TELEMETRY_ENABLED"] = "0"
 os.environ["FLWR_DISABLE_UPDATE_CHECK"] = "1"
 os.environ["FLWR_DISABLE_RUNTIME_DEPENDENCY_INSTALLATION"] = "1"
 
+# PyTorch's threads spin while they wait, which on small tensors and a busy machine costs minutes.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 sys.path.append(str(Path(__file__).parents[3] / "examples" / "flower"))

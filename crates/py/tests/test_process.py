@@ -33,8 +33,18 @@ def test_a_forked_child_has_threads_of_its_own():
         import os, signal, numpy as np, byzopt
         rows = np.random.default_rng(0).normal(size=(9, 50_000))
 
+        class Bowl:
+            def lower(self, x, y, *arguments):
+                return {"loss": 0, "gradient": y - x, "hessian_product": y, "cross_product": y}
+
+            def upper(self, x, y, *arguments):
+                return {"loss": 0, "gradient_x": x, "gradient_y": y}
+
         def work():
-            return [byzopt.aggregate(rows[:, :d], "nnm+cwtm", 2).sum() for d in (9_000, 50_000)]
+            problem = byzopt.Problem(rows[0], rows[1], [Bowl()] * 3)
+            solved = byzopt.solve(problem, "br-fedbi", "cwtm", 1, 1, 0.1, attack="alie")
+            values = [byzopt.aggregate(rows[:, :d], "nnm+cwtm", 2) for d in (9_000, 50_000)]
+            return [array.sum() for array in (solved.x, *values)]
 
         expected = work()
         for generation in range(2):

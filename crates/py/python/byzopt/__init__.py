@@ -9,31 +9,46 @@ from typing import TYPE_CHECKING
 
 from . import _native
 from ._aggregate import Aggregated, Aggregator, aggregate
+from ._attack import attack
 from ._checks import Certificate, Falsification, Guarantee, certify, falsify, kappa
 from ._faults import DroppedWarning, TooManyFaultyError
-from ._native import get_threads, rules, set_threads
+from ._native import Batch, attacks, get_threads, rules, set_threads
+from ._problem import DerivativeErrors, Oracle, Problem, check_derivatives
+from ._solve import DivergedWarning, Record, Result, solve
 
 __version__ = _native.VERSION
 
 __all__ = [
     "Aggregated",
     "Aggregator",
+    "Batch",
     "Certificate",
+    "DerivativeErrors",
+    "DivergedWarning",
     "DroppedWarning",
     "Falsification",
     "Guarantee",
+    "Oracle",
+    "Problem",
+    "Record",
+    "Result",
     "TooManyFaultyError",
     "aggregate",
+    "attack",
+    "attacks",
     "certify",
+    "check_derivatives",
     "falsify",
     "get_threads",
     "kappa",
     "rules",
     "set_threads",
+    "solve",
 ]
 
 if TYPE_CHECKING:
-    pass
+    from . import flower as flower
+    from . import torch as torch
 else:
 
     def __getattr__(name: str) -> object:

@@ -37,6 +37,7 @@ def run(updates: Any, rule: str, call: tuple[int, int, int], like: Any) -> Aggre
     malformed: dict[int, str] = {}
     try:
         result = None
+        value: Any
         if like is None:
             if type(updates) is np.ndarray or type(updates) is list:
                 result = _native.aggregate(updates, rule, call)
@@ -144,12 +145,16 @@ class Aggregator:
     def __call__(self, updates: Any, *, details: bool = False, like: Any = None) -> Any: ...
 
     def __call__(self, updates: Any, *, details: bool = False, like: Any = None) -> Any:
-        """As `aggregate`. A call that raises changes nothing."""
-        result = run(updates, self.rule, (self.f, self.seed, self.round), like)
+        """As `aggregate`. A call that is refused changes nothing."""
+        result = self._run(updates, like)
         if result.dropped:
             warn(result.reasons)
-        self.round += 1
         return result if details else result.value
+
+    def _run(self, updates: Any, like: Any) -> Aggregated:
+        result = run(updates, self.rule, (self.f, self.seed, self.round), like)
+        self.round += 1
+        return result
 
     def __repr__(self) -> str:
         return f"Aggregator({self.rule!r}, f={self.f}, seed={self.seed})"

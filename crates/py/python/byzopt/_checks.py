@@ -133,7 +133,8 @@ def falsify(
     """
     if not (isinstance(rule, str) or callable(rule)):
         raise TypeError(f"rule must be a name or a function, not {type(rule).__name__}")
-    search = dict(n=n, f=f, kappa=kappa, tries=tries, seed=seed, dimension=dimension, range=range)
+    effort = {"tries": tries, "seed": seed, "dimension": dimension, "range": range}
+    search = {"n": n, "f": f, "kappa": kappa, **effort}
     return Falsification(**_native.falsify(_as_vector(rule) if callable(rule) else rule, search))
 
 

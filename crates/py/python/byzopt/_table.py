@@ -29,7 +29,7 @@ class Table:
                 if isinstance(update, MalformedError):
                     raise update
                 parsed[index] = parse(update)
-            except Exception as cause:
+            except Exception as cause:  # noqa: BLE001
                 self._reject(index, cause)
         if like is None and not parsed:
             raise TypeError(
@@ -45,7 +45,7 @@ class Table:
         for index, update in parsed.items():
             try:
                 floats[index], self._counters[index] = self.layout.read(update)
-            except Exception as cause:
+            except Exception as cause:  # noqa: BLE001
                 self._reject(index, cause)
         faulty = self.layout.faulty_row() if self.malformed else []
         self.rows = tuple(floats.get(index, faulty) for index in range(len(clients)))

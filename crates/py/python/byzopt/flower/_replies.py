@@ -1,0 +1,48 @@
+"""Who answered, and who did not."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from flwr.app import Message, RecordDict
+
+from .._faults import quote
+
+
+@dataclass
+class Round:
+    """What happened in one round of training. Nodes go by their ids."""
+
+    number: int
+    used: list[int] = field(default_factory=list)
+    """The nodes whose replies were aggregated, in the order of their rows."""
+    dropped: dict[int, str] = field(default_factory=dict)
+    """The certainly faulty nodes, with the reasons. Each lowered f by one."""
+    missing: dict[int, str] = field(default_factory=dict)
+    """The nodes that failed or did not answer. They may be honest, so f stayed."""
+    skipped: str | None = None
+    """Why the model stayed as it was, if it did."""
+    kappa: float | None = None
+    """The rule's κ for the replies that were used."""
+
+
+def sort_replies(
+    sent: list[Message], replies: Iterable[Message]
+) -> tuple[dict[int, RecordDict], dict[int, str]]:
+    """The first content from each node in the order of their ids, and why the others gave none."""
+    # The error for a dead node does not carry its id, and a live one writes its own. So a reply
+    # counts for the node that was sent the message it answers, once the grid has named those.
+    addressed = {one.metadata.message_id: one.metadata.dst_node_id for one in sent}
+    named = len(addressed) == len(sent) > 0 and "" not in addressed
+    missing = {one.metadata.dst_node_id: "did not reply" for one in sent}
+    contents: dict[int, RecordDict] = {}
+    for reply in replies:
+        origin = reply.metadata
+        node = addressed.get(origin.reply_to_message_id) if named else origin.src_node_id
+        if node is None or node in contents:
+            continue
+        if reply.has_error():
+            missing[node] = f"failed: {quote(reply.error.reason, 400)}"
+        else:
+            contents[node] = reply.content
+            missing.pop(node, None)
+    return dict(sorted(contents.items())), dict(sorted(missing.items()))

@@ -1,0 +1,92 @@
+//! What the simulator and a lone server both start from.
+
+use byzopt::{Aggregator, Real};
+use byzopt_fed::{Point, Server, Settings, Solver, Xyz};
+use numpy::{Element, PyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::arguments::{Object, count, word};
+use crate::errors::OrRaise;
+use crate::updates::{borrow, prepared};
+
+/// The settings of a run, from a dict.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Setup<'py> {
+    solver: String,
+    rule: String,
+    f: Object<'py>,
+    step: [f64; 3],
+    momentum: [f64; 3],
+    radius: f64,
+    batch: Object<'py>,
+    seed: Object<'py>,
+}
+
+impl Setup<'_> {
+    pub(crate) fn settings(&self) -> PyResult<Settings> {
+        let mut settings = Settings::new(self.solver.parse::<Solver>().or_raise()?, xyz(self.step));
+        settings.tolerated = count("f", &self.f)?;
+        settings.momentum = xyz(self.momentum);
+        settings.radius = self.radius;
+        settings.batch = count("batch", &self.batch)?;
+        settings.seed = word("seed", &self.seed)?;
+        Ok(settings)
+    }
+
+    pub(crate) fn rule<T: Real>(&self) -> PyResult<Aggregator<T>> {
+        self.rule.parse::<Aggregator<T>>().or_raise()
+    }
+}
+
+pub(crate) fn xyz([x, y, z]: [f64; 3]) -> Xyz<f64> {
+    Xyz { x, y, z }
+}
+
+/// Flat x, y and z of one float type.
+#[derive(FromPyObject)]
+pub(crate) struct Start<'py>(Object<'py>, Object<'py>, Object<'py>);
+
+impl Start<'_> {
+    pub(crate) fn is_single(&self) -> bool {
+        borrow::<f32>(&self.0).is_some()
+    }
+
+    pub(crate) fn point<T: Real + Element>(&self) -> PyResult<Point<T>> {
+        let values = |array| -> PyResult<Vec<T>> { Ok(prepared(array)?.as_slice()?.to_vec()) };
+        Ok(Xyz { x: values(&self.0)?, y: values(&self.1)?, z: values(&self.2)? })
+    }
+}
+
+/// Copies of what a server has learnt.
+pub(crate) fn learnt<'py, T: Real + Element>(
+    py: Python<'py>,
+    server: &Server<T>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (point, fields) = (server.point(), PyDict::new(py));
+    fields.set_item("x", PyArray1::from_slice(py, &point.x))?;
+    fields.set_item("y", PyArray1::from_slice(py, &point.y))?;
+    fields.set_item("z", PyArray1::from_slice(py, &point.z))?;
+    fields.set_item("output", PyArray1::from_slice(py, server.output()))?;
+    fields.set_item("rounds", server.round())?;
+    fields.set_item("projections", server.projections())?;
+    Ok(fields)
+}
+
+/// A value for one of the two float types.
+pub(crate) enum Precision<Single, Double> {
+    Single(Single),
+    Double(Double),
+}
+
+/// Evaluates `$body` with the value inside a [`Precision`].
+macro_rules! either {
+    ($precision:expr, |$inner:ident| $body:expr) => {
+        match $precision {
+            $crate::setup::Precision::Single($inner) => $body,
+            $crate::setup::Precision::Double($inner) => $body,
+        }
+    };
+}
+pub(crate) use either;

@@ -1,0 +1,1 @@
+"""A Flower app that tunes a ridge penalty for each feature."""
