@@ -62,5 +62,6 @@ End Problem.
     need do no more than hold losses of their own. *)
 Definition forced (n f : nat) (zeta_f B_f zeta_g B_g error : R) : Prop :=
   forall algorithm : (nat -> client R) -> R, exists clients S slope,
-    honest n f S /\ admissible clients S zeta_f B_f zeta_g B_g /\ is_hypergradient clients S slope /\
+    honest n f S /\ admissible clients S zeta_f B_f zeta_g B_g /\ is_hypergradient clients S slope
+      /\
     error <= slope (algorithm clients) * slope (algorithm clients).

@@ -40,7 +40,8 @@ Qed.
 Lemma two_runs s k a t p q : (a <= k)%nat -> (0 < k)%nat ->
   (forall i, In i (seq s a) -> t i = p) -> (forall i, In i (seq (s + a) (k - a)) -> t i = q) ->
   let w := INR a / INR k in
-  average (seq s k) t = w * p + (1 - w) * q /\ spread (seq s k) t = w * (1 - w) * ((p - q) * (p - q)).
+  average (seq s k) t = w * p + (1 - w) * q /\ spread (seq s k) t
+    = w * (1 - w) * ((p - q) * (p - q)).
 Proof.
   intros Ha Hk HA HB. pose proof (two_clusters _ _ t p q HA HB) as H.
   rewrite <- seq_app, <- plus_INR, !seq_length in H. replace (a + (k - a))%nat with k in H by lia.
@@ -63,8 +64,10 @@ Lemma robust_keeps_consensus n f d kappa rule v : (f < n)%nat -> (0 < d)%nat ->
   robust n f d kappa rule -> (forall j, rule (diagonal (dissent f)) j = v) -> v = 0.
 Proof.
   intros Hf Hd H Hv.
-  apply (robust_on_diagonal n f d kappa rule (seq f (n - f))) in Hv; [|easy..|apply honest_run; lia].
-  destruct (two_runs f (n - f) 0 (dissent f) 0 0) as [M V]; try lia; try (unfold dissent; now in_run).
+  apply (robust_on_diagonal n f d kappa rule (seq f (n - f))) in Hv;
+    [|easy..|apply honest_run; lia].
+  destruct (two_runs f (n - f) 0 (dissent f) 0 0)
+    as [M V]; try lia; try (unfold dissent; now in_run).
   rewrite M, V in Hv. apply Rsqr_0_uniq, Rle_antisym; [unfold Rsqr; lra|apply Rle_0_sqr].
 Qed.
 

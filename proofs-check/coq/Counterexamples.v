@@ -21,8 +21,10 @@ Section TrimmedMean.
 
   Lemma dragged_mean j : plain_mean n (diagonal dragged) j = L.
   Proof.
-    pose proof dragged_sizes as (E & ? & ?). unfold plain_mean. at_reals. unfold mean, average, diagonal.
-    rewrite seq_length. replace n with (f + (f - 1) + m + 1)%nat at 1 by lia. rewrite !seq_app, !sum_app.
+    pose proof dragged_sizes as (E & ? & ?). unfold plain_mean. at_reals.
+    unfold mean, average, diagonal.
+    rewrite seq_length. replace n with (f + (f - 1) + m + 1)%nat at 1 by lia.
+    rewrite !seq_app, !sum_app.
     rewrite (sum_run 0 f _ (INR m)), (sum_run _ (f - 1) _ (2 * L)), (sum_run _ m _ (- INR f)),
       (sum_run _ 1 _ ((INR m + 2) * L)) by (unfold dragged; now in_run).
     rewrite (minus_INR f), E by lia. simpl (INR 1). field. lra.
@@ -30,12 +32,14 @@ Section TrimmedMean.
 
   Lemma dragged_output j : tm n f d (diagonal dragged) j = average (seq f m) dragged.
   Proof.
-    unfold tm, by_distance. rewrite ranking_in_order, middle_seq; [easy|lia|]. intros i Hi. at_reals.
+    unfold tm, by_distance. rewrite ranking_in_order, middle_seq; [easy|lia|]. intros i Hi.
+    at_reals.
     rewrite (dist2_diagonal d _ _ L (dragged i)), (dist2_diagonal d _ _ L (dragged (S i)))
       by (easy || apply dragged_mean).
     apply Rmult_le_compat_l; [apply pos_INR|]. pose proof dragged_sizes as (E & Hm & Pf).
     assert (1 * L <= INR m * L) by (apply Rmult_le_compat_r; lra).
-    assert (Grows : forall a b, - b <= a <= b \/ b <= a <= - b -> a * a <= b * b) by (clear; intros; nra).
+    assert (Grows : forall a b, - b <= a <= b \/ b <= a <= - b -> a * a <= b * b)
+      by (clear; intros; nra).
     apply Grows. unfold dragged. by_index; lra.
   Qed.
 
@@ -44,7 +48,8 @@ Section TrimmedMean.
     pose proof dragged_sizes as (E & Hm & Pf).
     rewrite <- (seq_length m f) at 2. rewrite <- sum_average by (rewrite seq_length; lia).
     assert (Above : forall i, 0 <= dragged i + INR f).
-    { intros i. assert (0 <= INR m * L) by (apply Rmult_le_pos; lra). unfold dragged. by_index; lra. }
+    { intros i. assert (0 <= INR m * L) by (apply Rmult_le_pos; lra). unfold dragged.
+      by_index; lra. }
     pose proof (sum_term f (seq f m) _ ltac:(apply in_seq; lia) Above) as H. cbv beta in H.
     rewrite sum_plus, sum_const, seq_length in H.
     replace (dragged f) with (2 * L) in H by (unfold dragged; now by_index). lra.
@@ -96,7 +101,8 @@ Qed.
 Theorem mean_not_robust n f d kappa : (0 < f < n)%nat -> (0 < d)%nat ->
   ~ robust n f d kappa (plain_mean n).
 Proof.
-  intros Hf Hd H. apply (robust_keeps_consensus _ _ _ _ _ (average (seq 0 n) (dissent f))) in H; try easy.
+  intros Hf Hd H. apply (robust_keeps_consensus _ _ _ _ _ (average (seq 0 n) (dissent f))) in H;
+    try easy.
   pose proof (weighted_dissent n f (fun _ => 1) Hf (fun _ => Rlt_0_1)) as P. cbv beta in P.
   rewrite sum_scale, sum_const, Rmult_1_l, Rmult_1_r in P. unfold average in H. lra.
 Qed.

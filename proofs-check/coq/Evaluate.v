@@ -33,4 +33,14 @@ Definition rows_of {T} `{arithmetic T} (values : list (list T)) (i j : nat) : T 
 Definition entries {T} (d : nat) (v : nat -> T) : list T := map v (seq 0 d).
 
 (** Numerators and denominators in turn. *)
-Definition fractions (values : list Q) : list Z := flat_map (fun q => [Qnum q; Zpos (Qden q)]) values.
+Definition fractions (values : list Q) : list Z :=
+  flat_map (fun q => [Qnum q; Zpos (Qden q)]) values.
+
+(** The top eigenvalue of the covariance, for rows of length 2. *)
+Definition top_in_plane (S : list nat) (x : nat -> nat -> float) : float :=
+  let mu := stored 2 (mean_of S x) in
+  let moment j k := total S (fun i => (x i j - mu j) * (x i k - mu k))%float in
+  let a := moment 0%nat 0%nat in
+  let b := moment 0%nat 1%nat in
+  let c := moment 1%nat 1%nat in
+  ((a + c + PrimFloat.sqrt ((a - c) * (a - c) + 4 * b * b)) / count (2 * length S))%float.

@@ -21,6 +21,13 @@ Proof. apply sum_ext. intros. lra. Qed.
 Lemma variance_nonneg d S x : 0 <= variance d S x.
 Proof. apply average_nonneg. intros. apply dist2_nonneg. Qed.
 
+Lemma variance_perm d A B x : Permutation A B -> variance d A x = variance d B x.
+Proof.
+  intros P. unfold variance, dist2, mean, average.
+  rewrite (sum_perm _ _ _ P), (Permutation_length P).
+  f_equal. apply sum_ext. intros i _. apply sum_ext. intros j _. now rewrite (sum_perm _ _ _ P).
+Qed.
+
 Lemma variance_by_columns d S x :
   variance d S x = sum (seq 0 d) (fun j => spread S (fun i => x i j)).
 Proof. unfold variance, spread, dist2, average at 1 2. now rewrite sum_swap, sum_over. Qed.
@@ -71,7 +78,8 @@ Proof.
   assert (PT : 0 < size T) by (apply size_pos; lia). pose proof (pos_INR (length U)) as PU.
   assert (Exact : size T * (u * u) <= size U * spread S t).
   { apply (Rmult_le_reg_l (size T + size U)); [lra|].
-    assert (C : size T * (u * u) <= sum T (fun i => e i * e i)) by (apply (Rmult_le_reg_l (size T)); lra).
+    assert (C : size T * (u * u) <= sum T (fun i => e i * e i))
+      by (apply (Rmult_le_reg_l (size T)); lra).
     apply (Rmult_le_compat_l _ _ _ PU) in C. apply (f_equal (Rmult (size U))) in HV. lra. }
   replace (_ * spread S t) with (INR q * spread S t / INR (length S - q)) by lra.
   apply le_over; [apply lt_0_INR; lia|].
@@ -95,6 +103,7 @@ Proof.
   apply subset_variance; auto. lia.
 Qed.
 
+Definition origin : vector := fun _ => 0.
 Definition dist (d : nat) (u v : vector) : R := sqrt (dist2 d u v).
 
 Lemma dist_nonneg d u v : 0 <= dist d u v.
@@ -146,4 +155,43 @@ Proof.
   rewrite (sum_ext S _ (fun i => (mean S x j - v j) * (x i j - v j))) by (intros; lra).
   rewrite sum_scale, sum_minus, sum_const, (sum_average S (fun i => x i j)) by easy.
   fold (mean S x j). lra.
+Qed.
+
+Lemma distances_at_least d S x v : (0 < length S)%nat ->
+  size S * dist d v (mean S x) <= sum S (fun i => dist d v (x i)).
+Proof.
+  intros HS. destruct (dist_nonneg d v (mean S x)) as [P| <-].
+  - apply (Rmult_le_reg_l _ _ _ P). rewrite <- sum_scale, Rmult_comm, Rmult_assoc, dist_squared.
+    rewrite <- sum_inner by easy. apply sum_le. intros i _.
+    rewrite Rmult_comm, !(dist_sym d v). apply inner_bounds.
+  - rewrite Rmult_0_r. apply sum_nonneg. intros. apply dist_nonneg.
+Qed.
+
+Lemma two_legs d u v w a A b B : 0 <= a -> 0 <= A -> 0 <= b -> 0 <= B ->
+  dist2 d u v <= a * A -> dist2 d v w <= b * B -> dist2 d u w <= (a + b) * (A + B).
+Proof.
+  intros Ha HA Hb HB H1%dist_le H2%dist_le; try easy.
+  assert (T : dist d u w <= sqrt a * sqrt A + sqrt b * sqrt B)
+    by (pose proof (triangle d u v w); lra).
+  pose proof (dist_nonneg d u w) as P. pose proof (Rmult_le_compat _ _ _ _ P P T T).
+  rewrite <- dist_squared, <- (sqrt_sqrt a), <- (sqrt_sqrt A), <- (sqrt_sqrt b), <- (sqrt_sqrt B)
+    by easy.
+  pose proof (pow2_ge_0 (sqrt a * sqrt B - sqrt b * sqrt A)). lra.
+Qed.
+
+(** Two sums of differences that make up k·(u - w). *)
+Lemma dist_by_parts d A B x p u w k :
+  (forall j, k * (u j - w j) = sum A (fun i => x i j - p j) - sum B (fun i => x i j - p j)) ->
+  k * dist d u w <= sum A (fun i => dist d (x i) p) + sum B (fun i => dist d (x i) p).
+Proof.
+  intros H. destruct (dist_nonneg d u w) as [P| <-].
+  2: { rewrite Rmult_0_r. apply Rplus_le_le_0_compat; apply sum_nonneg; intros; apply dist_nonneg. }
+  assert (E : k * dist2 d u w = sum A (fun i => inner d u w (x i) p) + sum B
+    (fun i => - inner d u w (x i) p)).
+  { rewrite sum_opp. unfold inner, dist2.
+    rewrite (sum_swap A), (sum_swap B), <- sum_opp, <- sum_plus, <- sum_scale.
+    apply sum_ext. intros j _. rewrite !sum_scale, <- Rmult_assoc, H. lra. }
+  rewrite <- dist_squared in E. apply (Rmult_le_reg_l _ _ _ P).
+  rewrite Rmult_plus_distr_l, <- !sum_scale, (Rmult_comm _ (k * _)), Rmult_assoc, E.
+  apply Rplus_le_compat; apply sum_le; intros i _; pose proof (inner_bounds d u w (x i) p); lra.
 Qed.

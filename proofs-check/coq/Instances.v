@@ -51,7 +51,8 @@ Section Instance.
 
   Definition coupling : T := if shape then zero else zero - count 1.
   Definition upper_scale : T := if shape then count 1 else count 1 / count 2.
-  Definition sign (g : group) : T := match g with First => count 1 | Middle => zero | Last => coupling end.
+  Definition sign (g : group) : T :=
+    match g with First => count 1 | Middle => zero | Last => coupling end.
 
   Definition odds : T := count f / count (n - 2 * f).
   Definition margin (B : T) : T := count 1 - odds * square B.

@@ -12,7 +12,8 @@ Proof. intros. apply (nearest_sum n f); auto. intros. apply dist2_nonneg. Qed.
 (** A point with a low score is near the honest mean. *)
 Lemma near_by_score n f d e S x v : honest n f S -> (e < n - f)%nat ->
   dist d v (mean S x)
-  <= sqrt (score n d e x v / INR (n - f - e)) + sqrt (INR e / INR (n - f - e)) * sqrt (variance d S x).
+  <= sqrt (score n d e x v / INR (n - f - e)) + sqrt (INR e / INR (n - f - e)) * sqrt
+    (variance d S x).
 Proof.
   intros HS He. unfold score, by_distance. at_reals. set (key i := dist2 d v (x i)).
   destruct (nearest n key (n - e)) as (HL & Far & HP & _); [lia|]. set (Near := firstn _ _) in *.
@@ -30,26 +31,37 @@ Proof.
     rewrite <- HS. apply subset_variance; auto. lia.
 Qed.
 
+Lemma honest_scores n f d e S x : honest n f S -> (f <= e)%nat -> (f < n)%nat ->
+  sum S (fun i => score n d e x (x i)) <= size S * (2 * INR (n - f) * variance d S x).
+Proof.
+  intros HS He Hf. pose proof HS as (_ & _ & HL). rewrite <- HL, <- sum_pairs by lia.
+  apply sum_le. intros. now apply (score_at_most n f).
+Qed.
+
+Lemma within_krum_kappa n f d e S x v : (e < n - f)%nat ->
+  dist d v (mean S x) <= sqrt (2 * INR (n - f) * variance d S x / INR (n - f - e))
+                         + sqrt (INR e / INR (n - f - e)) * sqrt (variance d S x) ->
+  dist2 d v (mean S x) <= krum_kappa_without n f e * variance d S x.
+Proof.
+  intros He H. pose proof (variance_nonneg d S x) as HV. pose proof (pos_INR (n - f)).
+  assert (Hk : 0 < INR (n - f - e)) by (apply lt_0_INR; lia). pose proof (sqrt_lt_R0 _ Hk).
+  rewrite !sqrt_div_alt, sqrt_mult in H by lra. unfold krum_kappa_without. at_reals.
+  replace (INR 2) with 2 by (simpl; lra). set (c := sqrt (2 * INR (n - f)) + sqrt (INR e)).
+  replace (c * c / _) with (c / sqrt (INR (n - f - e)) * (c / sqrt (INR (n - f - e))))
+    by (rewrite <- (sqrt_sqrt (INR (n - f - e))) at 3 by lra; field; lra).
+  apply dist2_le; [easy|]. unfold c. lra.
+Qed.
+
 Lemma krum_without_robust n f d e : (f <= e < n - f)%nat ->
   robust n f d (krum_kappa_without n f e) (krum_without n d e).
 Proof.
-  intros He x S HS. pose proof HS as (_ & Hn & HL). pose proof (variance_nonneg d S x) as HV.
-  assert (Hh : 0 < INR (n - f)) by (apply lt_0_INR; lia).
-  assert (Hk : 0 < INR (n - f - e)) by (apply lt_0_INR; lia).
-  set (v := krum_without n d e x).
-  assert (Low : score n d e x v <= 2 * INR (n - f) * variance d S x).
-  { apply (Rmult_le_reg_l _ _ _ Hh). rewrite <- HL, <- sum_pairs by lia. apply sum_at_least.
-    intros i Hi. eapply Rle_trans; [apply (ranking_head n (fun i => score n d e x (x i)) i); auto|].
-    now apply (score_at_most n f). }
-  pose proof (near_by_score n f d e S x v HS ltac:(lia)) as H. rewrite !sqrt_div_alt in H by easy.
-  apply sqrt_le_1_alt in Low. rewrite sqrt_mult in Low by lra.
-  pose proof (sqrt_lt_R0 _ Hk) as Hr. unfold krum_kappa_without. at_reals.
-  change (INR 2) with (1 + 1). replace (1 + 1) with 2 by lra.
-  set (c := sqrt (2 * INR (n - f)) + sqrt (INR e)).
-  replace (c * c / _) with (c / sqrt (INR (n - f - e)) * (c / sqrt (INR (n - f - e))))
-    by (rewrite <- (sqrt_sqrt (INR (n - f - e))) at 3 by lra; field; lra).
-  apply dist2_le; [easy|].
-  apply (Rmult_le_compat_r _ _ _ (Rlt_le _ _ (Rinv_0_lt_compat _ Hr))) in Low. unfold c. lra.
+  intros He x S HS. pose proof HS as (_ & Hn & HL). apply within_krum_kappa; [easy|].
+  eapply Rle_trans; [now apply (near_by_score n f d e)|].
+  apply Rplus_le_compat_r, sqrt_le_1_alt, Rmult_le_compat_r;
+    [apply Rlt_le, Rinv_0_lt_compat, lt_0_INR; lia|].
+  apply (Rmult_le_reg_l (size S)); [apply size_pos; lia|].
+  eapply Rle_trans; [|apply (honest_scores n f d e); auto; lia].
+  apply sum_at_least. intros i Hi. apply (ranking_head n (fun i => score n d e x (x i))). auto.
 Qed.
 
 Theorem krum_robust n f d : (2 * f < n)%nat -> robust n f d (krum_kappa n f) (krum n f d).
@@ -86,7 +98,8 @@ Proof.
   - apply sum_nonneg. intros. apply dist2_nonneg.
   - eapply Rle_trans; [|apply (sum_at_least _ _ c)]; [apply Rmult_le_compat_r, le_INR; [easy|lia]|].
     intros i [Hi Hout]%filter_In. destruct in_dec as [|Hs]; [easy|]. rewrite in_seq in Hs.
-    apply H; [|easy]. assert (In i (seq 0 n)) as ?%in_seq by (rewrite <- HP; auto with datatypes). lia.
+    apply H; [|easy]. assert (In i (seq 0 n)) as ?%in_seq by (rewrite <- HP; auto with datatypes).
+    lia.
 Qed.
 
 Theorem krum_tight f d kappa : (0 < f)%nat -> (0 < d)%nat ->
@@ -104,13 +117,15 @@ Proof.
   { destruct (two_runs f (3 * f - f) f t 1 0) as [M V]; try lia; try (unfold t; now in_run).
     rewrite M, V, Eh in H. replace (INR f / _) with (/ 2) in H by (field; lra). lra. }
   intros j. unfold krum, krum_without. rewrite ranking_tie; [unfold diagonal, t; now by_index|].
-  assert (D : forall i k, dist2 d (diagonal t i) (diagonal t k) = INR d * ((t i - t k) * (t i - t k)))
+  assert (D : forall i k, dist2 d (diagonal t i) (diagonal t k) = INR d *
+    ((t i - t k) * (t i - t k)))
     by (intros; now apply dist2_diagonal).
   intros i Hi. apply (Rle_trans _ (INR (3 * f - f - f) * INR d)).
   - eapply Rle_trans; [apply (score_at_most _ f); [apply (honest_run _ _ 0)|]; lia|].
     replace (3 * f - f)%nat with (f + (3 * f - f - f))%nat at 1 by lia.
     rewrite seq_app, sum_app, (sum_run 0 _ _ 0), (sum_run _ _ _ (INR d)); [lra|..];
       intros k ?%in_seq; rewrite D; unfold t; by_index; lra.
-  - apply (score_at_least _ _ _ _ _ (if i <? f then 0 else if i <? 2 * f then f else 2 * f)%nat); [easy|].
+  - apply (score_at_least _ _ _ _ _ (if i <? f then 0 else if i <? 2 * f then f else 2 * f)%nat);
+      [easy|].
     intros k Hk. rewrite D. unfold t. by_index; lra.
 Qed.

@@ -24,23 +24,27 @@ Section Bound.
   Lemma errors_add_up x : 2 * least <= error true x + error false x.
   Proof.
     pose proof (shift_nonneg zeta_f B_f Zf) as PU. pose proof (shift_nonneg zeta_g B_g Zg) as PL.
-    unfold error, hypergradient, best_y, least, least_error, G, gap in *. cbn [outer sign]. in_reals.
+    unfold error, hypergradient, best_y, least, least_error, G, gap in *. cbn [outer sign].
+    in_reals.
     set (U := shift n f zeta_f B_f) in *. set (L := shift n f zeta_g B_g) in *.
     set (p := x - _). set (q := x - _).
     assert (Apart : q = p + (1 - coupling shape) * L) by (unfold p, q; lra).
     set (a := clip radius p - _). set (b := clip radius q - _).
-    assert (Cases : b - a = (1 - coupling shape) * (U + L) \/ a <= - (3 / 2 * (U + L)) \/ 3 / 2 * (U + L) <= b).
+    assert (Cases : b - a = (1 - coupling shape) * (U + L) \/ a <= - (3 / 2 * (U + L)) \/ 3 / 2 *
+      (U + L) <= b).
     { unfold a, b. clearbody p q. destruct radius as [r|]; [|left; cbn [clip]; lra].
       cbn [wider] in Hradius. assert (Hr : 0 <= r) by lra. revert Apart.
       unfold coupling. by_clip r p Hr; by_clip r q Hr; destruct shape; in_reals; lra. }
     assert (PG : 0 <= U + L) by lra. revert Cases PG. generalize (U + L) a b. clear.
-    intros G a b Cases PG. pose proof (pow2_ge_0 (a + b)). pose proof (pow2_ge_0 a). pose proof (pow2_ge_0 b).
+    intros G a b Cases PG. pose proof (pow2_ge_0 (a + b)). pose proof (pow2_ge_0 a).
+    pose proof (pow2_ge_0 b).
     unfold coupling in Cases. destruct shape; in_reals; destruct Cases as [|[|]]; nra.
   Qed.
 
   Theorem bilevel_lower_bound x : exists scenario, least <= error scenario x.
   Proof.
-    pose proof (errors_add_up x). destruct (Rle_dec least (error true x)); [exists true|exists false]; lra.
+    pose proof (errors_add_up x).
+    destruct (Rle_dec least (error true x)); [exists true|exists false]; lra.
   Qed.
 
   (** An output that is [output k] with probability [chance k]. *)
@@ -63,23 +67,29 @@ Section Bound.
     assert (Inside : forall v, - G <= v <= G -> clip radius v = v).
     { intros v Hv. destruct radius as [r|]; [|easy]. cbn [wider] in Hradius.
       assert (Hr : 0 <= r) by lra. by_clip r v Hr; lra. }
-    exists (if shape then G / 2 else 0). intros scenario. unfold error, hypergradient, least, least_error.
-    rewrite Inside; unfold best_y, sign, coupling, G, gap; destruct shape, scenario; cbn [outer]; in_reals;
+    exists (if shape then G / 2 else 0). intros scenario.
+    unfold error, hypergradient, least, least_error.
+    rewrite Inside; unfold best_y, sign, coupling, G, gap; destruct shape, scenario; cbn [outer];
+      in_reals;
       try field; lra.
   Qed.
 End Bound.
 
 Lemma bound_is_forced shape n f zeta_f B_f zeta_g B_g :
-  (0 < f)%nat -> (2 * f < n)%nat -> 0 <= zeta_f -> 0 <= zeta_g -> 0 < margin n f B_f -> 0 < margin n f B_g ->
+  (0 < f)%nat -> (2 * f < n)%nat -> 0 <= zeta_f -> 0 <= zeta_g -> 0 < margin n f B_f ->
+    0 < margin n f B_g ->
   forced n f zeta_f B_f zeta_g B_g (least_error shape n f zeta_f B_f zeta_g B_g).
 Proof.
   intros Hf Hn Zf Zg Df Dg algorithm. pose proof (gap_nonneg n f zeta_f B_f zeta_g B_g Zf Zg).
   set (radius := huber_radius n f zeta_f B_f zeta_g B_g).
-  assert (Hr : radius = 1 + 3 / 2 * gap n f zeta_f B_f zeta_g B_g) by (unfold radius, huber_radius; in_reals; field).
+  assert (Hr : radius = 1 + 3 / 2 * gap n f zeta_f B_f zeta_g B_g)
+    by (unfold radius, huber_radius; in_reals; field).
   set (clients := instance shape n f zeta_f B_f zeta_g B_g (Some radius)).
-  destruct (bilevel_lower_bound shape n f zeta_f B_f zeta_g B_g (Some radius) Zf Zg) with (x := algorithm clients)
+  destruct (bilevel_lower_bound shape n f zeta_f B_f zeta_g B_g (Some radius) Zf Zg)
+    with (x := algorithm clients)
     as [scenario Errs]; [cbn [wider]; lra|].
-  exists clients, (honest_in n f scenario), (hypergradient shape n f zeta_f B_f zeta_g B_g (Some radius) scenario).
+  exists clients, (honest_in n f scenario),
+    (hypergradient shape n f zeta_f B_f zeta_g B_g (Some radius) scenario).
   split; [apply honest_in_honest; lia|]. split; [apply instances_admissible; auto; lra|].
   split; [apply hypergradient_is_right; auto; cbn [wider]; lra|exact Errs].
 Qed.
@@ -92,10 +102,12 @@ Lemma margin_by_headroom n f B : (0 < n)%nat -> 0 < headroom n f B ->
 Proof.
   intros Pn%lt_0_INR H.
   assert (Room : 0 < INR n - INR f * (2 + B * B)).
-  { replace (_ - _) with (INR n * headroom n f B) by (unfold headroom; field; lra). now apply Rmult_lt_0_compat. }
+  { replace (_ - _) with (INR n * headroom n f B) by (unfold headroom; field; lra).
+    now apply Rmult_lt_0_compat. }
   pose proof (Rmult_le_pos _ _ (pos_INR f) (pow2_ge_0 B)).
   assert (Hn : (2 * f < n)%nat) by (apply INR_lt; rewrite mult_INR; simpl; lra).
-  assert (Hm : INR (n - 2 * f) = INR n - 2 * INR f) by (rewrite minus_INR, mult_INR by lia; simpl; lra).
+  assert (Hm : INR (n - 2 * f) = INR n - 2 * INR f)
+    by (rewrite minus_INR, mult_INR by lia; simpl; lra).
   assert (E : margin n f B = headroom n f B * (INR n / INR (n - 2 * f)))
     by (unfold margin, odds, headroom; in_reals; rewrite Hm; field; lra).
   repeat split; [easy| |easy]. rewrite E. apply Rmult_lt_0_compat, Rdiv_lt_0_compat; lra.
@@ -116,7 +128,8 @@ Proof.
   assert (G : gap n f zeta_f B_f zeta_g B_g = sqrt c * (zeta_f + k * zeta_g)).
   { unfold gap, shift. at_reals. rewrite Ef, Eg. unfold odds. at_reals.
     replace (_ / (headroom n f B_f * _)) with c by (unfold c; field; lra).
-    replace (_ / (headroom n f B_g * _)) with (c * (headroom n f B_f / headroom n f B_g)) by (unfold c; field; lra).
+    replace (_ / (headroom n f B_g * _)) with (c * (headroom n f B_f / headroom n f B_g))
+      by (unfold c; field; lra).
     rewrite sqrt_mult_alt by easy. fold k. lra. }
   assert (Square : square (gap n f zeta_f B_f zeta_g B_g) = c * (zeta_f + k * zeta_g) ^ 2).
   { rewrite G. rewrite <- (sqrt_sqrt c Pc) at 2. at_reals. ring. }
@@ -135,11 +148,13 @@ Proof.
   rewrite Rmult_1_l in E. unfold k. rewrite <- E. now apply bound_is_forced.
 Qed.
 
-Theorem corollary_1 n f zeta_f zeta_g : (0 < f)%nat -> (2 * f < n)%nat -> 0 <= zeta_f -> 0 <= zeta_g ->
+Theorem corollary_1 n f zeta_f zeta_g : (0 < f)%nat -> (2 * f < n)%nat -> 0 <= zeta_f ->
+  0 <= zeta_g ->
   let delta := INR f / INR n in
   forced n f zeta_f 0 zeta_g 0 (delta * (zeta_f + zeta_g) ^ 2 / (1 - 2 * delta)).
 Proof.
-  intros Hf Hn Zf Zg delta. assert (E : headroom n f 0 = 1 - 2 * delta) by (unfold headroom, delta; lra).
+  intros Hf Hn Zf Zg delta.
+  assert (E : headroom n f 0 = 1 - 2 * delta) by (unfold headroom, delta; lra).
   assert (P : 0 < headroom n f 0).
   { apply lt_INR in Hn. rewrite mult_INR in Hn. simpl in Hn. pose proof (pos_INR f).
     replace (headroom n f 0) with ((INR n - 2 * INR f) / INR n) by (unfold headroom; field; lra).

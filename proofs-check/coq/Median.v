@@ -24,25 +24,30 @@ Section Towards.
       repeat split; [apply le_over; lra|apply over_le; lra|field; lra].
   Qed.
 
+  Lemma sum_cosines :
+    sum (seq 0 n) cosine = inner d (pull n d x v) origin u v / dist d u v - copies n d x v.
+  Proof.
+    unfold inner, pull, copies, origin. at_reals.
+    erewrite (sum_ext (seq 0 d)) by (intros; now rewrite Rminus_0_r, Rmult_comm, <- sum_scale).
+    rewrite sum_swap, <- sum_over, <- sum_minus. apply sum_ext. intros i _.
+    unfold cosine. destruct Rle_dec.
+    - rewrite (sum_flat _ _ 0) by (intros; lra). simpl. lra.
+    - rewrite (sum_ext _ _ (fun j => (x i j - v j) * (u j - v j) / dist d v (x i)))
+        by (intros; lra).
+      rewrite sum_over. unfold inner. field. lra.
+  Qed.
+
   Lemma cosines_below_residual : sum (seq 0 n) cosine <= residual n d x v.
   Proof.
-    set (origin (_ : nat) := 0).
-    assert (E : sum (seq 0 n) cosine = inner d (pull n d x v) origin u v / dist d u v - copies n d x v).
-    { unfold inner, pull, copies, origin. at_reals.
-      erewrite (sum_ext (seq 0 d)) by (intros; now rewrite Rminus_0_r, Rmult_comm, <- sum_scale).
-      rewrite sum_swap, <- sum_over, <- sum_minus. apply sum_ext. intros i _.
-      unfold cosine. destruct Rle_dec.
-      - rewrite (sum_flat _ _ 0) by (intros; lra). simpl. lra.
-      - rewrite (sum_ext _ _ (fun j => (x i j - v j) * (u j - v j) / dist d v (x i))) by (intros; lra).
-        rewrite sum_over. unfold inner. field. lra. }
     destruct (inner_bounds d (pull n d x v) origin u v) as [_ B]. apply over_le in B; [|easy].
-    rewrite E. unfold residual. at_reals. fold origin. destruct Rle_dec; lra.
+    rewrite sum_cosines. unfold residual. at_reals. fold origin. destruct Rle_dec; lra.
   Qed.
 
   (** Otherwise a short step towards u would lower the total distance. *)
   Lemma cosines_at_median : geometric_median n d x v -> sum (seq 0 n) cosine <= 0.
   Proof.
-    intros Least. set (E := dist d u v) in *. set (K := sum (seq 0 n) (fun i => 1 / (2 * dist d v (x i)))).
+    intros Least. set (E := dist d u v) in *.
+    set (K := sum (seq 0 n) (fun i => 1 / (2 * dist d v (x i)))).
     assert (HK : 0 <= K).
     { apply sum_nonneg. intros i _. pose proof (dist_nonneg d v (x i)). apply over_nonneg; lra. }
     enough (Step : forall t, 0 < t -> sum (seq 0 n) cosine <= t * K).
@@ -52,10 +57,12 @@ Section Towards.
     intros t Ht. set (moved j := v j + t / E * (u j - v j)). specialize (Least moved).
     unfold total_distance in Least. at_reals.
     assert (Each : sum (seq 0 n) (fun i => dist d moved (x i))
-                   <= sum (seq 0 n) (fun i => dist d v (x i) - t * cosine i + t * t * (1 / (2 * dist d v (x i))))).
+                   <= sum (seq 0 n) (fun i => dist d v (x i) - t * cosine i + t * t *
+                     (1 / (2 * dist d v (x i))))).
     { apply sum_le. intros i _. destruct (cosine_spec i) as [_ Hc].
       assert (D : dist2 d moved (x i)
-                  = dist2 d v (x i) - 2 * (t / E) * inner d (x i) v u v + t / E * (t / E) * dist2 d u v).
+                  = dist2 d v (x i) - 2 * (t / E) * inner d (x i) v u v + t / E * (t / E) * dist2 d
+                    u v).
       { unfold dist2, inner. rewrite <- !sum_scale, <- sum_minus, <- sum_plus.
         apply sum_ext. intros. unfold moved. ring. }
       rewrite Hc, <- !dist_squared in D. fold E in D. pose proof (dist_nonneg d v (x i)) as P.
@@ -64,7 +71,8 @@ Section Towards.
       assert (D' : b * b = a * a - 2 * t * a * cosine i + t * t) by (rewrite D; field; lra).
       clear D. destruct P as [P|P].
       - apply (Rmult_le_reg_l (2 * a)); [lra|]. pose proof (pow2_ge_0 (a - b)).
-        replace (2 * a * (_ + _)) with (2 * a * a - 2 * t * a * cosine i + t * t) by (field; lra). lra.
+        replace (2 * a * (_ + _)) with (2 * a * a - 2 * t * a * cosine i + t * t) by (field; lra).
+        lra.
       - rewrite <- P, Copy in * by easy. unfold Rdiv. rewrite Rmult_0_r, Rinv_0.
         apply le_of_squares; lra. }
     rewrite sum_plus, sum_minus, !sum_scale in Each. fold K in Each. apply (Rmult_le_reg_l t); lra.
@@ -88,19 +96,23 @@ Proof.
   { apply (Rmult_le_reg_l _ _ _ HE). rewrite <- sum_scale.
     replace (E * (size S * E)) with (size S * dist2 d v (mean S x)) by (rewrite <- Square; lra).
     rewrite <- sum_inner by lia. apply sum_le. intros i _. destruct (Spec i) as [_ ->].
-    rewrite (Rmult_comm E). apply Rmult_le_compat_r, Rmult_le_compat_l, Rmax_l; [lra|apply dist_nonneg]. }
+    rewrite (Rmult_comm E).
+    apply Rmult_le_compat_r, Rmult_le_compat_l, Rmax_l; [lra|apply dist_nonneg]. }
   assert (Small : sum S (fun i => p i * p i) <= (size S + INR f + rho) / 2).
   { destruct (sum_attackers n f S HS) as (Attackers & <- & Split); [lia|]. rewrite Split in H.
     pose proof (sum_at_least Attackers c (-1) (fun i _ => proj1 (proj1 (Spec i)))).
-    apply (Rle_trans _ (sum S (fun i => (1 + c i) / 2))); [|rewrite sum_over, sum_plus, sum_const; lra].
+    apply (Rle_trans _ (sum S (fun i => (1 + c i) / 2)));
+      [|rewrite sum_over, sum_plus, sum_const; lra].
     apply sum_le. intros i _. destruct (Spec i) as [B _]. unfold p, Rmax. clearbody c. clear - B.
     destruct Rle_dec; nra. }
   pose proof (cauchy_schwarz S (fun i => dist d v (x i)) p) as C. cbv beta in C.
   apply (Rmult_le_compat_l _ _ _ (sum_squares_nonneg S (fun i => dist d v (x i)))) in Small.
   assert (P : 0 <= size S * E) by (apply Rmult_le_pos; lra).
-  pose proof (Rle_trans _ _ _ (Rmult_le_compat _ _ _ _ P P Reach Reach) (Rle_trans _ _ _ C Small)) as B.
+  pose proof (Rle_trans _ _ _ (Rmult_le_compat _ _ _ _ P P Reach Reach) (Rle_trans _ _ _ C Small))
+    as B.
   rewrite (sum_ext _ _ _ (fun i _ => dist_squared d v (x i))), sum_dist2 in B by lia.
-  replace (_ * variance d S x) with ((INR n + rho) * variance d S x / (INR (n - 2 * f) - rho)) by lra.
+  replace (_ * variance d S x) with ((INR n + rho) * variance d S x / (INR (n - 2 * f) - rho))
+    by lra.
   apply le_over; [lra|]. replace n with (length S + f)%nat at 2 by lia.
   replace (n - 2 * f)%nat with (length S - f)%nat by lia. rewrite plus_INR, minus_INR by lia.
   rewrite <- Square in *. apply (Rmult_le_reg_l _ _ _ Hh). clear - B. lra.
@@ -127,5 +139,6 @@ Theorem exact_gm_robust n f d rule : (2 * f < n)%nat ->
   (forall x, geometric_median n d x (rule x)) -> robust n f d (INR n / INR (n - 2 * f)) rule.
 Proof.
   intros Hn H x S HS. rewrite <- (Rplus_0_r (INR n)), <- (Rminus_0_r (INR (n - 2 * f))).
-  apply near_by_cosines; [easy|split; [lra|apply lt_0_INR; lia]|]. intros. now apply cosines_at_median.
+  apply near_by_cosines; [easy|split; [lra|apply lt_0_INR; lia]|]. intros.
+  now apply cosines_at_median.
 Qed.

@@ -5,7 +5,8 @@ From Byzopt Require Export Bilevel Clusters.
 Ltac in_reals := at_reals; cbn [INR] in *.
 
 Lemma slope_by_remainder t slope K :
-  (forall x h, exists e, 0 <= e <= h * h /\ t (x + h) = t x + slope x * h + K * e) -> has_slope t slope.
+  (forall x h, exists e, 0 <= e <= h * h /\ t (x + h) = t x + slope x * h + K * e) ->
+    has_slope t slope.
 Proof.
   intros H x eps Heps. pose proof (Rabs_pos K) as PK.
   assert (P : 0 < eps / (Rabs K + 1)) by (apply Rdiv_lt_0_compat; lra).
@@ -24,7 +25,8 @@ Definition wider (least : R) (radius : option R) : Prop :=
   match radius with Some r => least <= r | None => True end.
 
 Lemma clip_cases r v : 0 <= r ->
-  r <= v /\ clip (Some r) v = r \/ v <= - r /\ clip (Some r) v = - r \/ - r <= v <= r /\ clip (Some r) v = v.
+  r <= v /\ clip (Some r) v = r \/ v <= - r /\ clip (Some r) v = - r \/ - r <= v
+    <= r /\ clip (Some r) v = v.
 Proof. intros. unfold clip. in_reals. repeat destruct Rle_dec; lra. Qed.
 
 Ltac by_clip r v H := destruct (clip_cases r v H) as [[? ->]|[[? ->]|[? ->]]].
@@ -64,7 +66,8 @@ Qed.
 Lemma member_truthful radius lambda alpha a gamma b : wider 0 radius ->
   truthful (member radius lambda alpha a gamma b).
 Proof.
-  intros Hr. repeat split; intros z; unfold member; cbn [upper upper_x upper_y lower lower_x lower_y lower_xy lower_yy]; in_reals.
+  intros Hr. repeat split; intros z; unfold member;
+    cbn [upper upper_x upper_y lower lower_x lower_y lower_xy lower_yy]; in_reals.
   - apply (huber_slope radius _ _ alpha 1 (- z) (- a) 0 Hr); intros x;
       replace (1 * x + - z) with (x - z) by lra; lra.
   - apply (huber_slope radius _ _ alpha (-1) z 0 (- a * z) Hr); intros y;
@@ -81,7 +84,8 @@ Proof.
   apply Rabs_le. by_clip r v H; by_clip r w H; lra.
 Qed.
 
-Lemma huber_lipschitz r v w : 0 <= r -> Rabs (huber (Some r) v - huber (Some r) w) <= r * Rabs (v - w).
+Lemma huber_lipschitz r v w : 0 <= r ->
+  Rabs (huber (Some r) v - huber (Some r) w) <= r * Rabs (v - w).
 Proof.
   intros H. assert (Half : forall v w, huber (Some r) v - huber (Some r) w <= r * Rabs (v - w)).
   { clear v w. intros v w. destruct (huber_remainder (Some r) v (w - v) H) as [B _].
@@ -94,13 +98,15 @@ Qed.
 (** t is c·s(y - λx) plus a constant, where s does not stretch. *)
 Lemma lipschitz_through (s : R -> R) c lambda t :
   (forall v w, Rabs (s v - s w) <= Rabs (v - w)) ->
-  (forall x y x' y', t x y - t x' y' = c * (s (lambda * x - y) - s (lambda * x' - y'))) -> lipschitz t.
+  (forall x y x' y', t x y - t x' y' = c * (s (lambda * x - y) - s (lambda * x' - y'))) ->
+    lipschitz t.
 Proof.
   intros Hs Ht. exists (Rabs c * (Rabs lambda + 1)). intros x y x' y'.
   rewrite Ht, Rabs_mult, Rmult_assoc. apply Rmult_le_compat_l; [apply Rabs_pos|].
   eapply Rle_trans; [apply Hs|]. replace (_ - _) with (lambda * (x - x') + - (y - y')) by lra.
   eapply Rle_trans; [apply Rabs_triang|]. rewrite Rabs_mult, Rabs_Ropp.
-  pose proof (Rabs_pos (x - x')). pose proof (Rmult_le_pos _ _ (Rabs_pos lambda) (Rabs_pos (y - y'))). lra.
+  pose proof (Rabs_pos (x - x')).
+  pose proof (Rmult_le_pos _ _ (Rabs_pos lambda) (Rabs_pos (y - y'))). lra.
 Qed.
 
 Lemma member_assumption_1 r lambda alpha a gamma b : 0 <= r ->

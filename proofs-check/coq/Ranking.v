@@ -74,12 +74,15 @@ Lemma middle_seq n q : (2 * q <= n)%nat -> middle n q (seq 0 n) = seq q (n - 2 *
 Proof.
   intros H. unfold middle. replace n with (q + (n - 2 * q + q))%nat at 2 by lia.
   rewrite !seq_app, skipn_app, skipn_all2, seq_length, Nat.sub_diag by (rewrite seq_length; lia).
-  cbn [app skipn]. rewrite firstn_app, firstn_all2, seq_length, Nat.sub_diag by (rewrite seq_length; lia).
+  cbn [app skipn]. rewrite firstn_app, firstn_all2, seq_length, Nat.sub_diag
+    by (rewrite seq_length; lia).
   apply app_nil_r.
 Qed.
 
-Definition inside (S l : list nat) := filter (fun i => if in_dec Nat.eq_dec i S then true else false) l.
-Definition outside (S l : list nat) := filter (fun i => if in_dec Nat.eq_dec i S then false else true) l.
+Definition inside (S l : list nat) :=
+  filter (fun i => if in_dec Nat.eq_dec i S then true else false) l.
+Definition outside (S l : list nat) :=
+  filter (fun i => if in_dec Nat.eq_dec i S then false else true) l.
 
 Lemma in_inside S l i : In i (inside S l) <-> In i l /\ In i S.
 Proof. unfold inside. rewrite filter_In. destruct in_dec; intuition easy. Qed.

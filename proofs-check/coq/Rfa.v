@@ -9,16 +9,6 @@ Proof.
   destruct Rle_dec; [|lra]. eapply Rle_trans; [apply IH|easy].
 Qed.
 
-Lemma distances_at_least d S x v : (0 < length S)%nat ->
-  size S * dist d v (mean S x) <= sum S (fun i => dist d v (x i)).
-Proof.
-  intros HS. destruct (dist_nonneg d v (mean S x)) as [P| <-].
-  - apply (Rmult_le_reg_l _ _ _ P). rewrite <- sum_scale, Rmult_comm, Rmult_assoc, dist_squared.
-    rewrite <- sum_inner by easy. apply sum_le. intros i _.
-    rewrite Rmult_comm, !(dist_sym d v). apply inner_bounds.
-  - rewrite Rmult_0_r. apply sum_nonneg. intros. apply dist_nonneg.
-Qed.
-
 Lemma distances_at_most d S x v a : (0 < length S)%nat -> 0 <= a ->
   dist2 d v (mean S x) <= a * variance d S x ->
   sum S (fun i => dist d v (x i)) <= size S * (sqrt (1 + a) * sqrt (variance d S x)).
@@ -42,7 +32,8 @@ Proof.
   set (start := cwtm n f x) in *. set (v := guarded _ _ _ _ _ _) in *.
   assert (Hm : 0 < INR (n - 2 * f)) by (apply lt_0_INR; lia).
   assert (Hr : 0 <= cwtm_kappa n f) by (apply over_nonneg; apply pos_INR).
-  assert (Ef : INR f = INR (n - 2 * f) * cwtm_kappa n f) by (unfold cwtm_kappa; at_reals; field; lra).
+  assert (Ef : INR f = INR (n - 2 * f) * cwtm_kappa n f)
+    by (unfold cwtm_kappa; at_reals; field; lra).
   assert (Eh : size S = INR (n - 2 * f) + INR f) by (rewrite <- plus_INR; f_equal; lia).
   set (r := cwtm_kappa n f) in *.
   pose proof (distances_at_least d S x v ltac:(lia)) as End.

@@ -16,7 +16,8 @@ Section Rules.
   Local Notation vector := (nat -> T).
   Local Notation rows := (nat -> nat -> T).
 
-  Definition total (S : list nat) (t : nat -> T) : T := fold_right (fun i rest => t i + rest) zero S.
+  Definition total (S : list nat) (t : nat -> T) : T :=
+    fold_right (fun i rest => t i + rest) zero S.
   Definition mean_of (S : list nat) (x : rows) : vector :=
     fun j => total S (fun i => x i j) / count (length S).
   Definition squared_distance (u v : vector) : T := total (seq 0 d) (fun j => square (u j - v j)).
@@ -58,8 +59,21 @@ Section Rules.
   Definition krum_blanchard := krum_without (f + 1).
   Definition krum_blanchard_kappa := krum_kappa_without (f + 1).
 
-  Definition mix (x : rows) : rows :=
-    stored n (fun i => stored d (mean_of (firstn (n - f) (by_distance x (x i))) x)).
+  Definition multikrum_without (e keep : nat) (x : rows) : vector :=
+    mean_of (firstn keep (ranking (fun i => score e x (x i)))) x.
+  Definition multikrum := multikrum_without f.
+  Definition multikrum_blanchard := multikrum_without (f + 1).
+  Definition multikrum_kappa : T :=
+    let h := count (n - f) in
+    square ((root (h * count f * count n / count (n - 2 * f)) + count f * root cwtm_kappa
+             + root (count f * h)) / h).
+
+  Definition around (x : rows) (v : vector) : vector :=
+    mean_of (firstn (n - f) (by_distance x v)) x.
+  Definition monna (pivot : nat) (x : rows) : vector := around x (x pivot).
+  Definition monna_kappa : T := count 4 * count f.
+
+  Definition mix (x : rows) : rows := stored n (fun i => stored d (around x (x i))).
   Definition nnm (rule : rows -> vector) (x : rows) : vector := rule (mix x).
   Definition nnm_kappa (kappa : T) : T := count 8 * count f / count (n - f) * (kappa + count 1).
 
@@ -97,4 +111,73 @@ Section Rules.
 
   Definition rfa_unguarded (start : rows -> vector) (steps : nat) (nu : T) (x : rows) : vector :=
     Nat.iter steps (weiszfeld nu x) (start x).
+
+  Definition norm (v : vector) : T := distance v (fun _ => zero).
+  Definition shorten (radius : T) (v : vector) : vector :=
+    let factor := if at_most (norm v) radius then count 1 else radius / norm v in
+    fun j => factor * v j.
+  Definition arc_radius (x : rows) : T :=
+    norm (x (nth (n - 1 - 2 * f * (n - f) / n) (ranking (fun i => norm (x i))) 0)).
+  Definition arc (rule : rows -> vector) (x : rows) : vector :=
+    let radius := arc_radius x in rule (stored n (fun i => shorten radius (x i))).
+  Definition arc_kappa (kappa : T) : T := kappa + count 2 * cwtm_kappa.
 End Rules.
+
+(** The parts of l with k elements, in lexicographic order. *)
+Fixpoint parts (k : nat) (l : list nat) : list (list nat) :=
+  match k, l with
+  | 0, _ => [[]]
+  | _, [] => []
+  | S j, i :: rest => map (cons i) (parts j rest) ++ parts k rest
+  end.
+
+(** The lists of k numbers below n, and those that hold each number once. *)
+Fixpoint words (n k : nat) : list (list nat) :=
+  match k with
+  | 0 => [[]]
+  | S k => flat_map (fun w => map (fun i => i :: w) (seq 0 n)) (words n k)
+  end.
+Definition orders (n : nat) : list (list nat) :=
+  nodup (list_eq_dec Nat.eq_dec)
+    (filter (fun w => forallb (fun i => existsb (Nat.eqb i) w) (seq 0 n)) (words n n)).
+
+Definition buckets (n width : nat) : nat := (n - 1) / width + 1.
+Definition places (n width b : nat) : list nat := seq (b * width) (Nat.min width (n - b * width)).
+
+(** These rules use those above at other sizes. *)
+Section Derived.
+  Context {T : Type} `{arithmetic T} `{roots T}.
+  Variables n f d : nat.
+  Local Open Scope number_scope.
+  Local Notation vector := (nat -> T).
+  Local Notation rows := (nat -> nat -> T).
+
+  Definition meamed (x : rows) : vector := fun j =>
+    let column i (_ : nat) := x i j in around n f 1 column (stored 1 (cwmed n column)) 0.
+  Definition meamed_kappa : T := count 4 * count f / count (n - f) * (count 1 + cwmed_kappa n f).
+
+  Definition greatest (S : list nat) (t : nat -> T) : T :=
+    fold_right (fun i => larger (t i)) zero S.
+  Definition best_set (cost : list nat -> T) : list nat :=
+    let sets := parts (n - f) (seq 0 n) in
+    nth (hd 0 (ranking (length sets) (fun k => cost (nth k sets [])))) sets [].
+  Definition mda (x : rows) : vector :=
+    let gaps := stored n (fun i => stored n (fun k => squared_distance d (x i) (x k))) in
+    mean_of (best_set (fun S => greatest S (fun i => greatest S (gaps i)))) x.
+  Definition mda_kappa : T :=
+    square (root (cwtm_kappa n f) + count f * root (count 2 / count (n - f))).
+
+  (** An eigenvalue has no closed form, so it is passed in. *)
+  Definition smea_by (top : list nat -> rows -> T) (x : rows) : vector :=
+    mean_of (best_set (fun S => top S x)) x.
+  Definition smea_kappa : T := count 4 * cwtm_kappa n f.
+
+  (** [width] is the library's [size]. The rule gets [buckets n width] rows. *)
+  Definition bucket (width : nat) (order : list nat) (rule : rows -> vector) (x : rows) : vector :=
+    rule (fun b => mean_of (map (fun p => nth p order 0) (places n width b)) x).
+  Definition kept_share (s : nat) : T := count (n - f - s) / count s / count (n - f - 1).
+  Definition bucket_kappa (width : nat) (kappa : T) : T :=
+    let clean := count (buckets n width - f) in
+    (kappa + count 1)
+    * ((clean - count 1) * kept_share width + kept_share (S ((n - 1) mod width))) / clean.
+End Derived.

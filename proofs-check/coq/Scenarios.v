@@ -8,7 +8,8 @@ Proof. intros. apply honest_run. destruct scenario; lia. Qed.
 Lemma dissimilar_one S zeta B t :
   spread S t <= zeta * zeta + B * B * (average S t * average S t) -> dissimilar S zeta B [t].
 Proof.
-  unfold dissimilar. rewrite variance_by_columns. unfold dist2, mean. cbn [length seq nth sum fold_right].
+  unfold dissimilar. rewrite variance_by_columns. unfold dist2, mean.
+  cbn [length seq nth sum fold_right].
   change (fun i => t i) with t. lra.
 Qed.
 
@@ -16,7 +17,8 @@ Lemma dissimilar_two S zeta B t u :
   spread S t <= zeta * zeta + B * B * (average S t * average S t) ->
   spread S u <= 0 * 0 + B * B * (average S u * average S u) -> dissimilar S zeta B [t; u].
 Proof.
-  unfold dissimilar. rewrite variance_by_columns. unfold dist2, mean. cbn [length seq nth sum fold_right].
+  unfold dissimilar. rewrite variance_by_columns. unfold dist2, mean.
+  cbn [length seq nth sum fold_right].
   change (fun i => t i) with t. change (fun i => u i) with u. lra.
 Qed.
 
@@ -48,10 +50,12 @@ Section Scenario.
     average S (fun i => t (group_of n f i)) = w * p + (1 - w) * q /\
     spread S (fun i => t (group_of n f i)) = w * (1 - w) * ((p - q) * (p - q)).
   Proof.
-    destruct odds_spec as [Hr Hh]. pose proof (lt_0_INR f Hf). unfold S, honest_in. destruct scenario; cbn [outer].
+    destruct odds_spec as [Hr Hh]. pose proof (lt_0_INR f Hf). unfold S, honest_in.
+    destruct scenario; cbn [outer].
     - destruct (two_runs 0 (n - f) f (fun i => t (group_of n f i)) (t First) (t Middle)) as [-> ->];
         try lia; try (unfold group_of; now in_run). rewrite Hh. split; field; lra.
-    - destruct (two_runs f (n - f) (n - f - f) (fun i => t (group_of n f i)) (t Middle) (t Last)) as [-> ->];
+    - destruct (two_runs f (n - f) (n - f - f) (fun i => t (group_of n f i)) (t Middle) (t Last))
+        as [-> ->];
         try lia; try (unfold group_of; now in_run).
       rewrite (minus_INR (n - f)), Hh by lia. split; field; lra.
   Qed.
@@ -70,10 +74,12 @@ Section Scenario.
     { unfold shift. at_reals. fold r. set (s := sqrt _).
       replace (zeta * s * (zeta * s)) with (zeta * zeta * (s * s)) by lra.
       unfold s. rewrite sqrt_sqrt by (apply over_nonneg; lra). field. lra. }
-    rewrite !Ht in M, V. replace (curvature n f B (outer scenario)) with (1 + B * B) in M, V by now destruct scenario.
+    rewrite !Ht in M, V. replace (curvature n f B (outer scenario)) with (1 + B * B) in M, V
+      by now destruct scenario.
     unfold tilt in M, V. fold E in M, V. cbn [curvature sign] in M, V. at_reals. rewrite Hh in M, V.
     set (P := shift n f zeta B) in *.
-    assert (Mean : average S u = v - E * P) by (rewrite M; unfold margin; in_reals; fold r; field; lra).
+    assert (Mean : average S u = v - E * P)
+      by (rewrite M; unfold margin; in_reals; fold r; field; lra).
     split; [easy|]. apply Rminus_le, Ropp_le_cancel. rewrite Ropp_0.
     replace (- _) with (zeta * zeta * (1 - E * E) + margin n f B * (B * v) ^ 2)
       by (rewrite Mean, V, HP; unfold margin; in_reals; fold r; field; lra).
@@ -93,7 +99,8 @@ Section Scenario.
   Proof.
     intros x y Hy. set (lambda := coupling (T := R) shape).
     assert (Mean : forall y, average S (fun i => lower (clients i) x y)
-                             = (y - lambda * x) * (y - lambda * x) / 2 - E * shift n f (zeta_g * y) B_g).
+                             = (y - lambda * x) * (y - lambda * x) / 2 - E * shift n f (zeta_g * y)
+                               B_g).
     { intros z. apply (gradients _ _ _ (fun g => lower (of_group g) x z) Dg). intros g.
       unfold of_group, client_of, member, tilt, shift. cbn [lower]. in_reals. fold lambda. lra. }
     rewrite !Mean. apply Rminus_eq_contra, Rsqr_pos_lt in Hy.
@@ -118,9 +125,12 @@ Section Scenario.
     is_hypergradient clients S (hypergradient shape n f zeta_f B_f zeta_g B_g radius scenario).
   Proof.
     exists best. split; [apply best_y_solves|]. intros x.
-    destruct (gradients zeta_f B_f (clip radius (x - best x)) (fun g => slope_of g x) Df) as [M _]; [easy|].
-    change (hypergradient _ _ _ _ _ _ _ _ _ x) with (clip radius (x - best x) - E * shift n f zeta_f B_f).
-    rewrite <- M. apply (average_slope S (fun i x => upper (clients i) x (best x)) (fun i => slope_of (group_of n f i))).
+    destruct (gradients zeta_f B_f (clip radius (x - best x)) (fun g => slope_of g x) Df)
+      as [M _]; [easy|].
+    change (hypergradient _ _ _ _ _ _ _ _ _ x)
+      with (clip radius (x - best x) - E * shift n f zeta_f B_f).
+    rewrite <- M. apply (average_slope S (fun i x => upper (clients i) x (best x))
+      (fun i => slope_of (group_of n f i))).
     intros i. apply client_slope.
   Qed.
 
@@ -129,7 +139,8 @@ Section Scenario.
     split.
     { exists best, (fun i => slope_of (group_of n f i)). split; [apply best_y_solves|].
       split; [intros; apply client_slope|]. intros x.
-      now apply dissimilar_one, (gradients _ _ (clip radius (x - best x)) (fun g => slope_of g x)). }
+      now apply dissimilar_one,
+        (gradients _ _ (clip radius (x - best x)) (fun g => slope_of g x)). }
     intros x y. set (v := upper_scale shape * clip radius (x - y)).
     assert (Weaken : forall t, spread S t <= 0 * 0 + B_g * B_g * (average S t * average S t) ->
                                dissimilar S zeta_g B_g [t])
@@ -138,7 +149,8 @@ Section Scenario.
       [apply dissimilar_two;
         [apply (gradients _ _ v (fun g => upper_x (of_group g) x y) Df)
         |apply (gradients _ _ (- v) (fun g => upper_y (of_group g) x y) Df)]
-      |apply dissimilar_one, (gradients _ _ (y - coupling shape * x) (fun g => lower_y (of_group g) x y) Dg)
+      |apply dissimilar_one,
+        (gradients _ _ (y - coupling shape * x) (fun g => lower_y (of_group g) x y) Dg)
       |apply Weaken, (gradients _ _ (- coupling shape) (fun g => lower_xy (of_group g) x y) Dg)
       |apply Weaken, (gradients _ _ 1 (fun g => lower_yy (of_group g) x y) Dg)];
       intros g; rewrite ?untilted; unfold v, of_group, client_of, member;

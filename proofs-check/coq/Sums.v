@@ -125,10 +125,12 @@ Lemma sum_average S t : (0 < length S)%nat -> sum S t = size S * average S t.
 Proof. intros H%size_pos. unfold average. field. lra. Qed.
 
 Lemma over_le a b c : 0 < c -> a <= b * c -> a / c <= b.
-Proof. intros Hc H. apply (Rmult_le_reg_r c); [easy|]. now replace (a / c * c) with a by (field; lra). Qed.
+Proof. intros Hc H. apply (Rmult_le_reg_r c); [easy|].
+now replace (a / c * c) with a by (field; lra). Qed.
 
 Lemma le_over a b c : 0 < c -> a * c <= b -> a <= b / c.
-Proof. intros Hc H. apply (Rmult_le_reg_r c); [easy|]. now replace (b / c * c) with b by (field; lra). Qed.
+Proof. intros Hc H. apply (Rmult_le_reg_r c); [easy|].
+now replace (b / c * c) with b by (field; lra). Qed.
 
 Lemma over_nonneg a b : 0 <= a -> 0 <= b -> 0 <= a / b.
 Proof.
@@ -146,3 +148,12 @@ Qed.
 
 Lemma average_opp S t : average S (fun i => - t i) = - average S t.
 Proof. unfold average. rewrite sum_opp. lra. Qed.
+
+Lemma sum_roots S t k bound : (forall i, 0 <= t i) -> size S <= k -> sum S t <= bound ->
+  sum S (fun i => sqrt (t i)) <= sqrt (k * bound).
+Proof.
+  intros Ht Hk Hb. pose proof (pos_INR (length S)). pose proof (sum_nonneg S t (fun i _ => Ht i)).
+  apply le_of_squares; [apply sqrt_pos|]. rewrite sqrt_sqrt by (apply Rmult_le_pos; lra).
+  eapply Rle_trans; [apply square_of_sum|]. rewrite (sum_ext _ _ _ (fun i _ => sqrt_sqrt _ (Ht i))).
+  now apply Rmult_le_compat.
+Qed.

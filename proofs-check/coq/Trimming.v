@@ -37,10 +37,12 @@ Proof.
   assert (length High = q) by (unfold High; rewrite !skipn_length; lia).
   destruct (middle_below n f q S t Low Mid High) as (u & Hu & Bu); auto.
   { now rewrite Permutation_app_comm. }
-  { intros a b Ha. apply (ranking_split n t (Low ++ Mid)); auto with datatypes. now rewrite <- app_assoc. }
+  { intros a b Ha. apply (ranking_split n t (Low ++ Mid)); auto with datatypes.
+    now rewrite <- app_assoc. }
   destruct (middle_below n f q S (fun i => - t i) High Mid Low) as (l & Hl & Bl); auto.
   { now rewrite (Permutation_app_comm Mid), <- app_assoc. }
-  { intros a b Ha Hb. apply Ropp_le_contravar, (ranking_split n t Low (Mid ++ High)); auto with datatypes. }
+  { intros a b Ha Hb. apply Ropp_le_contravar, (ranking_split n t Low (Mid ++ High)); auto
+      with datatypes. }
   rewrite !average_opp in Hl. rewrite spread_opp in Bl.
   destruct (Rle_dec 0 (average Mid t - average S t)) as [P|N].
   - pose proof (Rmult_le_compat _ _ _ _ P P Hu Hu). lra.
@@ -116,6 +118,7 @@ Theorem cwmed_kappa_by_parity n f : (2 * f < n)%nat ->
 Proof.
   intros H. unfold cwmed_kappa. destruct (halves n) as (q & -> & Hq); [lia|].
   assert (INR f <= INR q) by (apply le_INR; lia). at_reals. rewrite !minus_INR by lia.
-  split; intros [k Hk]; [replace n with (q + q + 1)%nat by lia|replace n with (q + q + 2)%nat by lia];
+  split; intros [k Hk];
+    [replace n with (q + q + 1)%nat by lia|replace n with (q + q + 2)%nat by lia];
     rewrite !plus_INR; simpl; field; lra.
 Qed.

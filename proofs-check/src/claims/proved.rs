@@ -10,7 +10,7 @@ pub(super) const PROVED: &[(&str, &[&str])] = &[
     ("kappa-cwtm", &["cwtm_robust", "cwtm_optimal"]),
     ("kappa-cwmed", &["cwmed_robust", "cwmed_tight", "cwmed_kappa_by_parity"]),
     ("kappa-krum", &["krum_robust", "krum_blanchard_robust", "krum_tight"]),
-    ("kappa-gm", &["gm_robust", "exact_gm_robust", "gm_achieved"]),
+    ("kappa-gm", &["gm_robust", "exact_gm_robust", "gm_achieved", "gm_exists"]),
     ("kappa-rfa", &["rfa_robust", "rfa_unguarded_not_robust"]),
     ("kappa-nnm", &["nnm_robust"]),
     ("kappa-tm", &["tm_not_robust"]),

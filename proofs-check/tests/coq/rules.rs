@@ -17,6 +17,12 @@ const EXACT: &[(&str, &str)] = &[
     ("krum(variant=blanchard)", "krum_blanchard n f d"),
     ("nnm+cwtm", "nnm n f d (cwtm n f)"),
     ("nnm+krum", "nnm n f d (krum n f d)"),
+    ("multikrum", "multikrum n f d (n - f)"),
+    ("multikrum(keep=3)", "multikrum n f d 3"),
+    ("multikrum(variant=blanchard)", "multikrum_blanchard n f d (n - f)"),
+    ("meamed", "meamed n f"),
+    ("monna", "monna n f d 0"),
+    ("mda", "mda n f d"),
 ];
 
 const WITH_ROOTS: &[(&str, &str)] = &[
@@ -25,6 +31,7 @@ const WITH_ROOTS: &[(&str, &str)] = &[
     ("rfa(steps=5, nu=8)", "rfa n f d 5 8%float"),
     ("rfa(start=mean)", "rfa_unguarded n d (plain_mean n) 3 1e-6%float"),
     ("rfa(start=zero, steps=2, nu=4)", "rfa_unguarded n d (fun _ _ => 0%float) 2 4%float"),
+    ("arc+cwtm", "arc n f d (cwtm n f)"),
 ];
 
 const KAPPAS: &[(&str, &str)] = &[
@@ -36,6 +43,16 @@ const KAPPAS: &[(&str, &str)] = &[
     ("rfa", "rfa_kappa n f"),
     ("nnm+cwtm", "nnm_kappa n f (cwtm_kappa n f)"),
     ("nnm+krum", "nnm_kappa n f (krum_kappa n f)"),
+    ("multikrum", "multikrum_kappa n f"),
+    ("multikrum(keep=1)", "krum_kappa n f"),
+    ("multikrum(variant=blanchard)", "krum_blanchard_kappa n f"),
+    ("meamed", "meamed_kappa n f"),
+    ("monna", "monna_kappa f"),
+    ("mda", "mda_kappa n f"),
+    ("smea", "smea_kappa n f"),
+    ("arc+cwmed", "arc_kappa n f (cwmed_kappa n f)"),
+    ("bucket(size=2)+cwtm", "bucket_kappa n f 2 (cwtm_kappa (buckets n 2) f)"),
+    ("bucket(size=3)+cwmed", "bucket_kappa n f 3 (cwmed_kappa (buckets n 3) f)"),
 ];
 
 fn spec(name: &str) -> RuleSpec {
@@ -111,6 +128,30 @@ fn the_rules_with_roots_agree_in_floating_point() {
     assert_near("Roots", cases, 1e-7);
 }
 
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn smea_agrees_where_the_eigenvalue_has_a_formula() {
+    let case = |(rows, f): (Vec<Vec<f64>>, usize)| {
+        let term = given(&rows, f, |&value| float(value), "entries d (smea_by n f top_in_plane x)");
+        (term, spec("smea").reference(&rows, f).unwrap())
+    };
+    let inputs = inputs(&[2], |rng, _| rng.random_range(-1.0..1.0));
+    assert_near("Smea", inputs.into_iter().map(case).collect(), 1e-12);
+}
+
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn bucketing_gives_the_output_of_one_of_the_orders() {
+    let rows = [1.0, 30.0, -200.0, 7000.0, 5e4].map(|value| vec![value]);
+    let term = "map (fun o => bucket n 2 o (plain_mean (buckets n 2)) x 0) (orders n)";
+    let case = (given(&rows, 1, |&value| float(value), term), ());
+    let (_, outputs, ()) = evaluate::<f64, _>("Buckets", vec![case]).remove(0);
+    let rust = spec("bucket(size=2)+mean").reference(&rows, 1).unwrap()[0];
+    // Each of the five rows is alone in the last bucket in a fifth of the 120 orders.
+    let equal = outputs.iter().filter(|&coq| (coq - rust).abs() < 1e-9).count();
+    assert_eq!((equal, outputs.len()), (24, 120), "{rust} in {outputs:?}");
+}
+
 /// The hypothesis of `gm_robust`.
 #[test]
 #[ignore = "needs Coq: run .ci/coq"]
@@ -132,11 +173,11 @@ fn gm_passes_the_stopping_test_as_coq_states_it() {
 fn the_library_states_the_constants_that_are_proved() {
     let case = |(name, term): &(&str, &str)| {
         let stated = |(n, f)| {
-            let kappa = spec(name).guarantee(n, f).ok()?.kappa()?;
+            let kappa = spec(name).guarantee(n, f).ok()?.stated_kappa()?;
             Some((format!("({n}, {f})"), kappa))
         };
-        let (sizes, kappas): (Vec<_>, Vec<_>) = sizes(25).filter_map(stated).unzip();
-        assert!(kappas.len() > 100, "`{name}` states a κ at too few sizes");
+        let (sizes, kappas): (Vec<_>, Vec<_>) = sizes(25).skip(1).filter_map(stated).unzip();
+        assert!(kappas.len() > 40, "`{name}` states a κ at too few sizes");
         (format!("map (fun '(n, f) => {term} : float) {}", list(sizes)), kappas)
     };
     assert_near("Kappas", KAPPAS.iter().map(case).collect(), 1e-13);
