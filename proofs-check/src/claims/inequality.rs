@@ -4,7 +4,7 @@ use num_rational::BigRational;
 use num_traits::Zero;
 
 use super::rational::{to_float, whole};
-use super::{Finding, Relation, Witness};
+use super::{Fallible, Finding, Relation, Witness};
 
 pub(super) type Row = Vec<BigRational>;
 
@@ -21,6 +21,17 @@ pub(super) fn clusters(parts: &[(usize, BigRational)]) -> Vec<Row> {
 pub(super) fn witness(description: String, rows: &[Row]) -> Witness {
     let rows = rows.iter().map(|row| row.iter().map(to_float).collect()).collect();
     Witness::new(description).with_rows(rows)
+}
+
+/// Finite floats, without rounding.
+pub(super) fn exactly(values: &[f64]) -> Row {
+    values.iter().filter_map(|&value| BigRational::from_float(value)).collect()
+}
+
+/// What the library's tuned path returns, for rows that floats hold exactly.
+pub(super) fn on_floats(rule: &str, rows: &[Row], f: usize) -> Fallible<Row> {
+    let values: Vec<f64> = rows.iter().flatten().map(to_float).collect();
+    Ok(exactly(&byzopt::aggregate(&byzopt::Rows::from_flat(&values, rows.len())?, rule, f)?))
 }
 
 /// μ_S and V_S.

@@ -29,14 +29,22 @@ mod searched;
 mod trimming;
 
 mod corollary_1;
+mod kappa_arc;
+mod kappa_bucket;
 mod kappa_cwmed;
 mod kappa_cwtm;
 mod kappa_gm;
 mod kappa_krum;
 mod kappa_lower_bound;
+mod kappa_mda;
+mod kappa_meamed;
+mod kappa_monna;
+mod kappa_multikrum;
 mod kappa_nnm;
+mod kappa_none;
 mod kappa_rfa;
 mod kappa_rfa_unguarded;
+mod kappa_smea;
 mod kappa_strict;
 mod kappa_tm;
 mod lemma_1;
@@ -61,6 +69,7 @@ pub use outcome::{Evidence, Outcome, Verdict, Witness};
 pub use page::markdown;
 pub use published::published_kappa;
 
+use byzopt::grammar::Call;
 use claim::{Checked, Fallible, Trial};
 use outcome::Observations;
 
@@ -77,6 +86,19 @@ const CATALOGUE: &[Claim] = &[
     kappa_nnm::CLAIM,
     kappa_tm::CLAIM,
     kappa_rfa_unguarded::CLAIM,
+    kappa_multikrum::CLAIM,
+    kappa_none::KEEPING_MORE,
+    kappa_meamed::CLAIM,
+    kappa_mda::CLAIM,
+    kappa_smea::CLAIM,
+    kappa_smea::TIGHT,
+    kappa_monna::CLAIM,
+    kappa_monna::MIXED,
+    kappa_none::HOSTILE_PIVOT,
+    kappa_arc::CLAIM,
+    kappa_bucket::CLAIM,
+    kappa_none::CCLIP,
+    kappa_none::CLIP,
     lemma_1::CLAIM,
     lemma_2::CLAIM,
     lemma_3::CLAIM,
@@ -103,11 +125,10 @@ pub fn all() -> &'static [Claim] {
 ///
 /// If there is none. The message names the nearest id.
 pub fn find(id: &str) -> Result<&'static Claim, byzopt::Error> {
-    let wanted = id.trim().to_lowercase();
-    all().iter().find(|claim| claim.id == wanted).ok_or_else(|| {
+    let wanted = Call::parse(id).map_err(byzopt::Error::Invalid)?;
+    wanted.finish().map_err(byzopt::Error::Invalid)?;
+    all().iter().find(|claim| claim.id == wanted.name()).ok_or_else(|| {
         let known: Vec<&str> = all().iter().map(Claim::id).collect();
-        let nearest = known.iter().min_by_key(|known| strsim::osa_distance(known, &wanted));
-        let hint = nearest.map(|id| format!("; did you mean `{id}`?")).unwrap_or_default();
-        byzopt::Error::Invalid(format!("unknown claim `{id}`{hint} Known: {}", known.join(", ")))
+        byzopt::Error::Invalid(wanted.unknown("claim", &known))
     })
 }

@@ -15,6 +15,17 @@ pub(super) const PROVED: &[(&str, &[&str])] = &[
     ("kappa-nnm", &["nnm_robust"]),
     ("kappa-tm", &["tm_not_robust"]),
     ("kappa-rfa-unguarded", &["rfa_unguarded_not_robust"]),
+    (
+        "kappa-multikrum",
+        &["multikrum_robust", "multikrum_fewer_robust", "multikrum_blanchard_robust"],
+    ),
+    ("kappa-multikrum-more", &["multikrum_more_not_robust"]),
+    ("kappa-meamed", &["meamed_robust"]),
+    ("kappa-mda", &["mda_robust"]),
+    ("kappa-smea", &["smea_robust"]),
+    ("kappa-monna", &["monna_robust_if_pivot_honest"]),
+    ("kappa-arc", &["arc_robust"]),
+    ("kappa-bucket", &["bucket_robust_in_expectation"]),
     ("theorem-1", &["bilevel_lower_bound", "instances_admissible", "bound_formula", "theorem_1"]),
     ("corollary-1", &["corollary_1"]),
 ];

@@ -3,11 +3,14 @@
 use byzopt::{Aggregator, kappa_lower_bound};
 
 use super::{Fallible, Finding, Relation, Trial};
-use crate::falsify::{Options, falsify};
+use crate::falsify::{Options, Restriction, falsify};
 
 /// Odd and even n, with few attackers and with nearly half.
 const SIZES: [(usize, usize); 3] = [(5, 2), (8, 1), (9, 2)];
 const TRIES: usize = 4_000;
+
+/// The factor on a κ that the search may attain, since its ratio may then round to just above it.
+pub(super) const ATTAINED: f64 = 1.0 + 1e-10;
 
 /// The numbers that the formulas for κ are written in.
 #[derive(Clone, Copy)]
@@ -20,6 +23,13 @@ pub(super) struct Counts {
     pub(super) margin: f64,
 }
 
+impl Counts {
+    /// f/m, below which no κ lies.
+    pub(super) fn least(self) -> f64 {
+        self.f / self.margin
+    }
+}
+
 /// Searches against `kappa`, or against `too_small` in the control.
 pub(super) fn survives(
     trial: Trial,
@@ -27,14 +37,28 @@ pub(super) fn survives(
     kappa: impl Fn(Counts) -> f64,
     too_small: impl Fn(Counts) -> f64,
 ) -> Fallible<Vec<Finding>> {
+    survives_with(trial, name, None, kappa, too_small)
+}
+
+/// As [`survives`], for a κ that holds under the condition which `restriction` enforces.
+pub(super) fn survives_with(
+    trial: Trial,
+    name: &str,
+    restriction: Option<Restriction>,
+    kappa: impl Fn(Counts) -> f64,
+    too_small: impl Fn(Counts) -> f64,
+) -> Fallible<Vec<Finding>> {
     let rule: Aggregator<f64> = name.parse()?;
     let mut findings = Vec::new();
     for (n, f) in SIZES {
+        let guarantee = rule.guarantee(n, f)?;
+        let stated = restriction.map_or(guarantee.kappa(), |_| guarantee.stated_kappa());
         // Where the library states no κ there is nothing to test.
-        let Some(stated) = rule.guarantee(n, f)?.kappa() else { continue };
+        let Some(stated) = stated else { continue };
         let [honest, margin] = [n - f, n - 2 * f].map(|count| count as f64);
         let counts = Counts { n: n as f64, f: f as f64, honest, margin };
-        let ratio = falsify(&rule, &Options::new(n, f).tries(TRIES).seed(trial.seed))?.ratio();
+        let options = Options::new(n, f).tries(TRIES).seed(trial.seed).restricted(restriction);
+        let ratio = falsify(&rule, &options)?.ratio();
         let what = |quantity: &str| format!("{name}, n={n}, f={f}: {quantity}");
         let bound = trial.pick(kappa(counts), too_small(counts));
         // Every rule has an input with this ratio, so a search that falls far short shows nothing.

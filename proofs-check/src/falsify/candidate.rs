@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::options::Restriction;
+
 /// Distances between values beyond this may overflow.
 const OVERFLOW_RISK: f64 = 1e295;
 
@@ -54,6 +56,17 @@ impl Candidate {
         let least = range.recip();
         for value in self.points.as_mut_slice() {
             *value = if value.abs() >= least { value.clamp(-range, range) } else { 0.0 };
+        }
+    }
+
+    pub(super) fn restrict(&mut self, restriction: Restriction) {
+        match restriction {
+            Restriction::Honest(row) => {
+                if let Some(index) = (self.honest..self.n()).find(|&i| self.seats[i] == row) {
+                    Rc::make_mut(&mut self.seats).swap(0, index);
+                }
+            }
+            Restriction::LastColumnZero => self.points.fill_row(self.d() - 1, 0.0),
         }
     }
 

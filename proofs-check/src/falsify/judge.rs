@@ -37,6 +37,7 @@ impl<'a> Judge<'a> {
 
     pub(super) fn score(&mut self, mut candidate: Candidate) -> Result<Scored, Error> {
         candidate.confine(self.options.range);
+        self.options.restriction.inspect(|&restriction| candidate.restrict(restriction));
         candidate.seat(&mut self.rows);
         self.calls += 1;
         let output = match (self.rule)(&self.rows, self.options.f) {

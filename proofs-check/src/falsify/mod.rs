@@ -24,6 +24,7 @@ mod simplify;
 mod starts;
 
 pub use options::Options;
+pub(crate) use options::Restriction;
 pub use report::Report;
 
 use byzopt::{Aggregator, Context, Error, Rows};

@@ -19,12 +19,30 @@ pub struct Options {
     pub(super) seed: u64,
     pub(super) dimension: Option<usize>,
     pub(super) range: f64,
+    pub(super) restriction: Option<Restriction>,
+}
+
+/// What every input has to satisfy, for a κ that does not hold on all.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Restriction {
+    /// This row is in the set S.
+    Honest(usize),
+    LastColumnZero,
 }
 
 impl Options {
     /// A search over `n` rows of which `f` are Byzantine.
     pub fn new(n: usize, f: usize) -> Self {
-        Self { n, f, kappa: None, tries: 20_000, seed: 0, dimension: None, range: 1e100 }
+        Self {
+            n,
+            f,
+            kappa: None,
+            tries: 20_000,
+            seed: 0,
+            dimension: None,
+            range: 1e100,
+            restriction: None,
+        }
     }
 
     /// The κ to beat. The default is the rule's own, if it states one.
@@ -52,6 +70,10 @@ impl Options {
     /// squared distances neither overflow nor underflow. `f64::MAX` tests a rule against both.
     pub fn range(self, range: f64) -> Self {
         Self { range, ..self }
+    }
+
+    pub(crate) fn restricted(self, restriction: Option<Restriction>) -> Self {
+        Self { restriction, ..self }
     }
 
     pub(super) fn honest(&self) -> usize {

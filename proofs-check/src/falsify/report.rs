@@ -5,7 +5,7 @@ use std::fmt;
 use byzopt::{Error, Rows, certify, check_subset};
 
 use super::candidate::Scored;
-use super::options::Options;
+use super::options::{Options, Restriction};
 use crate::digits::short;
 
 /// Two measurements of one ratio differ by less than this share.
@@ -34,13 +34,16 @@ impl Report {
         if let Some(output) = &output {
             let view = Rows::from_slices(&rows)?;
             let own = check_subset(&view, output, &subset)?;
-            let certificate = certify(&view, output, options.f, kappa)?;
-            refuted = kappa.map(|kappa| !own.holds(kappa) || certificate.holds == Some(false));
-            ratio = own.ratio();
-            // The certificate's figure is the one that a replay gives. It can only fall short where
-            // it has to search the subsets and misses ours.
-            if certificate.exact || certificate.ratio >= ratio * (1.0 - ROUNDING) {
-                (ratio, subset) = (certificate.ratio, certificate.subset);
+            (ratio, refuted) = (own.ratio(), kappa.map(|kappa| !own.holds(kappa)));
+            // The certificate also visits the sets that lack the row.
+            if !matches!(options.restriction, Some(Restriction::Honest(_))) {
+                let certificate = certify(&view, output, options.f, kappa)?;
+                refuted = refuted.map(|by_own| by_own || certificate.holds == Some(false));
+                // The certificate's figure is the one that a replay gives. It can only fall short
+                // where it has to search the subsets and misses ours.
+                if certificate.exact || certificate.ratio >= ratio * (1.0 - ROUNDING) {
+                    (ratio, subset) = (certificate.ratio, certificate.subset);
+                }
             }
         }
         Ok(Self { ratio, kappa, refuted, tries, rows, subset, output })

@@ -1,0 +1,50 @@
+//! The κ of the smallest maximum eigenvalue average, and rows that attain it.
+
+use super::inequality::{Ratio, clusters, no_exceptions, on_floats, sizes, witness};
+use super::rational::{fraction, whole};
+use super::searched::{ATTAINED, Counts, survives};
+use super::{Checked, Claim, Evidence, Observations, Trial, Verdict};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "kappa-smea",
+    title: "smea has κ ≤ 4f/(n−2f)",
+    statement: "The mean of the n−f rows whose covariance has the least top eigenvalue is \
+        (δ,κ)-robust with κ = 4f/(n−2f).",
+    method: "The search of `kappa-krum`.",
+    negative_control: "3f/(n−2f) in place of κ.",
+    verdict: Verdict::Holds,
+    evidence: Evidence::Sampled,
+    run,
+};
+
+pub(super) const TIGHT: Claim = Claim {
+    id: "kappa-smea-tight",
+    title: "smea attains its κ for n ≥ 3f",
+    statement: "For n ≥ 3f, no κ below 4f/(n−2f) holds for `smea`.",
+    method: "For every n up to 15 and every f up to n/3, f attackers stand at 0, n−2f rows at n−f \
+        and f at 2(n−f). The first n−f rows tie with the honest ones and are chosen. The \
+        library's output, in floats, has to have exactly this ratio.",
+    run: attain,
+    ..CLAIM
+};
+
+fn run(trial: Trial) -> Checked {
+    let kappa = |counts: Counts| ATTAINED * 4.0 * counts.least();
+    Ok(survives(trial, "smea", kappa, |counts| 3.0 * counts.least())?.into())
+}
+
+fn attain(trial: Trial) -> Checked {
+    // With this spacing every mean of n − f rows is a whole number.
+    let rows = |n: usize, f: usize| {
+        clusters(&[(f, whole(0)), (n - 2 * f, whole(n - f)), (f, whole(2 * (n - f)))])
+    };
+    let mut attained = Vec::new();
+    for (n, f) in sizes(15).filter(|&(n, f)| n >= 3 * f) {
+        let rows = rows(n, f);
+        let ratio = Ratio::on(&rows[f..], &on_floats("smea", &rows, f)?);
+        attained.push(ratio == Ratio::Finite(fraction(trial.pick(4, 3) * f, n - 2 * f)));
+    }
+    let findings = vec![no_exceptions("the ratio is not κ", &attained)];
+    let witness = witness("smea, f=2: two rows at 0, five at 7 and two at 14".into(), &rows(9, 2));
+    Ok(Observations { findings, witness: Some(witness) })
+}
