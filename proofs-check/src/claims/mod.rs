@@ -1,4 +1,4 @@
-//! Statements of the BR-FedBi paper and of this project, each with a computation that tests it.
+//! Statements of the two papers and of this project, each with a computation that tests it.
 //!
 //! ```
 //! use byzopt_proofs::claims::{self, Verdict};
@@ -10,6 +10,7 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
+mod afbo_scalar;
 mod aggregation_error;
 mod appendix_e;
 mod claim;
@@ -28,6 +29,10 @@ mod runs;
 mod searched;
 mod trimming;
 
+mod afbo_lemma_2;
+mod afbo_lemma_7;
+mod afbo_rate;
+mod afbo_stale_step;
 mod corollary_1;
 mod kappa_arc;
 mod kappa_bucket;
@@ -112,6 +117,10 @@ const CATALOGUE: &[Claim] = &[
     lemma_14::CLAIM,
     lemma_18::CLAIM,
     lemma_19::CLAIM,
+    afbo_lemma_7::CLAIM,
+    afbo_lemma_2::CLAIM,
+    afbo_stale_step::CLAIM,
+    afbo_rate::CLAIM,
 ];
 
 /// Every claim, in the order of the table.

@@ -10,6 +10,7 @@ const INTRODUCTION: &str = "\
 
 Each claim is a statement of the paper \"Single-loop Byzantine-resilient federated bilevel
 optimization\" (Li, Song and Cao) or of this project, with a computation that tests it.
+Those that begin `afbo-` are from the appendix of \"Anarchic federated bilevel optimization\".
 \"As printed\" refers to our text of the paper, a transcription, so a slip of one character may not
 be the authors'.
 
