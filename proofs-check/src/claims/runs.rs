@@ -1,70 +1,26 @@
 //! The runs behind Theorems 2 to 4. All are on the symmetric instance, with η_y = η_z = 4η_x.
 
 use byzopt::kappa_lower_bound;
-use byzopt_fed::{Attack, Settings, Xyz};
+use byzopt_fed::Attack;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 
 use super::fit::Estimate;
 use super::{Fallible, Finding, Relation};
-use crate::instances::{
-    Errors, Form, Heterogeneity, LowerBound, Problem, Quadratic, trimmed_noise_bias,
-};
+pub(super) use crate::instances::Runs;
+use crate::instances::{Errors, Form, Heterogeneity, LowerBound, Problem, Quadratic};
 
 /// The horizons K of the rate experiments, and the seeds for each: short runs vary more.
 pub(super) const HORIZONS: [(u64, usize); 4] = [(256, 96), (1024, 32), (4096, 12), (16384, 6)];
 
-/// Runs with noise and no heterogeneity: `cwtm` under the `far` attack, or the plain mean at f = 0.
-pub(super) struct Runs {
-    pub(super) instance: LowerBound,
-    pub(super) settings: Settings,
-}
-
 impl Runs {
-    pub(super) fn new(
-        solver: &str,
-        (n, f): (usize, usize),
-        sigma: f64,
-        step: f64,
-    ) -> Fallible<Self> {
-        let instance = LowerBound::new(Form::Symmetric, n, f, Heterogeneity::default())?;
-        let mut settings = instance.scenarios()[0].settings(solver.parse()?);
-        settings.step = Xyz { x: step, y: 4.0 * step, z: 4.0 * step };
-        Ok(Self { instance: instance.noisy(sigma)?, settings })
-    }
-
-    /// The schedules of Theorems 2 and 3: η = 0.5/√K and β = √(1 − 24η).
-    pub(super) fn scheduled(
-        solver: &str,
-        line_up: (usize, usize),
-        sigma: f64,
-        rounds: u64,
-    ) -> Fallible<Self> {
-        let step = 0.5 / (rounds as f64).sqrt();
-        Ok(Self::new(solver, line_up, sigma, step)?.momentum((1.0 - 24.0 * step).sqrt()))
-    }
-
-    pub(super) fn momentum(mut self, beta: f64) -> Self {
-        self.settings.momentum = Xyz::all(beta);
-        self
-    }
-
     /// The errors of this many runs, each with a new seed from `stream`.
     pub(super) fn repeat(
         &self,
         (rounds, runs): (u64, usize),
         stream: &mut ChaCha8Rng,
     ) -> Fallible<Repeats> {
-        let rule = if self.instance.f == 0 { "mean" } else { "cwtm" }.parse()?;
-        let (attack, [scenario, _]) = ("far".parse()?, self.instance.scenarios());
-        let seeds: Vec<u64> = (0..runs).map(|_| stream.random()).collect();
-        let run = |seed| {
-            let mut settings = self.settings.clone();
-            settings.seed = seed;
-            scenario.measure(&rule, attack, &settings, rounds)
-        };
-        Ok(Repeats(seeds.into_par_iter().map(run).collect::<Result<_, _>>()?))
+        Ok(Repeats(self.measure(rounds, (0..runs).map(|_| stream.random()).collect())?))
     }
 }
 
@@ -103,9 +59,8 @@ pub(super) fn scheduled_errors(
 /// The clients and attackers of the noise-floor experiments.
 pub(super) const ATTACKED: (usize, usize) = (25, 7);
 
-/// 9τ²: each of the three messages is biased by τ times its noise, and the biases add.
 pub(super) fn unit_noise_floor() -> Fallible<f64> {
-    Ok(9.0 * trimmed_noise_bias(ATTACKED.0, ATTACKED.1)?.powi(2))
+    Ok(Runs::unit_floor(ATTACKED)?)
 }
 
 /// What all three theorems say without noise: the O(1/K) term, and the floor κ(ζ_f² + ζ_g²).

@@ -15,6 +15,7 @@ mod lower_bound;
 mod noise;
 mod problem;
 mod quadratic;
+mod runs;
 mod scenario;
 
 pub use heterogeneity::Heterogeneity;
@@ -23,6 +24,10 @@ pub use noise::trimmed_noise_bias;
 pub use problem::{Errors, Limit, Problem};
 pub use quadratic::Quadratic;
 pub use scenario::Scenario;
+
+// For the command's figures, which draw what the claims check. It may change in any release.
+#[doc(hidden)]
+pub use runs::Runs;
 
 pub(crate) use noise::draws;
 pub(crate) use scenario::put;

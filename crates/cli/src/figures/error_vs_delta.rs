@@ -2,10 +2,9 @@
 
 use byzopt::{Aggregator, kappa_lower_bound};
 use byzopt_fed::Attack;
-use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound, Problem, Quadratic};
+use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound, Problem, Quadratic, Runs};
 
-use super::noisy::{Noisy, unit_floor};
-use super::{CLIENTS, DELTA, ERROR, delta, over_delta};
+use super::{CLIENTS, DELTA, ERROR, delta, noisy, over_delta};
 use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
 use crate::error::Result;
 use crate::progress;
@@ -110,11 +109,12 @@ fn noise() -> Result<Panel> {
     .enumerate()
     {
         let floors = over_delta(|f| {
-            let mut runs = Noisy::new(solver, f, 1.0, step, 0.8)?;
+            let mut runs = Runs::new(solver, (CLIENTS, f), 1.0, step)?.momentum(0.8);
             runs.settings.batch = 4;
-            Ok(Mark::spread(delta(f), &runs.floors(6)?))
+            noisy::floor(delta(f), &runs)
         })?;
-        let predicted = over_delta(|f| Ok(Mark::at(delta(f), unit_floor(f)? * variance)))?;
+        let predicted =
+            over_delta(|f| Ok(Mark::at(delta(f), Runs::unit_floor((CLIENTS, f))? * variance)))?;
         series.push(Series::new(label, Style::data(index), floors));
         series.push(
             Series::new(format!("{label}: bias alone"), Style::theory(Line::Dotted), predicted)

@@ -1,7 +1,8 @@
 //! The rates of Theorems 2 and 3.
 
-use super::marks;
-use super::noisy::Noisy;
+use byzopt_proofs::instances::Runs;
+
+use super::{CLIENTS, marks, noisy};
 use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
 use crate::error::Result;
 
@@ -16,10 +17,8 @@ const SOLVERS: [(&str, &str); 3] =
 pub fn figure() -> Result<Figure> {
     let mut exact = Vec::new();
     for (index, ((solver, label), radius)) in SOLVERS.into_iter().zip([8.5, 5.0, 2.2]).enumerate() {
-        let runs = Noisy::new(solver, 0, 0.0, 0.05, 0.5)?;
-        let errors = marks(HORIZONS, |rounds| {
-            Ok(Mark::spread(rounds as f64, &runs.errors(rounds, 1, |errors| errors.average)?))
-        })?;
+        let runs = Runs::new(solver, (CLIENTS, 0), 0.0, 0.05)?.momentum(0.5);
+        let errors = marks(HORIZONS, |rounds| noisy::average(&runs, rounds, 1))?;
         exact.push(Series::new(label, Style::data(index).markers(radius), errors));
     }
     let panels = vec![
@@ -33,9 +32,7 @@ pub fn figure() -> Result<Figure> {
 fn scheduled(f: usize, sigma: f64) -> Result<Vec<Series>> {
     let series = |(index, &(solver, label))| {
         let errors = marks(HORIZONS, |rounds| {
-            let step = 0.5 / (rounds as f64).sqrt();
-            let runs = Noisy::new(solver, f, sigma, step, (1.0 - 24.0 * step).sqrt())?;
-            Ok(Mark::spread(rounds as f64, &runs.errors(rounds, 8, |errors| errors.average)?))
+            noisy::average(&Runs::scheduled(solver, (CLIENTS, f), sigma, rounds)?, rounds, 8)
         })?;
         Ok(Series::new(label, Style::data(index), errors))
     };

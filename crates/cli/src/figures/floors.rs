@@ -1,9 +1,8 @@
 //! What the error that remains depends on.
 
-use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound};
+use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound, Runs};
 
-use super::noisy::{Noisy, unit_floor};
-use super::{CLIENTS, ERROR, marks};
+use super::{CLIENTS, ERROR, marks, noisy};
 use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
 use crate::error::Result;
 
@@ -12,6 +11,7 @@ const CAPTION: &str = "The symmetric instance with n = 25, f = 7 and cwtm. (a) a
     11 largest of 18 standard normals. (c) No noise; the last iterate of BR-FedBi, in the worse scenario.";
 
 const ATTACKERS: usize = 7;
+const LINE_UP: (usize, usize) = (CLIENTS, ATTACKERS);
 const SCALES: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 4.0];
 
 pub fn figure() -> Result<Figure> {
@@ -27,7 +27,7 @@ fn panel(title: &str, x: &str, series: Vec<Series>) -> Panel {
 }
 
 fn sigma() -> Result<Panel> {
-    let (unit, mut series) = (unit_floor(ATTACKERS)?, Vec::new());
+    let (unit, mut series) = (Runs::unit_floor(LINE_UP)?, Vec::new());
     for (index, (solver, label, step)) in [
         ("br-fedbi", "BR-FedBi", 0.005),
         ("br-fedbim", "BR-FedBiM, β = 0.9", 0.005),
@@ -36,9 +36,8 @@ fn sigma() -> Result<Panel> {
     .into_iter()
     .enumerate()
     {
-        let floor = |sigma| {
-            Ok(Mark::spread(sigma, &Noisy::new(solver, ATTACKERS, sigma, step, 0.9)?.floors(6)?))
-        };
+        let floor =
+            |sigma| noisy::floor(sigma, &Runs::new(solver, LINE_UP, sigma, step)?.momentum(0.9));
         series.push(Series::new(label, Style::data(index), marks(SCALES, floor)?));
     }
     let predicted = SCALES.map(|sigma| Mark::at(sigma, unit * sigma * sigma));
@@ -49,10 +48,10 @@ fn sigma() -> Result<Panel> {
 fn beta() -> Result<Panel> {
     const GAPS: [f64; 7] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0];
     let floors = marks(GAPS, |gap| {
-        let runs = Noisy::new("br-fedbim", ATTACKERS, 1.0, f64::min(0.02, gap / 20.0), 1.0 - gap)?;
-        Ok(Mark::spread(gap, &runs.floors(6)?))
+        let runs = Runs::new("br-fedbim", LINE_UP, 1.0, f64::min(0.02, gap / 20.0))?;
+        noisy::floor(gap, &runs.momentum(1.0 - gap))
     })?;
-    let unit = unit_floor(ATTACKERS)?;
+    let unit = Runs::unit_floor(LINE_UP)?;
     let predicted = GAPS.map(|gap| Mark::at(gap, unit * gap / (2.0 - gap)));
     let series = vec![
         Series::new("BR-FedBiM, σ = 1", Style::data(1), floors),

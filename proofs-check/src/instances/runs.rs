@@ -1,0 +1,58 @@
+//! Runs on the symmetric instance with noise and no heterogeneity, with η_y = η_z = 4η_x.
+
+use byzopt_fed::{Error, Settings, Xyz};
+use rayon::prelude::*;
+
+use super::{Errors, Form, Heterogeneity, LowerBound, Problem, trimmed_noise_bias};
+
+/// `cwtm` under the `far` attack, or the plain mean at f = 0.
+pub struct Runs {
+    pub(crate) instance: LowerBound,
+    /// Those of every run, but for the seed.
+    pub settings: Settings,
+}
+
+impl Runs {
+    /// With noise `sigma`, and `step` as η_x.
+    pub fn new(solver: &str, (n, f): (usize, usize), sigma: f64, step: f64) -> Result<Self, Error> {
+        let instance = LowerBound::new(Form::Symmetric, n, f, Heterogeneity::default())?;
+        let mut settings = instance.scenarios()[0].settings(solver.parse()?);
+        settings.step = Xyz { x: step, y: 4.0 * step, z: 4.0 * step };
+        Ok(Self { instance: instance.noisy(sigma)?, settings })
+    }
+
+    /// The schedules of Theorems 2 and 3: η = 0.5/√K and β = √(1 − 24η).
+    pub fn scheduled(
+        solver: &str,
+        line_up: (usize, usize),
+        sigma: f64,
+        rounds: u64,
+    ) -> Result<Self, Error> {
+        let step = 0.5 / (rounds as f64).sqrt();
+        Ok(Self::new(solver, line_up, sigma, step)?.momentum((1.0 - 24.0 * step).sqrt()))
+    }
+
+    /// Sets β for all three variables.
+    #[must_use]
+    pub fn momentum(mut self, beta: f64) -> Self {
+        self.settings.momentum = Xyz::all(beta);
+        self
+    }
+
+    /// One run for each of `seeds`, in parallel.
+    pub fn measure(&self, rounds: u64, seeds: Vec<u64>) -> Result<Vec<Errors>, Error> {
+        let rule = if self.instance.f == 0 { "mean" } else { "cwtm" }.parse()?;
+        let (attack, [scenario, _]) = ("far".parse()?, self.instance.scenarios());
+        let run = |seed| {
+            let mut settings = self.settings.clone();
+            settings.seed = seed;
+            scenario.measure(&rule, attack, &settings, rounds)
+        };
+        seeds.into_par_iter().map(run).collect()
+    }
+
+    /// 9τ²: each of the three messages is biased by τ times its noise, and the biases add.
+    pub fn unit_floor((n, f): (usize, usize)) -> Result<f64, Error> {
+        Ok(9.0 * trimmed_noise_bias(n, f)?.powi(2))
+    }
+}
