@@ -45,11 +45,15 @@ fn a_robust_rule_keeps_afbo_learning_among_stragglers_and_attackers() {
 
 #[test]
 fn jobs_under_way_survive_a_kill() {
-    for solver in ["afbo", "adbo", "prometheus(terms=1,refresh=16)"] {
+    for (solver, rule) in [
+        ("afbo", "bucket+cclip(radius=0.1)"),
+        ("adbo", "nnm+cwtm"),
+        ("prometheus(terms=1,refresh=16)", "nnm+cwtm"),
+    ] {
         let folder = Folder::empty();
         let command = format!(
             "run digits --set solver={solver} --set attack=label-flip --set clients=5 \
-             --set byzantine=1 --set hidden=8 \
+             --set rule={rule} --set byzantine=1 --set hidden=8 \
              --set delay.stragglers=1 --set step.x=0.05 --set rounds=300 --set evaluate_every=50 --json"
         );
         folder.run(&format!("{command} --out whole")).json();

@@ -4,17 +4,24 @@ use std::fs;
 use std::path::Path;
 
 use crate::harness::Folder;
-use crate::outputs::{Doomed, assert_same_run, column};
+use crate::outputs::{Doomed, assert_same_run, column, rows};
 
 const CHECKPOINT: &str = "out/checkpoint.bin";
 const SHORT: &str = "run digits --set rounds=2 --out out --json";
 
 #[test]
 fn every_solver_goes_on_after_kills_to_the_same_bits() {
-    for solver in ["br-fedbi", "br-fedbim", "br-fedbip", "bilantine", "fednest(local=2)"] {
+    for (solver, rule) in [
+        ("br-fedbi", "nnm+cwtm"),
+        ("br-fedbim", "cclip(radius=0.1)"),
+        ("br-fedbip", "nnm+cwtm"),
+        ("bilantine", "nnm+cwtm"),
+        ("fednest(local=2)", "nnm+cwtm"),
+    ] {
         let folder = Folder::empty();
         let command = format!(
-            "run digits --set solver={solver} --set attack=noise --set schedule=cosine \
+            "run digits --set solver={solver} --set rule={rule} --set attack=noise \
+             --set schedule=cosine \
              --set clients=7 --set byzantine=2 --set rounds=300 --set evaluate_every=2 --json"
         );
         folder.run(&format!("{command} --out whole")).json();
@@ -92,28 +99,68 @@ fn a_damaged_or_newer_checkpoint_is_refused_and_kept() {
     }
 }
 
-/// Users keep such folders. Never write these fixtures anew: add new ones for a new version.
+/// Holds a copy of the fixture as `out`. Users keep such folders, so never write one anew: add new
+/// ones for a new version.
+fn version_1(name: &str) -> Folder {
+    let (folder, fixtures) = (Folder::empty(), Path::new(env!("CARGO_MANIFEST_DIR")));
+    fs::create_dir(folder.path("out")).unwrap();
+    for file in fixtures.join("tests/fixtures/version-1").join(name).read_dir().unwrap() {
+        let file = file.unwrap();
+        fs::copy(file.path(), folder.path("out").join(file.file_name())).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn a_finished_folder_of_version_1_opens_whole() {
+    let folder = version_1("finished");
+    let files = || {
+        ["config.toml", "checkpoint.bin", "metrics.csv", "x.npy", "y.npy"]
+            .map(|name| fs::read(folder.path("out").join(name)).unwrap())
+    };
+    let (before, table) = (files(), folder.path("out/metrics.csv"));
+    let (stored, accuracies) = (rows(&table), column(&table, "test_accuracy"));
+    let report = folder.run("run out/config.toml --out out --json");
+    report.assert_says("had already ended");
+    assert_eq!(report.json()["test_accuracy"].to_string(), accuracies[accuracies.len() - 1]);
+    assert!(files() == before && !report.stderr.contains("warning"), "{report:?}");
+
+    folder.run("plot out --json").json();
+    let drawn = column(&folder.path("out/plots/accuracy-vs-rounds.csv"), "test_accuracy");
+    assert_close(&drawn, &accuracies, "the plot");
+
+    // Every stored figure is read: the checkpoint alone gives the table back.
+    fs::remove_file(&table).unwrap();
+    folder.run("run out/config.toml --out out --json").json();
+    assert_eq!(stored.len(), rows(&table).len());
+    for (old, new) in stored.iter().zip(rows(&table)) {
+        assert!(old.iter().all(|(name, cell)| new[name] == *cell), "{old:?} and {new:?}");
+    }
+}
+
+/// The fixtures ran on another processor, which may round differently.
+#[track_caller]
+fn assert_close(found: &[String], expected: &[String], what: &str) {
+    assert_eq!(found.len(), expected.len(), "{what}");
+    for (found, expected) in found.iter().zip(expected) {
+        let ratio = found.parse::<f64>().unwrap() / expected.parse::<f64>().unwrap();
+        assert!((ratio - 1.0).abs() < 1e-4, "{what}: {found} and {expected}");
+    }
+}
+
 #[test]
 fn folders_of_version_1_go_on() {
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-1");
-    for (name, score) in [("quadratic", "hypergradient_error"), ("digits", "test_loss")] {
-        let folder = Folder::empty();
-        fs::create_dir(folder.path("out")).unwrap();
-        for file in ["config.toml", "checkpoint.bin"] {
-            fs::copy(fixtures.join(name).join(file), folder.path("out").join(file)).unwrap();
-        }
+    for name in ["quadratic", "digits", "afbo", "adbo", "prometheus"] {
+        let folder = version_1(name);
+        let score = if name == "digits" { "test_loss" } else { "hypergradient_error" };
         let resumed = folder.run("run out/config.toml --out out --json");
         resumed.assert_says("going on from round");
         assert_eq!(resumed.json()["status"], "finished");
+        folder.run("plot out --json").json();
 
-        // The fixture's first rounds ran on another processor, which may round differently.
         folder.run("run out/config.toml --out whole --json").json();
         let [old, new] =
             ["out", "whole"].map(|run| column(&folder.path(run).join("metrics.csv"), score));
-        assert_eq!(old.len(), new.len());
-        for (old, new) in old.iter().zip(&new) {
-            let ratio = old.parse::<f64>().unwrap() / new.parse::<f64>().unwrap();
-            assert!((ratio - 1.0).abs() < 1e-4, "{name}: {old} and {new}");
-        }
+        assert_close(&old, &new, name);
     }
 }
