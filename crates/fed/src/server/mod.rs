@@ -178,7 +178,7 @@ impl<T: Real> Server<T> {
     }
 
     /// Goes on from a saved state. With the same rule and settings, the run has the same bits as
-    /// one that never stopped.
+    /// one that never stopped, unless a rule of your own keeps state: that is not saved.
     ///
     /// # Errors
     ///

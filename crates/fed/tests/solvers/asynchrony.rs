@@ -7,7 +7,7 @@ use byzopt_fed::{
 };
 
 use crate::problems::{Scalar, clients, constants};
-use crate::{SOLVERS, TIMED, assert_close, scalars, settings, simulate, start};
+use crate::{assert_close, scalars, settings, simulate, start};
 
 const CURVATURES: [f64; 7] = [1.0, 2.0, 3.0, 2.5, 1.5, 2.0, 1.0];
 
@@ -179,28 +179,6 @@ fn each_client_takes_its_own_number_of_local_steps() {
     // From x = 4 and y = 0 the gradients 2y − x along local steps are −4, −2 and −1.
     assert_close(&run.server().point().y, &[0.1 * (4.0 + 7.0 / 3.0 + 4.0) / 3.0], 1e-15);
     assert_eq!(run.cost().samples, (1 + 3 + 1) + 3 * 2);
-}
-
-#[test]
-fn a_run_with_jobs_under_way_goes_on_to_the_same_bits() {
-    for solver in TIMED.into_iter().chain(SOLVERS) {
-        for attack in ["noise", "negate", "alie(eta=search)"] {
-            let build = || {
-                let run =
-                    simulate(clients(&CURVATURES, 0.5), "nnm+cwtm", &timed(solver, 2, |_| ()));
-                run.attacked(attack.parse().unwrap(), [1, 6]).unwrap()
-            };
-            let (mut whole, mut stored) = (build(), build().snapshot());
-            whole.run(12).unwrap();
-            for _ in 0..12 {
-                let mut run = build();
-                run.restore(stored).unwrap();
-                run.run(1).unwrap();
-                stored = serde_json::from_value(serde_json::json!(run.snapshot())).unwrap();
-            }
-            assert!(serde_json::json!(stored) == serde_json::json!(whole.snapshot()), "{solver}");
-        }
-    }
 }
 
 #[test]

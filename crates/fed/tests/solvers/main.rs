@@ -7,6 +7,7 @@ mod cases;
 mod forging;
 mod halves;
 mod problems;
+mod rule_state;
 mod runs;
 mod sub_loops;
 

@@ -34,21 +34,6 @@ fn stopping_and_going_on_gives_the_same_bits() {
 }
 
 #[test]
-fn what_a_rule_remembers_is_saved_too() {
-    for solver in SOLVERS {
-        let [mut whole, mut first, mut second] = [(); 3].map(|()| {
-            simulate(clients(&[1.0, 2.0, 3.0], 0.5), "cclip(radius=0.1)", &settings(solver, 1))
-        });
-        whole.run(10).unwrap();
-        first.run(5).unwrap();
-        let stored = serde_json::to_string(&first.snapshot()).unwrap();
-        second.restore(serde_json::from_str(&stored).unwrap()).unwrap();
-        second.run(5).unwrap();
-        assert_eq!(second.server().point(), whole.server().point(), "{solver}");
-    }
-}
-
-#[test]
 fn a_snapshot_of_another_problem_is_refused() {
     let snapshot = noisy("br-fedbim", "none", 0, 2).snapshot();
     let longer = noisy("br-fedbim", "none", 0, 3).restore(snapshot.clone()).unwrap_err();
