@@ -12,11 +12,16 @@ const LEADING: [&str; 4] = ["solver", "rule", "attack", "byzantine"];
 /// What a caption states even if it was not swept.
 const STATED: [&str; 9] =
     ["task", "data", "split", "solver", "rule", "attack", "clients", "byzantine", "rounds"];
+/// What is often chosen anew for each solver, rule or data set.
+const TUNED: [&str; 7] =
+    ["rounds", "batch", "momentum", "step.x", "step.y", "step.z", "staleness.outer"];
 
 pub struct Grid<'a> {
     pub score: Score,
     /// Each is a key that varies, followed by the keys that its value settles.
     pub dimensions: Vec<Vec<&'static str>>,
+    /// The tuned keys that the other swept keys settle. Only the table lists them.
+    pub tuned: Vec<&'static str>,
     /// In the order of the sweep; at least one.
     pub cells: Vec<Cell<'a>>,
     swept: &'a [&'static str],
@@ -26,7 +31,9 @@ impl<'a> Grid<'a> {
     /// The runs that are judged by `score`, if there are any.
     pub fn new(results: &'a Results, score: Score) -> Option<Self> {
         let runs: Vec<&Run> = results.runs.iter().filter(|run| Score::of(run) == score).collect();
-        let dimensions = dimensions(&runs, &results.swept);
+        let (swept, tuned) = (&results.swept, tuned(&runs, &results.swept));
+        let free: Vec<&str> = swept.iter().copied().filter(|key| !tuned.contains(key)).collect();
+        let dimensions = dimensions(&runs, &free);
         let wording = |key: &&'static str| (*key, wording(&runs, key));
         let words: HashMap<_, _> = dimensions.iter().flatten().map(wording).collect();
         let labels = |run: &&Run| -> Vec<String> {
@@ -36,7 +43,7 @@ impl<'a> Grid<'a> {
         };
         let cells = group(runs, labels).into_iter().map(|(labels, runs)| Cell { labels, runs });
         let cells: Vec<Cell> = cells.collect();
-        (!cells.is_empty()).then_some(Self { score, dimensions, cells, swept: &results.swept })
+        (!cells.is_empty()).then_some(Self { score, dimensions, tuned, cells, swept })
     }
 
     /// The dimension that `key` leads.
@@ -87,16 +94,28 @@ pub fn group<T, K: Clone + Eq + Hash>(
     groups
 }
 
+fn combinations(runs: &[&Run], keys: &[&str]) -> usize {
+    let values = |config: &Config| keys.iter().map(|key| config.shown(key)).collect::<Vec<_>>();
+    group(runs, |run| values(&run.config)).len()
+}
+
+/// A step that is tuned for each solver and split must not scatter them over several figures.
+fn tuned(runs: &[&Run], swept: &[&'static str]) -> Vec<&'static str> {
+    let (mut tuned, others): (Vec<&str>, Vec<&str>) =
+        swept.iter().filter(|key| **key != "seed").partition(|key| TUNED.contains(key));
+    let count = |keys: &[&str]| combinations(runs, keys);
+    tuned.retain(|&key| {
+        count(&[key]) > 1 && count(&[&others[..], &[key]].concat()) == count(&others)
+    });
+    tuned
+}
+
 fn dimensions(runs: &[&Run], swept: &[&'static str]) -> Vec<Vec<&'static str>> {
-    let combinations = |keys: &[&str]| {
-        let values = |config: &Config| keys.iter().map(|key| config.shown(key)).collect::<Vec<_>>();
-        group(runs, |run| values(&run.config)).len()
-    };
+    let combinations = |keys: &[&str]| combinations(runs, keys);
     let leading = LEADING.iter().filter(|key| swept.contains(key));
     let others = swept.iter().filter(|key| !LEADING.contains(key) && **key != "seed");
     let mut dimensions: Vec<Vec<&str>> = Vec::new();
     for &key in leading.chain(others).filter(|key| combinations(&[key]) > 1) {
-        // A step that is tuned for each rule must not scatter the rules over several figures.
         let settles =
             |keys: &&mut Vec<&str>| combinations(&[keys[0], key]) == combinations(&keys[..1]);
         match dimensions.iter_mut().find(settles) {

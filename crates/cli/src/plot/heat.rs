@@ -50,7 +50,7 @@ pub fn maps(grid: &Grid) -> Vec<(String, HeatMap)> {
         (sheet.name, map)
     };
     let others = grid.dimensions_except(&[rule, attack]);
-    let (in_panels, in_files) = layout::split(grid, &others, MOST_PANELS);
+    let (in_panels, in_files) = layout::split(grid, &others, MOST_PANELS, layout::LONGEST_LABEL);
     let stem = format!("{}-heat-map", score.word());
     let sheets = layout::sheets(grid, &stem, in_files, |cell| cell.label(in_panels));
     sheets.into_iter().map(map).collect()

@@ -10,7 +10,8 @@ use crate::chart::{Axis, Figure, Panel, Series, Style};
 const MOST_SERIES: usize = 8;
 const MOST_PANELS: usize = 9;
 /// Leaves room in a legend to say what diverged.
-const LONGEST_LABEL: usize = 24;
+pub const LONGEST_LABEL: usize = 24;
+const LONGEST_TITLE: usize = 40;
 const LONGEST_NAME: usize = 120;
 
 /// What one kind of figure shows.
@@ -30,8 +31,8 @@ pub fn figures(
     subject: &Subject,
     draw: impl Fn(&str, Style, &[&Cell]) -> Vec<Series>,
 ) -> Vec<(String, Figure)> {
-    let (in_series, rest) = split(grid, dimensions, MOST_SERIES);
-    let (in_panels, in_files) = split(grid, rest, MOST_PANELS);
+    let (in_series, rest) = split(grid, dimensions, MOST_SERIES, LONGEST_LABEL);
+    let (in_panels, in_files) = split(grid, rest, MOST_PANELS, LONGEST_TITLE);
     // A series keeps its colour in every panel and file, whatever is missing from some.
     let order = grid.labels(in_series);
     let place = |cell: &Cell| {
@@ -67,10 +68,15 @@ pub fn figures(
 }
 
 /// The first dimension and as many more as have at most `most` combinations, and the rest.
-pub fn split<'a>(grid: &Grid, dimensions: &'a [usize], most: usize) -> (&'a [usize], &'a [usize]) {
+pub fn split<'a>(
+    grid: &Grid,
+    dimensions: &'a [usize],
+    most: usize,
+    longest: usize,
+) -> (&'a [usize], &'a [usize]) {
     let fits = |&count: &usize| {
         let labels = grid.labels(&dimensions[..count]);
-        let are_short = labels.iter().all(|label| label.chars().count() <= LONGEST_LABEL);
+        let are_short = labels.iter().all(|label| label.chars().count() <= longest);
         count == 1 || labels.len() <= most && are_short
     };
     dimensions.split_at((1..=dimensions.len()).take_while(fits).count())

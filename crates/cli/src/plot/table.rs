@@ -39,6 +39,7 @@ impl Table {
         let others = others.iter().flat_map(|&index| &grid.dimensions[index]).copied();
         let mut keys = vec!["rule", "solver"];
         keys.extend(others.filter(|key| !matches!(*key, "rule" | "solver")));
+        keys.extend(&grid.tuned);
 
         let name = |cell: &&Cell| keys.iter().map(|key| cell.config().shown(key)).collect();
         let row = |(name, cells): (Vec<String>, Vec<&Cell>)| {

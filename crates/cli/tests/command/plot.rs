@@ -109,6 +109,24 @@ fn keys_that_vary_in_step_share_a_row_and_a_line() {
 }
 
 #[test]
+fn a_step_tuned_for_each_curve_goes_to_the_table_alone() {
+    let choice = |(at, step)| {
+        let (solver, sigma) = (["afbo", "fednest"][at % 2], at / 2);
+        format!("{{ solver = '{solver}', quadratic.sigma = {sigma}, step.x = {step} }}")
+    };
+    let steps = [0.1, 0.2, 0.3, 0.1];
+    let choices: Vec<String> = steps.iter().enumerate().map(choice).collect();
+    let folder =
+        swept(&format!("{QUADRATIC}rounds = 1"), &format!("together = [{}]", choices.join(", ")));
+    plot(&folder, "");
+    let name = |mark: &Row| format!("{}; {}", mark["panel"], mark["series"]);
+    let names: BTreeSet<_> = plotted(&folder, "error-vs-rounds").iter().map(name).collect();
+    assert!(names.len() == 4 && names.contains("quadratic.sigma = 1.0; afbo"), "{names:?}");
+    let table = plotted(&folder, "error-table");
+    assert_eq!(table.iter().map(|row| number(row, "step.x")).collect::<Vec<_>>(), steps);
+}
+
+#[test]
 fn diverged_and_unfinished_runs_never_become_numbers() {
     let folder = swept(
         &format!("{QUADRATIC}rounds = 200"),
