@@ -140,6 +140,15 @@ fn a_fault_is_named_with_its_place() {
 }
 
 #[test]
+fn an_accent_written_in_two_ways_makes_one_name() {
+    let composed = ROWS.replace("dog", "\u{e9}meu");
+    let mixed = read(composed.replacen('\u{e9}', "e\u{301}", 1));
+    assert_eq!((mixed.classes().len(), mixed.labels()), (2, read(&composed).labels()));
+    let notes = read(HEADER.to_owned() + &ROWS.replacen("dog", "ｄｏｇ", 1)).notes().join("\n");
+    assert!(notes.contains("look alike"), "{notes}");
+}
+
+#[test]
 fn booleans_are_features() {
     let flagged = |[no, yes]: [&str; 2]| {
         let rows = each_row(|row, line| format!("{},{line}", [no, yes, yes, "NA"][row % 4]));

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::formats::notation::Notation;
 use crate::formats::wording::quote;
 
@@ -35,17 +37,18 @@ impl Categories {
         Ok(match numbers {
             // Adding zero turns −0 into 0.
             Some(numbers) => Self::sorted(&numbers, |number| (number + 0.0).to_string()),
-            None => Self::sorted(cells, |cell| cell.replace("\"\"", "\"")),
+            None => Self::sorted(&in_one_spelling(cells), |cell| cell.replace("\"\"", "\"")),
         })
     }
 
-    /// Two names that differ only in case, spacing or a final stop. They may be a slip, but they
+    /// Two names that differ only in case, width, spacing or a final stop. They may be a slip, but they
     /// may be meant, as with the letters of an alphabet.
     pub(super) fn lookalikes(&self) -> Option<[&str; 2]> {
         let mut seen = HashMap::new();
         self.names.iter().find_map(|name| {
+            let plain: String = name.nfkc().collect();
             let plain: String =
-                name.trim_end_matches('.').to_lowercase().split_whitespace().collect();
+                plain.trim_end_matches('.').to_lowercase().split_whitespace().collect();
             seen.insert(plain, name.as_str()).map(|earlier| [earlier, name.as_str()])
         })
     }
@@ -60,4 +63,14 @@ impl Categories {
             names: distinct.iter().copied().map(name).collect(),
         }
     }
+}
+
+/// Unicode has `é` as one character and as two, and macOS uses the second. The first one met stays.
+fn in_one_spelling<'a>(cells: &[&'a str]) -> Vec<&'a str> {
+    let mut spellings = HashMap::<String, &str>::new();
+    let spell = |&cell: &&'a str| match cell.is_ascii() {
+        true => cell,
+        false => *spellings.entry(cell.nfc().collect()).or_insert(cell),
+    };
+    cells.iter().map(spell).collect()
 }
