@@ -19,6 +19,8 @@ const PRESETS: &[(&str, &str)] = presets![
     "mnist",
     "mnist-loss-tuning",
     "cifar10",
+    "mnist-cleaning",
+    "covtype",
     "table-1",
     "table-2",
     "table-4",
@@ -88,6 +90,6 @@ mod tests {
             }
             sizes.push(points.len());
         }
-        assert_eq!(sizes, [1, 1, 1, 1, 96, 72, 96, 96, 96, 96, 96, 96, 72]);
+        assert_eq!(sizes, [1, 1, 1, 1, 1, 1, 96, 72, 96, 96, 96, 96, 96, 96, 72]);
     }
 }

@@ -4,13 +4,13 @@ use std::fmt::Write;
 use std::fs;
 
 use crate::harness::Folder;
-use crate::outputs::{assert_same_run, column};
+use crate::outputs::{assert_same_run, column, rows};
 use crate::run::assert_reaches;
 
 const CLEANING: &str = "task = 'hyper-cleaning'";
 
 /// On the corrupted labels, and on the others.
-fn mean_weights(folder: &Folder) -> [f64; 2] {
+pub fn mean_weights(folder: &Folder) -> [f64; 2] {
     let [weights, labels, originals] = ["weight", "label", "original_label"]
         .map(|name| column(&folder.path("out/weights.csv"), name));
     [false, true].map(|right| {
@@ -37,6 +37,26 @@ fn the_defaults_tune_the_penalties_on_the_digits() {
     let folder = Folder::with("r.toml", "task = 'regularization'");
     assert_reaches(&folder.run("run r.toml --out out --json").json(), 93.0);
     assert!(!folder.path("out/weights.csv").exists());
+}
+
+#[test]
+fn every_solver_learns_both_tasks() {
+    let folder = Folder::with(
+        "grid.toml",
+        "clients = 4\nrule = 'mean'\nrounds = 40\nbatch = 16\nevaluate_every = 40\n[sweep]\n\
+         task = ['hyper-cleaning', 'regularization']\n\
+         solver = ['br-fedbi', 'br-fedbim', 'br-fedbip', 'bilantine', 'fednest', 'afbo', 'afl', \
+         'adbo', 'sdbo', 'prometheus']",
+    );
+    assert_eq!(folder.run("sweep grid.toml --out out --json").json()["runs"], 20);
+    for run in rows(&folder.path("out/summary.csv")) {
+        let accuracy: f64 = run["test_accuracy"].parse().unwrap();
+        assert!(run["status"] == "finished" && accuracy > 50.0, "{run:?}");
+        if run["task"] == "hyper-cleaning" {
+            let file = folder.path(&format!("out/runs/{}/weights.csv", run["run"]));
+            assert!(column(&file, "weight").iter().any(|weight| weight != "0.5"), "{run:?}");
+        }
+    }
 }
 
 #[test]

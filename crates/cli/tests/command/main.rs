@@ -13,6 +13,7 @@ mod linear;
 mod npy;
 mod outputs;
 mod plot;
+mod published;
 mod real_updates;
 mod resume;
 mod run;

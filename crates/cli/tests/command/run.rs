@@ -1,7 +1,7 @@
 //! What `byzopt run` learns and reports.
 
 use std::fmt::Write;
-use std::{env, fs};
+use std::fs;
 
 use serde_json::Value;
 
@@ -164,16 +164,4 @@ fn a_table_is_dealt_by_its_client_column_and_may_not_change() {
     fs::write(folder.path("study/rows.csv"), table.replacen("small", "large", 1)).unwrap();
     folder.run(command).assert_refused(&["rows.csv", "the table has changed"]);
     assert_eq!(rows(&folder.path("out/metrics.csv")), before);
-}
-
-#[test]
-#[ignore = "needs MNIST under BYZOPT_DATA"]
-fn a_short_run_learns_mnist() {
-    assert!(env::var_os("BYZOPT_DATA").is_some(), "BYZOPT_DATA is not set");
-    let data = fs::canonicalize(env::var_os("BYZOPT_DATA").unwrap()).unwrap();
-    let folder = Folder::empty();
-    let mut command = folder.command("run mnist --set rounds=50 --out out --json");
-    let output = command.env("BYZOPT_DATA", data).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    assert_reaches(&serde_json::from_slice(&output.stdout).unwrap(), 85.0);
 }
