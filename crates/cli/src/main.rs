@@ -8,6 +8,8 @@ mod error;
 mod experiment;
 mod figures;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod outcome;
 mod plot;
 mod progress;
@@ -29,7 +31,8 @@ const BAD_INPUT: u8 = 2;
 /// Without a command, it checks the theory and draws out/error-vs-delta.svg.
 #[derive(Parser)]
 #[command(name = "byzopt", version)]
-#[command(after_help = "Exit codes: 0 done, 1 a check failed, 2 bad input.")]
+#[command(after_help = commands::examples(&["check", "kappa -n 25 -f 7", "run digits --out out/digits"])
+    + "\n\nExit codes: 0 done, 1 a check failed, 2 bad input.")]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -61,4 +64,32 @@ fn run(cli: Cli) -> Result<ExitCode> {
     let outcome = cli.command.map_or_else(commands::main_job::run, Command::run)?;
     outcome.print(cli.json)?;
     Ok(if outcome.passed() { ExitCode::SUCCESS } else { ExitCode::from(CHECK_FAILED) })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn require_examples(command: &mut clap::Command, path: &str) {
+        let help = command.render_long_help().to_string();
+        let examples = help.split_once("\nExamples:\n").map_or("", |(_, rest)| rest);
+        let lines: Vec<&str> = examples.lines().map_while(|line| line.strip_prefix("  ")).collect();
+        assert!(!lines.is_empty(), "`{path} --help` has no example");
+        for line in lines {
+            assert!(line.starts_with(&format!("{path} ")), "{path}: {line}");
+            let words = line.split(' ').map(|word| word.trim_matches('\''));
+            assert_eq!(Cli::try_parse_from(words).err().map(|cause| cause.to_string()), None);
+        }
+        for inner in command.get_subcommands_mut().filter(|inner| inner.get_name() != "help") {
+            let path = format!("{path} {}", inner.get_name());
+            require_examples(inner, &path);
+        }
+    }
+
+    #[test]
+    fn every_help_has_examples_that_parse() {
+        require_examples(&mut Cli::command(), "byzopt");
+    }
 }

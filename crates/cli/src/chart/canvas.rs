@@ -125,6 +125,9 @@ impl<B: DrawingBackend> Canvas<B> {
     }
 
     fn write(&self, text: &str, place: Place, style: TextStyle) -> Result<()> {
-        self.area.draw_text(text, &style, self.pixel(place)).map_err(failure)
+        // plotters escapes the markup, but XML has no way to write these.
+        let text =
+            text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
+        self.area.draw_text(&text, &style, self.pixel(place)).map_err(failure)
     }
 }

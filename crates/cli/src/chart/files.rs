@@ -8,7 +8,7 @@ use plotters::prelude::{BitMapBackend, DrawingBackend, SVGBackend};
 use super::Figure;
 use super::canvas::{Canvas, Place, register_font};
 use crate::error::Result;
-use crate::files::write_whole;
+use crate::files::{inert, write_whole};
 
 /// Drawn pixels to a point. A PNG then averages them in squares of two, which smooths its lines.
 const ZOOM: u32 = 4;
@@ -108,14 +108,14 @@ impl Drawing for Figure {
                 let so_far = if mark.unfinished { "unfinished" } else { "ok" };
                 let status = if mark.y.is_infinite() { "diverged" } else { so_far };
                 table.write_record([
-                    &*panel.title,
-                    &series.label,
+                    &*inert(&panel.title),
+                    &inert(&series.label),
                     &x,
                     &y,
                     &low,
                     &high,
                     status,
-                    &mark.note,
+                    &inert(&mark.note),
                 ])?;
             }
         }

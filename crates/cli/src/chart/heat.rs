@@ -10,6 +10,7 @@ use super::canvas::{Canvas, Place, width};
 use super::files::Drawing;
 use super::lines::wrap;
 use crate::error::Result;
+use crate::files::inert;
 
 const TEXT: f64 = 14.0;
 const ROW: f64 = 19.0;
@@ -149,7 +150,7 @@ impl Drawing for HeatMap {
                 for (column, tile) in self.columns.iter().zip(tiles) {
                     let value = tile.value.map(|value| format!("{value:?}")).unwrap_or_default();
                     let status = if tile.value.is_some() { "ok" } else { &tile.text };
-                    table.write_record([title.as_str(), row, column, &value, status])?;
+                    table.write_record([title.as_str(), row, column, &value, status].map(inert))?;
                 }
             }
         }

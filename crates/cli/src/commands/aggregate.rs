@@ -1,6 +1,6 @@
-//! `byzopt aggregate`: one robust aggregate of a file's rows.
+//! `byzopt aggregate`: one robust aggregate of the clients' updates.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use byzopt::Real;
 use clap::Args;
@@ -10,13 +10,18 @@ use super::caveat::caveat;
 use super::input::{Aggregated, Input};
 use crate::console::{self, count};
 use crate::error::Result;
-use crate::files::{self, Clients, Format, Stored, Values};
+use crate::files::{self, Format, ModelFormat, Stored, Updates, Values};
 use crate::outcome::Outcome;
 use crate::table::figure;
 
 #[derive(Args)]
+#[command(after_help = super::examples(&[
+    "aggregate updates.csv --rule nnm+cwtm -f 2",
+    "aggregate a.safetensors b.safetensors c.safetensors --rule cwtm -f 1 --out model.safetensors",
+]))]
 pub struct Aggregate {
-    /// Write the aggregate to this .npy or .csv file instead of printing it
+    /// Write the aggregate instead of printing it: .npy or .csv, or from one file a client
+    /// .safetensors, .npz or .npy
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
@@ -26,31 +31,61 @@ pub struct Aggregate {
 
 impl Aggregate {
     pub fn run(self) -> Result<Outcome> {
-        if let Some(out) = &self.out {
-            Format::of(out)?;
-            files::refuse_overwriting(&self.input.file, out)?;
-        }
-        let updates = self.input.read()?;
+        let updates = self.read()?;
         match &updates.values {
-            Values::Single(values) => self.run_on(values, &updates.clients),
-            Values::Double(values) => self.run_on(values, &updates.clients),
+            Values::Single(values) => self.run_on(values, &updates),
+            Values::Double(values) => self.run_on(values, &updates),
         }
     }
 
-    fn run_on<T: Real + Stored>(&self, values: &[T], clients: &Clients) -> Result<Outcome> {
-        let Aggregated { value, report, .. } = self.input.aggregate(values, clients)?;
+    /// Checks the output's name first, so that a bad one fails before long work.
+    fn read(&self) -> Result<Updates> {
+        let (Some(out), inputs) = (&self.out, &self.input.files) else { return self.input.read() };
+        inputs.iter().try_for_each(|file| files::refuse_overwriting(file, out))?;
+        // Rows have no names to write, so a lone file is a client if it and the output have them.
+        let wants_names = ModelFormat::of(out).is_ok() && Format::of(out).is_err();
+        if inputs.len() == 1 && !(wants_names && files::is_model(&inputs[0])) {
+            return Format::of(out).and_then(|_| self.input.read());
+        }
+        ModelFormat::of(out)?;
+        if inputs.len() == 1 {
+            console::warning(format!(
+                "{}: read as the only client's model; if it holds one row a client, let --out end \
+                 in .npy or .csv",
+                inputs[0].display()
+            ));
+        }
+        self.input.read_models()
+    }
+
+    fn run_on<T: Real + Stored>(&self, values: &[T], updates: &Updates) -> Result<Outcome> {
+        let Aggregated { value, report, .. } = self.input.aggregate(values, &updates.clients)?;
         let (rule, n, f, kappa) = (&self.input.rule, report.n, report.f, report.guarantee.kappa());
         caveat(rule, report.guarantee, n, f).inspect(|text| console::warning(text));
 
         let mut json = json!({ "n": n, "f": f, "kappa": kappa, "dropped": report.dropped });
-        let text = if let Some(out) = &self.out {
-            files::write_vector(out, &value)?;
+        let wrote = |size: String, out: &Path| {
             let bound = kappa.map_or("no kappa".into(), |kappa| format!("kappa={}", figure(kappa)));
-            let written = count(value.len(), "value");
-            format!("wrote {written} to {} ({rule}, n={n}, f={f}, {bound})", out.display())
-        } else {
-            json["value"] = value.iter().map(|value| value.widen()).collect();
-            value.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(",")
+            format!("wrote {size} to {} ({rule}, n={n}, f={f}, {bound})", out.display())
+        };
+        let text = match (updates.rest.as_ref().map(|rest| rest.model(&value)), &self.out) {
+            (Some(model), Some(out)) => model.write(out).map(|()| wrote(model.size(), out))?,
+            (Some(model), None) => {
+                let tensors = model.json();
+                // As JSON, a name cannot steer the terminal.
+                let line = |(name, values)| format!("{} {values}\n", json!(name));
+                let text = tensors.iter().map(line).collect();
+                json["value"] = tensors.into();
+                text
+            }
+            (None, Some(out)) => {
+                files::write_vector(out, &value)?;
+                wrote(count(value.len(), "value"), out)
+            }
+            (None, None) => {
+                json["value"] = value.iter().map(|value| value.widen()).collect();
+                value.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(",")
+            }
         };
         Ok(Outcome::new(text, json))
     }

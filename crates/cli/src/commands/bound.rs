@@ -13,6 +13,9 @@ use crate::table::{Table, figure};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = super::examples(&[
+    "bound --instance symmetric -n 25 -f 7 --zeta-f 1 --zeta-g 1 --solver br-fedbim --rule cwtm",
+]))]
 pub struct Bound {
     /// The instance
     #[arg(long)]

@@ -13,6 +13,7 @@ use crate::outcome::Outcome;
 use crate::table::{Table, figure};
 
 #[derive(Args)]
+#[command(after_help = super::examples(&["certify updates.csv --rule krum -f 2"]))]
 pub struct Certify {
     /// Test this kappa instead of the rule's own
     #[arg(long, value_name = "K", allow_negative_numbers = true, value_parser = super::parse_kappa)]
@@ -36,7 +37,7 @@ impl Certify {
         let kappa = self.kappa.or(report.guarantee.kappa());
         weaker_kappa(&self.input.rule, report.guarantee).inspect(|text| console::note(text));
         let certificate = byzopt::certify(&rows, &value, self.input.f, kappa)
-            .map_err(|cause| Error::new(cause).in_file(&self.input.file))?;
+            .map_err(|cause| self.input.place(Error::new(cause)))?;
         if !certificate.exact {
             console::warning(format!(
                 "there are over {EXACT_SUBSET_LIMIT} subsets, so they were searched and not all \

@@ -14,6 +14,7 @@ use crate::table::Table;
 use crate::{console, progress};
 
 #[derive(Args, Default)]
+#[command(after_help = super::examples(&["check kappa-cwtm theorem-1"]))]
 pub struct Check {
     /// The claims to run and show in full [default: a table of all]
     #[arg(value_name = "ID")]

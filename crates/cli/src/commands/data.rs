@@ -28,6 +28,7 @@ impl DataDir {
 #[derive(Subcommand)]
 pub enum Data {
     /// Download a data set and verify its hashes
+    #[command(after_help = examples())]
     Get {
         /// mnist, fashion-mnist, cifar10 or covtype
         name: String,
@@ -39,6 +40,10 @@ pub enum Data {
         #[command(flatten)]
         data: DataDir,
     },
+}
+
+pub fn examples() -> String {
+    super::examples(&["data get mnist --data-dir data"])
 }
 
 impl Data {

@@ -16,6 +16,10 @@ use crate::outcome::Outcome;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = super::examples(&[
+    "falsify --rule krum -n 9 -f 2",
+    "falsify --rule tm -n 9 -f 2 --kappa 1000 --witness rows.csv",
+]))]
 pub struct Falsify {
     /// The rule
     #[arg(long)]

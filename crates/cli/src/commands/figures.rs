@@ -10,6 +10,7 @@ use crate::outcome::Outcome;
 use crate::{console, files};
 
 #[derive(Args)]
+#[command(after_help = super::examples(&["figures --out figures --png"]))]
 pub struct Figures {
     /// The folder to write to
     #[arg(long, value_name = "DIR", default_value = "figures")]

@@ -1,4 +1,4 @@
-//! What `aggregate` and `certify` share: a file of updates and the rule to run on it.
+//! What `aggregate` and `certify` share: the updates and the rule to run on them.
 
 use std::path::PathBuf;
 
@@ -11,8 +11,10 @@ use crate::files::{self, Clients, TextOptions, Updates};
 
 #[derive(Args)]
 pub struct Input {
-    /// The updates, one row a client: .npy or delimited text
-    pub file: PathBuf,
+    /// One file with a row a client (.npy, .npz or delimited text), or one file a client
+    /// (.safetensors, .npz or .npy)
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
 
     /// The rule, such as cwtm, nnm+krum or 'rfa(steps=8)'; `byzopt kappa` lists them
     #[arg(long)]
@@ -39,7 +41,23 @@ pub struct Aggregated<'a, T> {
 
 impl Input {
     pub fn read(&self) -> Result<Updates> {
-        files::read_updates(&self.file, &self.text)
+        match &self.files[..] {
+            [file] => files::read_updates(file, &self.text),
+            _ => self.read_models(),
+        }
+    }
+
+    /// Reads each file as one client, even if there is only one.
+    pub fn read_models(&self) -> Result<Updates> {
+        if self.text != TextOptions::default() {
+            console::warning("each file is one client, so the flags for text do nothing");
+        }
+        files::read_models(&self.files, self.f)
+    }
+
+    /// Names the file in `error`, if there is just one.
+    pub fn place(&self, error: Error) -> Error {
+        if let [file] = &self.files[..] { error.in_file(file) } else { error }
     }
 
     /// Runs the rule, and names the rows that it dropped.
@@ -52,11 +70,14 @@ impl Input {
         let mut value = vec![T::zero(); rows.d()];
         let report = Aggregator::new(&self.rule)
             .aggregate(&rows, &Context::new(self.f).seeded(self.seed, 0), &mut value)
-            .map_err(|cause| explain(cause, clients, rows.d()).in_file(&self.file))?;
-        if !report.dropped.is_empty() {
+            .map_err(|cause| self.place(explain(cause, clients, rows.d())))?;
+        for fault in clients.faults() {
+            console::warning(format!("dropped {fault}; n={} and f={} remain", report.n, report.f));
+        }
+        if clients.faults().is_empty() && !report.dropped.is_empty() {
             console::warning(format!(
                 "{}: dropped {} for a NaN, an infinity or an empty cell; n={} and f={} remain",
-                self.file.display(),
+                self.files[0].display(),
                 list("row", &clients.describe(&report.dropped)),
                 report.n,
                 report.f
@@ -75,7 +96,7 @@ fn explain(cause: byzopt::Error, clients: &Clients, d: usize) -> Error {
             list("row", &clients.describe(rows))
         )),
         byzopt::Error::NoHonestMajority { n: 1, .. } if d > 1 => Error::new(format!(
-            "{cause}. The file is one row of {d} values; give each client a row of its own"
+            "{cause}. The file is one row of {d} values; give each client a row or a file of its own"
         )),
         _ => Error::new(cause),
     }

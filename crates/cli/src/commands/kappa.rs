@@ -10,6 +10,7 @@ use crate::outcome::Outcome;
 use crate::table::{Table, figure};
 
 #[derive(Args)]
+#[command(after_help = super::examples(&["kappa -n 25 -f 7", "kappa --rule cwtm -n 25 -f 7"]))]
 pub struct Kappa {
     /// The rule [default: a table of all]
     #[arg(long)]

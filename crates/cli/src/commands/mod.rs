@@ -23,7 +23,7 @@ use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Aggregate the rows of a file, one row a client
+    /// Aggregate updates: one row of a file a client, or one model file a client
     Aggregate(aggregate::Aggregate),
     /// Measure a rule's output against every n - f rows of a file, and test its kappa
     Certify(certify::Certify),
@@ -44,7 +44,7 @@ pub enum Command {
     /// Draw the curves and write the tables of a run or a sweep
     Plot(plot::Plot),
     /// Get the published data sets
-    #[command(subcommand)]
+    #[command(subcommand, after_help = data::examples())]
     Data(data::Data),
 }
 
@@ -64,6 +64,11 @@ impl Command {
             Self::Data(command) => command.run(),
         }
     }
+}
+
+/// The end of a command's help. Each line is what follows `byzopt`.
+pub fn examples(lines: &[&str]) -> String {
+    lines.iter().fold("Examples:".into(), |text, line| format!("{text}\n  byzopt {line}"))
 }
 
 /// The value parser of `--kappa`.

@@ -10,6 +10,7 @@ use crate::outcome::Outcome;
 use crate::{console, files, plot};
 
 #[derive(Args)]
+#[command(after_help = super::examples(&["plot out/rules --png"]))]
 pub struct Plot {
     /// The --out of a run or a sweep, finished or not. The files go to DIR/plots
     #[arg(value_name = "DIR")]

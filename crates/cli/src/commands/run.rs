@@ -11,7 +11,8 @@ use crate::table::{Table, figure};
 use crate::{console, progress};
 
 #[derive(Args)]
-#[command(after_help = presets::help())]
+#[command(after_help = super::examples(&["run digits --set rule=krum --out out/krum"])
+    + "\n\n" + &presets::help())]
 pub struct Run {
     #[command(flatten)]
     experiment: Experiment,

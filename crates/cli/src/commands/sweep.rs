@@ -13,7 +13,8 @@ use crate::outcome::Outcome;
 use crate::table::{Table, figure};
 
 #[derive(Args)]
-#[command(after_help = presets::help())]
+#[command(after_help = super::examples(&["sweep digits --set 'sweep.rule=[krum,gm]' --out out/rules"])
+    + "\n\n" + &presets::help())]
 pub struct Sweep {
     #[command(flatten)]
     experiment: Experiment,
@@ -57,7 +58,8 @@ fn table(swept: &[&str], runs: &[Run]) -> Table {
     let line = |run: &Run| {
         let (last, percent) = (run.last(), |part: f64| format!("{part:.2}%"));
         let error = || format!("error {}", figure(last.hypergradient_error));
-        let mut cells: Vec<String> = swept.iter().map(|key| run.config.shown(key)).collect();
+        let shown = |key: &&str| run.config.shown(key).replace(char::is_control, " ");
+        let mut cells: Vec<String> = swept.iter().map(shown).collect();
         cells.extend([run.status.to_string(), last.test_accuracy.map_or_else(error, percent)]);
         cells.extend(last.validation_accuracy.map(percent));
         cells

@@ -8,7 +8,7 @@ use super::Draft;
 use super::config::{Values, plain, share_time};
 use crate::error::{Error, Result};
 
-const MOST_POINTS: usize = 10_000;
+pub const MOST_POINTS: usize = 10_000;
 /// Leaves room for the rest of the path on Windows.
 const LONGEST_NAME: usize = 100;
 

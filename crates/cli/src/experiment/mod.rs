@@ -6,6 +6,8 @@ mod config;
 mod drive;
 mod engine;
 mod folder;
+#[cfg(test)]
+mod fuzz;
 mod grid;
 mod library;
 mod lock;

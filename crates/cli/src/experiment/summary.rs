@@ -6,7 +6,7 @@ use super::config::plain;
 use super::grid::Point;
 use super::{Metrics, Run};
 use crate::error::Result;
-use crate::files::write_whole;
+use crate::files::{inert, write_whole};
 
 /// A grid point with its run, or with the reason why it cannot run.
 pub type Line = (Point, std::result::Result<Run, String>);
@@ -45,13 +45,13 @@ fn cells((point, run): &Line, swept: &[&str]) -> Vec<String> {
     };
     let setting = |key: &&str| {
         let resolved = run.as_ref().ok().and_then(|run| run.config.get(key));
-        resolved.or(point.values.get(key)).map(plain).unwrap_or_default()
+        resolved.or(point.values.get(key)).map(|value| inert(&plain(value))).unwrap_or_default()
     };
     let mut cells = vec![point.name.clone()];
     cells.extend(swept.iter().map(setting));
     cells.push(status);
     cells.extend(MEASURED.map(|(_, cell)| last.and_then(cell).map(number).unwrap_or_default()));
-    cells.push(reason.unwrap_or_default().into());
+    cells.push(inert(reason.unwrap_or_default()));
     cells
 }
 

@@ -4,11 +4,12 @@ use byzopt_tasks::formats::npy::{self, Header, fortran_position};
 use npyz::half::f16;
 use npyz::{Endianness, TypeChar};
 
+use super::limits::{require_few_clients, reserve};
 use super::{Clients, Remarks, Updates, Values};
 use crate::error::{Error, Result};
 
 /// NumPy's own limit.
-const MOST_AXES: usize = 64;
+pub const MOST_AXES: usize = 64;
 
 /// Reads what follows [`npy::MAGIC`]. The first axis counts the clients.
 pub fn read(bytes: &[u8], remarks: &mut Remarks) -> Result<Updates> {
@@ -24,6 +25,7 @@ pub fn read(bytes: &[u8], remarks: &mut Remarks) -> Result<Updates> {
     };
     let array = Array { header: &header, data };
     let values = array.values()?;
+    require_few_clients(count)?;
     if header.dtype.type_char() != TypeChar::Float {
         remarks.notes.push(format!("read the integers ({}) as f64", header.dtype));
     }
@@ -31,7 +33,7 @@ pub fn read(bytes: &[u8], remarks: &mut Remarks) -> Result<Updates> {
         let width: usize = shape[1..].iter().product();
         remarks.notes.push(format!("flattened the shape {shape:?} to {count} rows of {width}"));
     }
-    Ok(Updates { values, clients: Clients { count, lines: Vec::new(), names: Vec::new() } })
+    Ok(Updates { values, clients: Clients { count, ..Clients::default() }, rest: None })
 }
 
 struct Array<'a> {
@@ -87,12 +89,14 @@ impl Array<'_> {
             }
             read(bytes)
         };
-        Ok(if self.header.fortran_order {
+        let mut values = reserve(1, items.len())?;
+        if self.header.fortran_order {
             let position = |index| fortran_position(index, &self.header.shape);
-            (0..items.len()).map(|index| value(items[position(index)])).collect()
+            values.extend((0..items.len()).map(|index| value(items[position(index)])));
         } else {
-            items.iter().copied().map(value).collect()
-        })
+            values.extend(items.iter().copied().map(value));
+        }
+        Ok(values)
     }
 
     fn require_length(&self, item_size: usize) -> Result<()> {

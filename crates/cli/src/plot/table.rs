@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::cell::{Cell, Ending};
 use super::grid::{Grid, group};
 use crate::error::Result;
-use crate::files::write_whole;
+use crate::files::{inert, write_whole};
 
 struct Table {
     /// The keys that name a row.
@@ -74,19 +74,35 @@ impl Table {
             _ => ending.word().into(),
         };
         let mut writer = csv::Writer::from_writer(out);
-        self.lines(exact).iter().try_for_each(|line| writer.write_record(line))?;
+        self.lines(exact)
+            .iter()
+            .try_for_each(|line| writer.write_record(line.iter().map(|cell| inert(cell))))?;
         writer.flush()
     }
 
     fn markdown(&self, grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
-        let settings = grid.describe(&grid.cells.iter().collect::<Vec<_>>());
+        let settings = escaped(&grid.describe(&grid.cells.iter().collect::<Vec<_>>()));
         writeln!(out, "The final {}. {settings}\n", grid.score.label())?;
         let mut lines = self.lines(|ending| ending.shown(grid.score));
         let alignment = [("---", self.keys.len()), ("---:", self.columns.len())];
         lines.insert(1, alignment.map(|(rule, count)| vec![rule.to_owned(); count]).concat());
         lines.iter().try_for_each(|line| {
-            let cells: Vec<String> = line.iter().map(|cell| cell.replace('|', "\\|")).collect();
+            let cells: Vec<String> = line.iter().map(|cell| escaped(cell)).collect();
             writeln!(out, "| {} |", cells.join(" | "))
         })
     }
+}
+
+/// Markdown that shows `text` as it is, on one line.
+fn escaped(text: &str) -> String {
+    let mut shown = String::new();
+    for letter in text.chars() {
+        // Right after a letter or a digit, an underscore opens no emphasis.
+        let opens = letter == '_' && !shown.ends_with(char::is_alphanumeric);
+        if opens || r"\`*[]<>|&~$".contains(letter) {
+            shown.push('\\');
+        }
+        shown.push(if letter.is_control() { ' ' } else { letter });
+    }
+    shown
 }

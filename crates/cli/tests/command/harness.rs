@@ -37,9 +37,16 @@ impl Folder {
     }
 
     pub fn run(&self, arguments: &str) -> Run {
-        let output = self.command(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Run::of(self.command(arguments))
+    }
+
+    /// Runs after the shell commands `limits`, on one thread, since each stack counts as memory.
+    #[cfg(target_os = "linux")]
+    pub fn run_limited(&self, limits: &str, arguments: &str) -> Run {
+        let mut shell = Command::new("sh");
+        shell.current_dir(&self.0).arg("-c").arg(format!(r#"{limits}; exec "$@" --threads 1"#));
+        shell.args(["sh", env!("CARGO_BIN_EXE_byzopt")]).args(arguments.split_whitespace());
+        Run::of(shell)
     }
 }
 
@@ -51,6 +58,16 @@ pub struct Run {
 }
 
 impl Run {
+    fn of(mut command: Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
     /// The one object that a successful run printed.
     #[track_caller]
     pub fn json(&self) -> Value {

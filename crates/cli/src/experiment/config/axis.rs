@@ -6,6 +6,7 @@ use toml::Value;
 
 use super::keys::{self, Values};
 use super::syntax::flatten;
+use crate::experiment::grid::MOST_POINTS;
 
 /// The list whose tables may set any keys, which then vary in step.
 const TOGETHER: &str = "together";
@@ -23,6 +24,12 @@ impl Axis {
             Value::Array(items) if !items.is_empty() => items,
             _ => return Err(format!("`sweep.{name}` must be a list with at least one value")),
         };
+        if items.len() > MOST_POINTS {
+            return Err(format!(
+                "`sweep.{name}` has {} values; the limit is {MOST_POINTS}",
+                items.len()
+            ));
+        }
         let mut choices = Vec::new();
         for item in items {
             if name == TOGETHER && item.as_table().is_none_or(toml::Table::is_empty) {

@@ -24,7 +24,7 @@ impl Draft {
     pub fn open(source: &Path) -> Result<Self> {
         match presets::find(source)? {
             Some(text) => Self::parse(text, source),
-            None => Self::parse(&files::read_text(source)?, source),
+            None => Self::parse(&files::read_config(source)?, source),
         }
     }
 

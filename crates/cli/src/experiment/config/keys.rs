@@ -111,7 +111,7 @@ pub fn check(key: &str, value: &Value, folder: &Path) -> Checked<(&'static str, 
         Kind::Data => data(text()?, folder).map_err(named)?.into(),
         Kind::Whole(least, most) => {
             let end = if most == LARGEST { String::new() } else { format!(" to {most}") };
-            let whole = value.as_integer().filter(|whole| (least..=most).contains(whole));
+            let whole = whole(value).filter(|whole| (least..=most).contains(whole));
             whole.ok_or_else(|| refusal(&format!("a whole number from {least}{end}")))?.into()
         }
         Kind::Number(expected, valid) => {
@@ -148,6 +148,12 @@ pub fn nearest<'a>(given: &str, known: impl Iterator<Item = &'a str>) -> &'a str
         own.map_or_else(|| strsim::osa_distance(name, &given), |_| 0)
     };
     known.min_by_key(distance).unwrap_or_default()
+}
+
+/// R and MATLAB write a count as `200.0` or `1e3`. Past 2^53 a float may have been rounded.
+fn whole(value: &Value) -> Option<i64> {
+    let exact = |number: &f64| number.fract() == 0.0 && number.abs() < 2_f64.powi(53);
+    value.as_integer().or(value.as_float().filter(exact).map(|number| number as i64))
 }
 
 fn unknown(key: &str) -> String {
@@ -190,6 +196,12 @@ fn task(text: &str) -> Checked<String> {
 
 /// A table's path becomes absolute, so that a stored config works from any folder.
 fn data(text: &str, folder: &Path) -> Checked<String> {
+    if text.contains(char::is_control) && !folder.join(text).is_file() {
+        return Err(format!(
+            "{} holds a control character, as from \\n or \\t; put a Windows path in single quotes",
+            quote(text)
+        ));
+    }
     let published = one_of(&text.to_lowercase().replace("-10", "10"), "data set", &PUBLISHED);
     let found = [folder.join(text), text.into()].into_iter().find(|path| path.is_file());
     if published.is_ok() || (found.is_none() && !text.contains(['.', '/', '\\'])) {

@@ -7,6 +7,7 @@ mod draft;
 mod keys;
 mod linear;
 mod listing;
+mod slip;
 mod syntax;
 mod timing;
 
@@ -26,13 +27,20 @@ pub use timing::share_time;
 use super::Library;
 use crate::error::{Error, Result};
 
+/// For starting a run. A stored one opens whatever its length.
+const MOST_ROUNDS: u64 = 1_000_000_000;
+
 /// Every key that applies to the task, checked. The typed getters panic on any other key.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config(Values);
 
 impl Config {
     pub fn resolve(given: &Values, library: &mut Library) -> Result<Self> {
-        defaults::fill(given, |config| Ok(library.open(config)?.rows.clone()))
+        let config = defaults::fill(given, |config| Ok(library.open(config)?.rows.clone()))?;
+        match config.whole("rounds") {
+            ..=MOST_ROUNDS => Ok(config),
+            rounds => Err(Error::new(format!("`rounds` is {rounds}; the limit is {MOST_ROUNDS}"))),
+        }
     }
 
     /// Reads a config that was stored resolved, and so needs no data.

@@ -3,8 +3,14 @@
 use toml::de::DeTable;
 use toml::{Table, Value};
 
+use super::slip::slip;
 use crate::console::quote;
 use crate::error::{Error, Result};
+
+/// Far more than exist. Placing and comparing them takes quadratic time.
+const MOST_KEYS: usize = 1000;
+/// Bounds the depth of a value that is not TOML.
+const MOST_LISTS: usize = 100;
 
 pub struct Entry {
     pub key: String,
@@ -18,12 +24,15 @@ pub fn entries(text: &str) -> Result<Vec<Entry>> {
     let refusal = |cause: toml::de::Error| {
         let line = line_at(cause.span().map_or(0, |span| span.start));
         let written = text.lines().nth(line - 1).unwrap_or_default();
-        let cause = lookalike(written).unwrap_or(cause.message());
+        let cause = slip(written).unwrap_or(cause.message());
         Error::new(format!("{} is not valid TOML: {cause}", quote(written.trim()))).at_line(line)
     };
     let table: Table = text.parse().map_err(refusal)?;
     let mut places = Vec::new();
     locate("", DeTable::parse(text).map_err(refusal)?.get_ref(), &mut places);
+    if places.len() > MOST_KEYS {
+        return Err(Error::new(format!("it has {} keys; the limit is {MOST_KEYS}", places.len())));
+    }
     let entry = |(key, value): (String, Value)| {
         let place = places.iter().rfind(|(name, _)| *name == key);
         Entry { line: line_at(place.map_or(0, |(_, offset)| *offset)), key, value }
@@ -50,7 +59,8 @@ pub fn loose_value(text: &str) -> Value {
     if let Some(value) = text.parse::<Value>().ok().filter(|value| !value.is_datetime()) {
         return value;
     }
-    let Some(list) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
+    let list = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let Some(list) = list.filter(|list| list.matches('[').count() < MOST_LISTS) else {
         return text.parse::<f64>().map_or_else(|_| text.into(), Value::from);
     };
     let mut depth = 0;
@@ -59,17 +69,6 @@ pub fn loose_value(text: &str) -> Value {
         letter == ',' && depth == 0
     };
     Value::Array(list.split_terminator(separates).map(loose_value).collect())
-}
-
-/// What web pages and word processors put in, and the eye does not catch.
-fn lookalike(line: &str) -> Option<&'static str> {
-    line.split('#').next()?.chars().find_map(|letter| match letter {
-        '“' | '”' | '‘' | '’' => Some("it has curly quotes; type straight ones"),
-        _ if letter.is_whitespace() && !letter.is_ascii() => {
-            Some("it has a no-break or other special space; type a plain one")
-        }
-        _ => None,
-    })
 }
 
 fn locate(group: &str, table: &DeTable, places: &mut Vec<(String, usize)>) {

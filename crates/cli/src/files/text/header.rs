@@ -34,6 +34,10 @@ pub fn split<'a>(
             format!("{cell} is not a number; if this line is a header too, pass --header yes");
         return Err(Error::in_cell(&lines[index], column, cause));
     }
+    if given != Some(false) && in_words.is_none() {
+        let last = preamble.len().checked_sub(1);
+        in_words = last.filter(|&index| is_header_of_r(&lines[index..], width, separator));
+    }
     let start = in_words.unwrap_or_else(|| first_after_titles(preamble, width, named));
     if given == Some(false) {
         in_words = None;
@@ -87,6 +91,20 @@ fn is_surely_data(line: &Line, width: usize) -> bool {
 fn is_header_in_words(line: &Line, width: usize) -> bool {
     let heads_values = line.cells_from(usize::from(width > 1)).any(|cell| !cell.is_empty());
     line.cells.len() == width && heads_values && !line.has(Kind::Number) && !line.has(Kind::Garbled)
+}
+
+/// R's `write.table` numbers the rows, and leaves out the cell above those numbers. It quotes the
+/// headings and the row numbers, unless told not to.
+fn is_header_of_r(table: &[Line], width: usize, separator: char) -> bool {
+    let [top, below @ ..] = table else { return false };
+    let is_quoted = |line: &Line| line.text.starts_with('"');
+    let has_quoted_names = below.iter().all(|row| is_quoted(row) && !row.text.ends_with('"'));
+    // A title has spaces too, or is a single cell.
+    let is_no_title = separator != SPACES && width > 2;
+    top.cells.len() + 1 == width
+        && tally(top, 0, Kind::Word) == top.cells.len()
+        && (is_quoted(top) && has_quoted_names
+            || is_no_title && below.len() > 2 && counts(below.iter().map(|row| row.cells[0]), 1))
 }
 
 /// The index of the first line that could be a client, however faulty, when no header shows it.

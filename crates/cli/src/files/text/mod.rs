@@ -12,7 +12,7 @@ mod options;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use byzopt_tasks::formats::cell::Kind;
+use byzopt_tasks::formats::cell::{Kind, kind};
 use byzopt_tasks::formats::encoding::{self, Undecodable};
 use byzopt_tasks::formats::lines::{self, Line};
 use byzopt_tasks::formats::notation::Notation;
@@ -20,6 +20,7 @@ use byzopt_tasks::formats::separator;
 
 pub use options::TextOptions;
 
+use super::limits::require_room_to_split;
 use super::{Clients, Remarks, Updates, Values};
 use crate::console::{count, list, quote};
 use crate::error::{Error, Result};
@@ -31,6 +32,7 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     })?;
     let declared = separator::declared(&text);
     let separator = declared.unwrap_or_else(|| separator::detect(&text, options.decimal));
+    require_room_to_split(&text, separator)?;
     let mut lines = lines::split(&text, separator, declared.is_some(), &mut remarks.notes);
     let width = trim_to_table(&mut lines, remarks)?;
     let (header, mut rows) = header::split(&lines, width, separator, options.header, remarks)?;
@@ -55,13 +57,25 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
 
     let first = usize::from(named) + more_names;
     require_values(&rows, first..width)?;
+    if let Some(header) = header.filter(|header| header.cells.len() == width) {
+        names::warn_of_others(header, &rows, first, remarks);
+    }
     let notation = decimal::notation(&rows, first, separator, options.decimal, remarks)?;
     let mut values = Vec::with_capacity(rows.len() * (width - first));
     for row in &rows {
         for (column, cell) in row.cells.iter().enumerate().skip(first) {
             let at_top = header.is_none() && row.number == rows[0].number;
             let refuse = || {
-                Error::in_cell(row, column, not_a_number(cell, column == 0 && width > 1, at_top))
+                let is_word = |row: &&Line| kind(row.cells[column]) == Kind::Word;
+                let cause = match column > 0 && rows.len() > 1 && rows.iter().all(is_word) {
+                    true => format!(
+                        "{} is not a number, nor is the rest of this column; delete it, or \
+                         make it the first if it names the clients",
+                        quote(cell)
+                    ),
+                    false => not_a_number(cell, column == 0 && width > 1, at_top),
+                };
+                Error::in_cell(row, column, cause)
             };
             values.push(notation.read(cell).ok_or_else(refuse)?);
         }
@@ -70,7 +84,8 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     let lines = rows.iter().map(|row| row.number).collect();
     Ok(Updates {
         values: Values::Double(values),
-        clients: Clients { count: rows.len(), lines, names },
+        clients: Clients { count: rows.len(), lines, names, ..Clients::default() },
+        rest: None,
     })
 }
 
@@ -199,7 +214,7 @@ mod tests {
             let decimal = comma.map(|comma| if comma { Mark::Comma } else { Mark::Point });
             let options = TextOptions { header, names, decimal, skip_empty_rows };
             let updates = read(pieces.concat().as_bytes(), &options, &mut Remarks::default());
-            if let Ok(Updates { values: Values::Double(values), clients }) = updates {
+            if let Ok(Updates { values: Values::Double(values), clients, .. }) = updates {
                 prop_assert!(!values.is_empty() && values.len().is_multiple_of(clients.count()));
             }
         }

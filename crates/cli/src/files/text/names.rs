@@ -84,6 +84,20 @@ pub fn present(
     Ok(false)
 }
 
+/// Warns of a column of whole numbers, from `first` on, under a heading such as `client`.
+pub fn warn_of_others(header: &Line, rows: &[&Line], first: usize, remarks: &mut Remarks) {
+    for (column, heading) in header.cells.iter().enumerate().skip(first.max(1)) {
+        if is_label(heading) && rows.iter().all(|row| is_whole(row.cells[column])) {
+            remarks.warnings.push(format!(
+                "read column {}, {}, as values; if it names the clients, make it the first",
+                header.column_number(column),
+                quote(heading)
+            ));
+            return;
+        }
+    }
+}
+
 /// The names. A repeated one is worth a warning, since that client gets two votes.
 pub fn collect(rows: &[&Line], given: Option<bool>, remarks: &mut Remarks) -> Result<Vec<String>> {
     let Some((top, last)) = rows.first().zip(rows.last()) else { return Ok(Vec::new()) };

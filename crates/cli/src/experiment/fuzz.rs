@@ -1,0 +1,53 @@
+//! Damaged configs and checkpoints.
+
+use std::fs;
+use std::path::Path;
+
+use super::checkpoint::{self, Record};
+use super::{Config, Draft, Library, Status, engine, grid};
+use crate::fuzz::damage;
+
+#[test]
+fn a_damaged_config_is_refused_or_reads_back() {
+    let good = "task = 'quadratic'\nrounds = 4\nstep = { x = 0.5 }\n[quadratic]\nsigma = 1\n\
+        [sweep]\nrule = ['krum', 'gm']\ntogether = [{ clients = 10, byzantine = 3 }]\n";
+    damage(&[good], |bytes| {
+        let file = Path::new("");
+        let Ok(draft) = Draft::parse(&String::from_utf8_lossy(bytes), file) else { return false };
+        let again = Draft::parse(&draft.listing().to_string(), file).unwrap();
+        assert!(again.listing() == draft.listing());
+        grid::expand(&draft).is_ok()
+    });
+}
+
+/// The checksum is made to match, as if the damage had come before the file was written.
+#[test]
+fn a_damaged_checkpoint_is_refused_or_goes_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("checkpoint");
+    for solver in ["br-fedbim", "br-fedbip", "fednest"] {
+        let text = format!(
+            "task = 'quadratic'\nsolver = '{solver}'\nrule = 'cclip'\nclients = 3\n\
+             quadratic.dimension = 1"
+        );
+        let values = Draft::parse(&text, Path::new("")).unwrap().values;
+        let config = Config::resolve(&values, &mut Library::new("".into())).unwrap();
+        let mut first = engine::build(&config, None).unwrap();
+        first.advance().unwrap();
+        let (status, metrics) = (Status::Unfinished, vec![first.measure().unwrap()]);
+        let record = Record { config: text, table_sha256: None, status, seconds: 1.0, metrics };
+        let head = [&b"byzopt checkpoint\n"[..], &1_u32.to_le_bytes()].concat();
+        let body = [rmp_serde::to_vec_named(&record).unwrap(), first.save().unwrap()].concat();
+
+        damage(&[body], |body| {
+            let mut bytes = [&head, body].concat();
+            bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+            fs::write(&file, bytes).unwrap();
+            let Ok(Some(read)) = checkpoint::read(&file) else { return false };
+            let mut engine = engine::build(&config, None).unwrap();
+            Config::stored(&read.record.config, Path::new("")).is_ok()
+                && engine.restore(&read.state).is_ok()
+                && (0..2).all(|_| engine.advance().is_ok() && engine.measure().is_ok())
+        });
+    }
+}

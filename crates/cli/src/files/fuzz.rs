@@ -1,0 +1,71 @@
+//! Damaged files of updates.
+
+use std::io::{Cursor, Write};
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::model::Reader;
+use super::{Remarks, TextOptions, Values, parse};
+use crate::fuzz::damage;
+
+fn npy(dtype: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr':'{dtype}','fortran_order':{fortran_order},'shape':{shape}}}");
+    [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes(), data].concat()
+}
+
+fn arrays() -> [Vec<u8>; 2] {
+    [npy("<f4", "False", "(3,2)", &[7; 24]), npy(">i2", "True", "(2,1,2)", &[1; 8])]
+}
+
+fn gives_equal_rows(bytes: &[u8]) -> bool {
+    let Ok(updates) = parse(bytes, &TextOptions::default(), &mut Remarks::default()) else {
+        return false;
+    };
+    let length = match &updates.values {
+        Values::Single(values) => values.len(),
+        Values::Double(values) => values.len(),
+    };
+    assert!(length > 0 && length.is_multiple_of(updates.clients.count()));
+    true
+}
+
+fn gives_whole_tensors(bytes: &[u8]) -> bool {
+    let Ok(mut reader) = Reader::open(Cursor::new(bytes), bytes.len() as u64) else { return false };
+    reader.layout.tensors.clone().iter().enumerate().all(|(index, tensor)| {
+        reader.read(index).inspect(|data| assert_eq!(data.len(), tensor.bytes())).is_ok()
+    })
+}
+
+#[test]
+fn damaged_text_is_refused_or_gives_equal_rows() {
+    let good = [
+        "client,a,b\nann,1.5,2\n\"b,o\",-3e2,\ncy,0.25,nan\n",
+        "\u{feff}sep=;\r\nRound 3\r\n\r\n1,5;2.000,25\r\n3,5;4\r\n",
+        "# weights\n  1.0   2.0\n  3.0   4.0 # last\n",
+    ];
+    damage(&good, gives_equal_rows);
+}
+
+#[test]
+fn a_damaged_array_is_refused_or_gives_equal_rows() {
+    damage(&arrays(), gives_equal_rows);
+}
+
+#[test]
+fn a_damaged_model_is_refused_or_gives_whole_tensors() {
+    let header = r#"{"__metadata__":{"a":"b"},"w":{"dtype":"F16","shape":[2,3],"data_offsets":[8,20]},"n":{"dtype":"I64","shape":[],"data_offsets":[0,8]}}"#;
+    let safetensors =
+        [&(header.len() as u64).to_le_bytes(), header.as_bytes(), &[3; 20][..]].concat();
+    damage(&[safetensors], gives_whole_tensors);
+
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let members = [("a.npy", CompressionMethod::Stored), ("b.npy", CompressionMethod::Deflated)];
+    for ((name, method), array) in members.into_iter().zip(arrays()) {
+        let options = SimpleFileOptions::default().compression_method(method).large_file(true);
+        zip.start_file(name, options).unwrap();
+        zip.write_all(&array).unwrap();
+    }
+    damage(&[zip.finish().unwrap().into_inner()], gives_whole_tensors);
+    damage(&arrays(), gives_whole_tensors);
+}
