@@ -25,10 +25,11 @@ def draw(cells: list[Cell], path: Path) -> None:
     panels = figure.subplots(1, len(shapes), sharex=True, sharey=True, squeeze=False)[0]
     for panel, shape in zip(panels, shapes, strict=True):
         own = [cell for cell in cells if cell.shape == shape]
-        for offset, colour, name, ratios in [
+        series: list[tuple[float, str, str, list[float | None]]] = [
             (-0.2, "#0072b2", "the fastest of ByzFL and Flower", [c.over_library for c in own]),
             (0.2, "#e69f00", "plain NumPy without checks", [c.over_numpy for c in own]),
-        ]:
+        ]
+        for offset, colour, name, ratios in series:
             known = {k + offset: ratio for k, ratio in enumerate(ratios) if ratio}
             widths = [ratio - 1 for ratio in known.values()]
             bars = panel.barh(list(known), widths, 0.4, left=1, color=colour, label=name)

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 pub(crate) type Object<'py> = Bound<'py, PyAny>;
 
-fn up_to(limit: u64, name: &str, value: &Object) -> PyResult<u64> {
+pub(crate) fn up_to(limit: u64, name: &str, value: &Object) -> PyResult<u64> {
     match value.extract::<u64>() {
         Ok(number) if number <= limit => Ok(number),
         Err(cause) if !cause.is_instance_of::<PyOverflowError>(value.py()) => {

@@ -63,6 +63,6 @@ pub(crate) fn falsify<'py>(rule: Object<'py>, search: Search) -> PyResult<Bound<
     fields.set_item("tries", report.tries())?;
     fields.set_item("rows", PyArray2::from_vec2(py, report.rows())?)?;
     fields.set_item("subset", report.subset())?;
-    fields.set_item("summary", report.to_string())?;
+    fields.set_item("_summary", report.to_string())?;
     Ok(fields)
 }

@@ -11,6 +11,7 @@ mod rules;
 mod setup;
 mod simulation;
 mod threads;
+mod timing;
 mod updates;
 
 use pyo3::prelude::*;

@@ -3,15 +3,15 @@
 use std::any::Any;
 use std::cell::RefCell;
 
-use byzopt::{Aggregator, Context, Guarantee, Real, RuleSpec, kappa_lower_bound};
-use numpy::Element;
+use byzopt::{Aggregator, Context, Real, RuleSpec, kappa_lower_bound};
 use numpy::prelude::*;
+use numpy::{Element, PyArray1};
 use pyo3::prelude::*;
 
 use crate::arguments::{Call, Object, count};
 use crate::errors::OrRaise;
 use crate::threads;
-use crate::updates::{Updates, not_prepared, prepared, with_updates, work};
+use crate::updates::{Updates, borrow, not_prepared, prepared, with_updates, work};
 
 /// The most aggregators that one thread keeps for their working memory.
 const MAX_IDLE: usize = 4;
@@ -21,7 +21,8 @@ thread_local! {
     static IDLE: RefCell<Vec<(String, Box<dyn Any>)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Lends `job` an aggregator, if possible one whose memory is already allocated.
+/// Lends `job` an aggregator, if possible one whose memory is already allocated. It may hold the
+/// state of another caller.
 fn with_aggregator<T: Real, R>(
     rule: &str,
     job: impl FnOnce(&mut Aggregator<T>) -> PyResult<R>,
@@ -46,25 +47,22 @@ fn with_aggregator<T: Real, R>(
     result
 }
 
-/// The kind of guarantee, its κ and the source of that.
-type Stated = (String, Option<f64>, Option<&'static str>);
+/// The value, the dropped rows, the n and f that were left, the kind of guarantee, the κ that this
+/// call is sure to meet, and the rule's next state.
+type Aggregated<'py> =
+    (Object<'py>, Vec<usize>, usize, usize, String, Option<f64>, Option<Object<'py>>);
 
-fn stated(guarantee: Guarantee) -> Stated {
-    (guarantee.to_string(), guarantee.kappa(), guarantee.source())
-}
-
-/// The value, the dropped rows, the n and f that were left, and the guarantee.
-type Aggregated<'py> = (Object<'py>, Vec<usize>, usize, usize, Stated);
-
-/// None if the updates cannot be borrowed as they are.
+/// None if the updates cannot be borrowed as they are. An empty `state` starts the rule afresh;
+/// so does none, and then none is returned.
 #[pyfunction]
 pub(crate) fn aggregate<'py>(
     updates: Object<'py>,
     rule: &str,
     call: Call,
+    state: Option<Object<'py>>,
 ) -> PyResult<Option<Aggregated<'py>>> {
     let (py, context) = (updates.py(), call.context()?);
-    with_updates!(&updates, |updates| run(py, &updates, rule, &context).map(Some), Ok(None))
+    with_updates!(&updates, |updates| run(py, &updates, rule, &context, state).map(Some), Ok(None))
 }
 
 fn run<'py, T: Real + Element>(
@@ -72,14 +70,26 @@ fn run<'py, T: Real + Element>(
     updates: &Updates<'py, T>,
     rule: &str,
     context: &Context,
+    state: Option<Object<'py>>,
 ) -> PyResult<Aggregated<'py>> {
     let (rows, value) = (updates.rows()?, updates.output(py)?);
-    let report = with_aggregator(rule, |aggregator| {
+    // The last round's updates may have had the other float type.
+    let convert = |state: Object<'py>| match borrow(&state) {
+        Some(state) => Ok(state),
+        None => prepared(&state.call_method1("astype", (T::get_dtype(py),))?),
+    };
+    let state = state.map(convert).transpose()?;
+    let state = state.as_ref().map(|state| state.as_slice()).transpose()?;
+    let (report, next) = with_aggregator(rule, |aggregator| {
+        aggregator.set_state(state.unwrap_or_default()).or_raise()?;
         let mut out = value.try_readwrite()?;
         let out = out.as_slice_mut()?;
-        threads::run(py, work(&rows), || aggregator.aggregate(&rows, context, out))?.or_raise()
+        let report = threads::run(py, work(&rows), || aggregator.aggregate(&rows, context, out))?;
+        let report = report.or_raise()?;
+        Ok((report, state.map(|_| PyArray1::from_slice(py, aggregator.state()).into_any())))
     })?;
-    Ok((value.into_any(), report.dropped, report.n, report.f, stated(report.guarantee)))
+    let (kind, kappa) = (report.guarantee.to_string(), report.guarantee.kappa());
+    Ok((value.into_any(), report.dropped, report.n, report.f, kind, kappa, next))
 }
 
 /// The ratio, its subset, whether that is exact, and whether κ holds.
@@ -105,11 +115,14 @@ pub(crate) fn certify(
     Ok((certificate.ratio, certificate.subset, certificate.exact, certificate.holds))
 }
 
-/// The guarantee, and the least κ that any rule can have.
+/// The kind of guarantee, its κ, the source of that, and the least κ that any rule can have.
+type Stated = (String, Option<f64>, Option<&'static str>, f64);
+
 #[pyfunction]
-pub(crate) fn guarantee(rule: &str, n: Object, f: Object) -> PyResult<(Stated, f64)> {
+pub(crate) fn guarantee(rule: &str, n: Object, f: Object) -> PyResult<Stated> {
     let (rule, n, f) = (rule.parse::<RuleSpec>().or_raise()?, count("n", &n)?, count("f", &f)?);
-    Ok((stated(rule.guarantee(n, f).or_raise()?), kappa_lower_bound(n, f).or_raise()?))
+    let (stated, least) = (rule.guarantee(n, f).or_raise()?, kappa_lower_bound(n, f).or_raise()?);
+    Ok((stated.to_string(), stated.stated_kappa(), stated.source(), least))
 }
 
 /// The rule in its usual spelling.
@@ -118,7 +131,8 @@ pub(crate) fn rule_name(rule: &str) -> PyResult<String> {
     Ok(rule.parse::<RuleSpec>().or_raise()?.to_string())
 }
 
-/// Every rule with its default parameters, alone and behind each pre-aggregator.
+/// Every rule with its default parameters, alone and behind "nnm+"; and each other pre-aggregator
+/// in front of "cwtm".
 #[pyfunction(name = "rules")]
 pub(crate) fn rule_names() -> Vec<String> {
     RuleSpec::all().iter().map(RuleSpec::to_string).collect()

@@ -8,6 +8,7 @@ use pyo3::types::PyDict;
 
 use crate::arguments::{Object, count, word};
 use crate::errors::OrRaise;
+use crate::timing::Timing;
 use crate::updates::{borrow, prepared};
 
 /// The settings of a run, from a dict.
@@ -22,6 +23,8 @@ pub(crate) struct Setup<'py> {
     radius: f64,
     batch: Object<'py>,
     seed: Object<'py>,
+    rule_seed: Option<Object<'py>>,
+    timing: Option<Object<'py>>,
 }
 
 impl Setup<'_> {
@@ -32,6 +35,11 @@ impl Setup<'_> {
         settings.radius = self.radius;
         settings.batch = count("batch", &self.batch)?;
         settings.seed = word("seed", &self.seed)?;
+        let rule_seed = self.rule_seed.as_ref().map(|seed| word("rule_seed", seed));
+        settings.rule_seed = rule_seed.transpose()?;
+        if let Some(timing) = &self.timing {
+            settings.timing = timing.extract::<Timing>()?.read()?;
+        }
         Ok(settings)
     }
 

@@ -71,4 +71,9 @@ impl Simulation {
         fields.set_item("communications", cost.communications)?;
         Ok(fields)
     }
+
+    #[getter]
+    fn time(&self) -> f64 {
+        either!(&self.run, |run| run.time())
+    }
 }

@@ -150,6 +150,31 @@ def test_a_pickled_aggregator_goes_on_to_the_same_bits(rule):
     assert aggregator.round == 2
 
 
+def test_each_aggregator_has_its_own_centre_for_cclip():
+    rule, rows = "cclip(radius=1)", np.full((3, 1), 10.0)
+    up, down = byzopt.Aggregator(rule, 1), byzopt.Aggregator(rule, 1)
+    for step, dtype in enumerate([np.float32, np.float64, np.float16], start=1):
+        value = up(rows.astype(dtype))
+        assert value == pytest.approx(step) and value.dtype == dtype
+        value[...] = 0
+        assert down([{"w": -row} for row in rows])["w"] == pytest.approx(-step)
+        assert byzopt.aggregate(rows, rule, 1) == pytest.approx(1)
+
+
+def test_an_aggregator_draws_new_buckets_in_each_round():
+    aggregator = byzopt.Aggregator("bucket+cwmed", 2, seed=5)
+    values = [aggregator(ROWS).tobytes() for _ in range(3)]
+    assert values[2] == byzopt.aggregate(ROWS, "bucket+cwmed", 2, seed=5, round=2).tobytes()
+    assert len({*values, byzopt.aggregate(ROWS, "bucket+cwmed", 2, seed=6).tobytes()}) == 4
+
+
+def test_the_pivot_counts_the_clients_as_given():
+    with pytest.warns(byzopt.DroppedWarning, match="client 0"):
+        assert byzopt.aggregate([None, 100, 1, 2, 6], "monna(pivot=1)", 2) == 36
+    with pytest.raises(ValueError, match="pivot"):
+        byzopt.aggregate([None, 100, 1, 2, 6], "monna", 2)
+
+
 @pytest.mark.parametrize(
     ("updates", "rule", "f", "error", "words"),
     [

@@ -12,7 +12,15 @@ MEAN, STD = HONEST.mean(axis=0), HONEST.std(axis=0, ddof=1)
 
 @pytest.mark.parametrize(
     ("attack", "expected"),
-    [("alie", MEAN + 1.5 * STD), ("ipm(eta=11)", -10 * MEAN), ("bit-flip", -MEAN)],
+    [
+        ("alie", MEAN + 1.5 * STD),
+        ("ipm(eta=11)", -10 * MEAN),
+        ("bit-flip", -MEAN),
+        ("mimic(client=3)", HONEST[3]),
+        ("far(bias=50)", MEAN + 50),
+        ("gaussian(mean=2,std=0)", np.full(6, 2)),
+        ("non-finite(value=-inf)", np.full(6, -np.inf)),
+    ],
 )
 def test_formulas(attack, expected):
     assert_allclose(byzopt.attack(HONEST, attack, f=2), [expected] * 2)

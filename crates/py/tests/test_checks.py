@@ -17,6 +17,24 @@ def test_kappa():
         byzopt.kappa("cwtm", 4, 2)
 
 
+def test_a_conditional_kappa_is_stated_but_not_promised_for_a_call():
+    guarantee, rows = byzopt.kappa("monna", 5, 2), np.eye(5)
+    assert (guarantee.guarantee, guarantee.kappa) == ("conditional", 8)
+    assert byzopt.aggregate(rows, "monna", 2, details=True).kappa is None
+
+
+@pytest.mark.parametrize("rule", byzopt.rules())
+def test_every_rule_is_certified_against_its_guarantee(rule):
+    rows = np.random.default_rng(2).normal(size=(11, 3))
+    rows[-2:] += 30
+    value = byzopt.aggregate(rows, rule, 2, seed=1, round=2)
+    certificate = byzopt.certify(rows, rule, 2, seed=1, round=2)
+    assert certificate.ratio == byzopt.certify(rows, lambda *_: value, 2).ratio
+    guarantee = byzopt.kappa(rule, 11, 2)
+    expected = (guarantee.kappa, True) if guarantee.guarantee == "at-most" else (None, None)
+    assert (certificate.kappa, certificate.holds) == expected
+
+
 def test_the_certificate_is_the_worst_subset():
     rows = np.random.default_rng(1).normal(size=(8, 3))
     value = byzopt.aggregate(rows, "krum", 2)

@@ -24,7 +24,7 @@ def negating(message, context):
 
 
 def run(handlers, rounds, **changes):
-    strategy = BilevelStrategy(**SETTINGS | changes, connect_timeout=0)
+    strategy = BilevelStrategy(**SETTINGS | changes, connect_timeout=0, trusted_node=900)
     return strategy, strategy.start(LocalGrid(handlers), pack(task.X, task.Y), num_rounds=rounds)
 
 
@@ -41,6 +41,32 @@ def test_a_deployment_has_the_bits_of_the_simulator(solver, rule):
     _, result = run([train] * 4 + [negating], 12, **changes)
     assert_simulated(result, 5, 12, attack="negate", **changes)
     assert set(result.train_metrics_clientapp[12]) == {"upper-loss", "lower-loss"}
+
+
+@pytest.mark.parametrize("rule", [*byzopt.rules(), "cclip(radius=0.1)"])
+def test_every_rule_has_the_bits_of_the_simulator(rule):
+    _, result = run([train] * 6 + [negating], 3, rule=rule, rule_seed=11)
+    assert_simulated(result, 7, 3, attack="negate", rule=rule, rule_seed=11)
+
+
+def test_buckets_are_a_secret_by_default():
+    results = [run([train] * 7, 6, rule="bucket+cwtm")[1] for _ in range(2)]
+    assert results[0].arrays["y"].data != results[1].arrays["y"].data
+
+
+@pytest.mark.parametrize(
+    "solver", ["fednest", "afbo(local=2)", "afl", "adbo", "sdbo", "prometheus"]
+)
+def test_the_other_solvers_pass_through_the_simulators_point(solver):
+    points = []
+    BilevelStrategy(**SETTINGS | {"solver": solver}).start(
+        LocalGrid([train] * 3),
+        pack(task.X, task.Y),
+        num_rounds=20,
+        evaluate_fn=lambda _, arrays: points.append([arrays[v].numpy().tolist() for v in "xy"]),
+    )
+    simulated = byzopt.solve(task.problem(0, 1, 2), rounds=2, **SETTINGS | {"solver": solver})
+    assert [simulated.x.tolist(), simulated.y.tolist()] in points[2:]
 
 
 def test_a_sub_loop_solver_takes_a_round_of_flower_for_each_exchange():
@@ -75,14 +101,14 @@ FAULTS = {
 def test_a_faulty_message_is_dropped_whole_and_lowers_f(reason):
     strategy, result = run([train] * 4 + [FAULTS[reason]], 3)
     assert_simulated(result, 4, 3, f=0)
-    assert all(reason in one.dropped[896] for one in strategy.rounds)
+    assert all(one.dropped == [896] and reason in one.reasons[896] for one in strategy.history)
 
 
 @pytest.mark.parametrize("handler", [silent, raising, dead])
 def test_a_missing_node_keeps_f(handler):
     strategy, result = run([train] * 4 + [handler], 3)
     assert_simulated(result, 4, 3)
-    assert list(strategy.rounds[2].missing) == [896]
+    assert strategy.history[2].missing == [896]
 
 
 @pytest.mark.parametrize("fault", [silent, raising, FAULTS["NaN"]])
@@ -93,7 +119,7 @@ def test_a_skipped_round_leaves_no_trace(fault):
         )
 
     strategy, result = run([train, flaky, flaky], 4)
-    assert [bool(one.skipped) for one in strategy.rounds] == [False, True, False, False]
+    assert [bool(one.skipped) for one in strategy.history] == [False, True, False, False]
     assert_simulated(result, 3, 3)
 
 
@@ -103,7 +129,7 @@ def test_a_false_index_changes_only_the_order():
         reply.content["byzopt.sender"] = ConfigRecord({"index": b"first"})
         return reply
 
-    assert_simulated(run([lying, train, train], 3)[1], 3, 3)
+    assert_simulated(run([train, lying, train], 3)[1], 3, 3)
 
 
 def test_a_second_start_goes_on():
@@ -117,7 +143,7 @@ def test_a_node_with_another_problem_says_so():
         return bilevel_reply(message, context, byzopt.Problem([0.0], [0.0], [task.Ridge(0)]))
 
     strategy, _ = run([train] * 3 + [other], 1)
-    assert "x and y have 6 and 6 values" in strategy.rounds[0].missing[897]
+    assert "x and y have 6 and 6 values" in strategy.history[0].reasons[897]
     with pytest.raises(ValueError, match="solver"):
         BilevelStrategy(**SETTINGS | {"solver": "fedavg"})
 

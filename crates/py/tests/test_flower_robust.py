@@ -72,8 +72,8 @@ FAULTS = {
 def test_a_faulty_reply_is_named_and_lowers_f(reason, caplog):
     strategy, result = run([node(1), node(2), node(4), node(8), FAULTS[reason]])
     assert_array_equal(result.arrays["w"].numpy(), np.full((2, 3), 3.75))
-    assert list(strategy.rounds[0].dropped) == [896] and strategy.rounds[0].kappa == 0
-    assert reason in strategy.rounds[0].dropped[896] and "faulty: node 896" in caplog.text
+    assert strategy.history[0].dropped == [896] and strategy.history[0].kappa == 0
+    assert reason in strategy.history[0].reasons[896] and "faulty: node 896" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_faulty_reply_is_named_and_lowers_f(reason, caplog):
 def test_a_missing_reply_is_named_and_keeps_f(handler, reason, caplog):
     strategy, result = run([node(1), node(2), node(4), node(8), handler])
     assert result.arrays["s"].numpy() == 3
-    assert list(strategy.rounds[0].missing) == [896] and reason in strategy.rounds[0].missing[896]
+    assert strategy.history[0].missing == [896] and reason in strategy.history[0].reasons[896]
     assert "node 896" in caplog.text
 
 
@@ -128,7 +128,7 @@ def test_a_function_for_metrics_that_fails_does_not_end_the_run(caplog):
 )
 def test_too_few_nodes_skip_the_round(handlers, words, caplog):
     strategy, result = run(handlers, rounds=2, start=5)
-    assert result.arrays["s"].numpy() == 5 and words in strategy.rounds[1].skipped
+    assert result.arrays["s"].numpy() == 5 and words in strategy.history[1].skipped
     assert f"Round 2 is skipped, and the model stays as it was: {words}" in caplog.text
 
 
@@ -140,38 +140,54 @@ def test_a_node_counts_once_whatever_name_it_gives():
         return replies
 
     strategy, result = run([node(1), node(2), impostor])
-    assert result.arrays["s"].numpy() == 2 and strategy.rounds[0].used == [898, 899, 900]
+    assert result.arrays["s"].numpy() == 2 and strategy.history[0].used == [898, 899, 900]
 
 
 def test_a_fraction_of_the_nodes_is_sampled_with_the_trusted_one():
     strategy, _ = run([node(1)] * 10, rounds=8, fraction_train=0.4, trusted_node=897)
-    assert all(len(one.used) == 4 and one.used[0] == 897 for one in strategy.rounds)
-    assert len({tuple(one.used) for one in strategy.rounds}) > 1
+    assert all(len(one.used) == 4 and one.used[0] == 897 for one in strategy.history)
+    assert len({tuple(one.used) for one in strategy.history}) > 1
     strategy, _ = run([silent, node(1), node(1), node(1)], trusted_node=900)
-    assert "trusted node 900" in strategy.rounds[0].skipped
+    assert "trusted node 900" in strategy.history[0].skipped
 
 
 def test_the_difference_from_the_model_can_be_aggregated():
     nodes = [node(101), node(102), node(104), FAULTS["shape"], FAULTS["overflows float32"]]
     strategy, result = run(nodes, f=2, start=100, relative=True)
     assert_allclose(result.arrays["s"].numpy(), 307 / 3, rtol=1e-6)
-    assert result.arrays["n"].numpy() == 102 and len(strategy.rounds[0].dropped) == 2
+    assert result.arrays["n"].numpy() == 102 and len(strategy.history[0].dropped) == 2
 
 
-@pytest.mark.parametrize("rule", [rule for rule in byzopt.rules() if "+" not in rule])
+@pytest.mark.parametrize("rule", byzopt.rules())
 def test_every_rule_runs_as_one_aggregator_would(rule):
     values = (80, 10, 20, 40, 30, 70, 900)
-    options = {"seed": 3, "relative": False, "trusted_node": 894}
+    options = {"rule_seed": 3, "relative": False, "trusted_node": 894}
     _, result = run([node(value) for value in values], rule, rounds=2, **options)
     aggregator = byzopt.Aggregator(rule, 1, seed=3)
     rows = np.repeat(np.float32(values[::-1]), 7).reshape(7, 7)
     assert result.arrays["s"].numpy() == [aggregator(rows) for _ in range(2)][-1][0]
 
 
+@pytest.mark.parametrize("rule", ["clip(radius=7)+cwmed", "cclip(radius=7)"])
+def test_clipping_shortens_the_update_and_not_the_model(rule):
+    _, result = run([node(200)] * 3, rule, start=100)
+    assert_allclose(result.arrays["s"].numpy(), 100 + np.sqrt(7), rtol=1e-6)
+
+
+def test_buckets_are_a_secret_by_default():
+    assert len({RobustStrategy("bucket+cwtm", 1).aggregator.seed for _ in range(3)}) == 3
+
+
+def test_a_faulty_pivot_skips_the_round():
+    strategy, result = run([FAULTS["NaN"], *[node(1)] * 4], "monna", start=5, trusted_node=900)
+    assert result.arrays["s"].numpy() == 5 and "pivot" in strategy.history[0].skipped
+
+
 @pytest.mark.parametrize(
     ("options", "error"),
     [
         ({"rule": "median"}, ValueError),
+        ({"rule": "monna"}, ValueError),
         ({"f": -1}, ValueError),
         ({"f": 0.2}, TypeError),
         ({"fraction_train": 2}, ValueError),

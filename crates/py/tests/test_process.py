@@ -51,7 +51,7 @@ def test_a_forked_child_has_threads_of_its_own():
             if os.fork():
                 os._exit(os.wait()[1] != 0)
             signal.alarm(60)
-            assert work() == expected and byzopt.get_threads() == 3
+            assert work() == expected and byzopt._native.get_threads() == 3
     """)
 
 
@@ -63,7 +63,7 @@ def test_the_number_of_threads_changes_no_bit():
         for threads in (2, 1, 4, 4, 1):
             byzopt.set_threads(threads)
             values.add(byzopt.aggregate(rows, "gm", 2).tobytes())
-            assert byzopt.get_threads() == threads
+            assert byzopt._native.get_threads() == threads
         assert len(values) == 1
     """)
     with pytest.raises(ValueError, match="from 1"):

@@ -6,27 +6,9 @@ import threading
 import numpy as np
 import pytest
 from ridge import task
+from scalar import Scalar, solve
 
 import byzopt
-
-
-class Scalar:
-    """g = a·y²/2 − xy and f = (y − 1)²/2, so the best x is the mean of a."""
-
-    def __init__(self, a):
-        self.a = a
-
-    def lower(self, x, y, batch, want, direction):
-        products = {"hessian_product": self.a * direction, "cross_product": -direction}
-        return {"loss": self.a * y * y / 2 - x * y, "gradient": self.a * y - x, **products}
-
-    def upper(self, x, y, batch, want):
-        return {"loss": (y - 1) ** 2 / 2, "gradient_x": 0, "gradient_y": y - 1}
-
-
-def solve(oracles=None, **changes):
-    settings = {"solver": "br-fedbi", "rule": "mean", "f": 0, "rounds": 2, "step": 0.1} | changes
-    return byzopt.solve(byzopt.Problem(4.0, 0.0, oracles or [Scalar(1), Scalar(3)]), **settings)
 
 
 def test_the_first_two_rounds():
@@ -45,6 +27,40 @@ def test_every_solver_withstands_far_attackers(solver):
     attacked = {"solver": solver, "f": 1, "attack": "far", "rounds": 800, "step": step}
     assert solve([Scalar(2)] * 3, rule="cwtm", **attacked).x == pytest.approx(2, abs=1e-3)
     assert abs(solve([Scalar(2)] * 3, rule="mean", **attacked).x) > 1e3
+
+
+@pytest.mark.parametrize("rule", byzopt.rules())
+def test_every_rule_steps_as_an_aggregator_would(rule):
+    # With x frozen at 4, client a sends a·y − 4 for y.
+    slopes, aggregator, y = (
+        np.array([3.0, 1, 2, 9, 4, 6, 50]),
+        byzopt.Aggregator(rule, 1, seed=8),
+        1,
+    )
+    for _ in range(3):
+        y -= 0.1 * aggregator(slopes * y - 4)
+    problem = byzopt.Problem(4.0, 1.0, map(Scalar, slopes))
+    result = byzopt.solve(problem, "br-fedbi", rule, 1, 3, (0, 0.1, 0), rule_seed=8)
+    assert result.y == pytest.approx(y)
+
+
+@pytest.mark.parametrize("attack", [*byzopt.attacks(), "alie(eta=search)", "ipm(eta=search)"])
+def test_every_attack_moves_the_mean_and_fails_to_break_cwtm(attack):
+    oracles = [Scalar(a) for a in (1.9, 2, 2, 2, 2.1, 8, 8)]
+    changed = solve(oracles, f=2, attack=attack).y != solve(oracles, f=2).y
+    assert changed == (attack != "protocol")
+    result = solve(oracles, rule="cwtm", f=2, rounds=400, attack=attack)
+    assert result.x == pytest.approx(2, abs=0.2)
+
+
+def test_labels_are_flipped_for_the_attackers_and_for_one_run():
+    class Labelled(Scalar):
+        def flip_labels(self, flipped):
+            self.a = 5 if flipped else 1
+
+    oracles = [Labelled(1), Labelled(1)]
+    flipped = solve(oracles, attack="label-flip", attackers=1)
+    assert flipped.y == solve([Scalar(1), Scalar(5)]).y and oracles[1].a == 1
 
 
 def test_the_history_leaves_out_the_attackers():
@@ -137,6 +153,12 @@ class Answering(Scalar):
         ({"momentum": 1}, ValueError, "momentum"),
         ({"batch": 0}, ValueError, "batch"),
         ({"seed": -1}, ValueError, "seed"),
+        ({"timing": {"median": 1}}, TypeError, "byzopt.Timing"),
+        ({"timing": byzopt.Timing(median=-1)}, ValueError, "median"),
+        ({"timing": byzopt.Timing(sigma="1")}, TypeError, "sigma"),
+        ({"timing": byzopt.Timing(quorum=3)}, ValueError, "quorum"),
+        ({"timing": byzopt.Timing(stragglers=-1)}, ValueError, "stragglers"),
+        ({"timing": byzopt.Timing(local_steps=[2**16])}, ValueError, "local_steps"),
         ({"attack": "far", "attackers": [2]}, ValueError, "no client 2"),
         ({"attack": "far", "attackers": 2}, ValueError, "can attack"),
         ({"attack": "label-flip", "attackers": 1}, ValueError, "flip_labels"),

@@ -1,5 +1,6 @@
 """The solvers on two PyTorch losses."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +100,20 @@ def test_a_run_depends_on_its_seed_alone(source):
         return learnt[0].weight.tolist()
 
     assert run(0) == run(0) != run(1)
+
+
+@pytest.mark.parametrize("solver", ["br-fedbip(p=0.01)", "prometheus(terms=2)"])
+def test_a_loaders_batches_are_the_same_at_both_points_of_a_round(solver):
+    seen = []
+    clients = [(itertools.count(), [None])]
+    problem = two_clients(lower=lambda x, y, item: seen.append(item) or x * y, clients=clients)
+
+    def callback(now):
+        if now.rounds > 1:
+            assert seen[: len(seen) // 2] == seen[len(seen) // 2 :] != []
+        seen.clear()
+
+    byzopt.solve(problem, solver, "mean", 0, rounds=3, step=0.1, callback=callback)
 
 
 def test_a_loader_is_read_from_anywhere_by_a_fresh_run():

@@ -12,9 +12,10 @@ from ._aggregate import Aggregated, Aggregator, aggregate
 from ._attack import attack
 from ._checks import Certificate, Falsification, Guarantee, certify, falsify, kappa
 from ._faults import DroppedWarning, TooManyFaultyError
-from ._native import Batch, attacks, get_threads, rules, set_threads
+from ._native import Batch, attacks, rules, set_threads
 from ._problem import DerivativeErrors, Oracle, Problem, check_derivatives
 from ._solve import DivergedWarning, Record, Result, solve
+from ._timing import Timing
 
 __version__ = _native.VERSION
 
@@ -32,6 +33,7 @@ __all__ = [
     "Problem",
     "Record",
     "Result",
+    "Timing",
     "TooManyFaultyError",
     "aggregate",
     "attack",
@@ -39,7 +41,6 @@ __all__ = [
     "certify",
     "check_derivatives",
     "falsify",
-    "get_threads",
     "kappa",
     "rules",
     "set_threads",

@@ -8,6 +8,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from . import _native
+from ._entry import Array
 from ._faults import DroppedWarning, TooManyFaultyError, explain, name
 from ._table import Table, plain_tensors
 
@@ -29,35 +30,37 @@ class Aggregated:
     guarantee: str
     """The kind of guarantee for those n and f, as in `Guarantee`."""
     kappa: float | None
-    """Its κ, if it has one."""
+    """The κ that this output is sure to meet: None unless the guarantee is "at-most"."""
 
 
-def run(updates: Any, rule: str, call: tuple[int, int, int], like: Any) -> Aggregated:
-    """Aggregates with the `(f, seed, round)` of `call`, and gives no warning."""
+def run(
+    updates: Any, rule: str, call: tuple[int, int, int], like: Any, state: Array | None = None
+) -> tuple[Aggregated, Array | None]:
+    """Aggregates with the `(f, seed, round)` of `call`, silently. Returns the next state too."""
     malformed: dict[int, str] = {}
     try:
         result = None
         value: Any
         if like is None:
             if type(updates) is np.ndarray or type(updates) is list:
-                result = _native.aggregate(updates, rule, call)
+                result = _native.aggregate(updates, rule, call, state)
             if result is not None:
                 value = result[0]
             elif (arrays := plain_tensors(updates)) is not None:
-                result = _native.aggregate(arrays, rule, call)
+                result = _native.aggregate(arrays, rule, call, state)
                 value = result and sys.modules["torch"].from_numpy(result[0])
         if result is None:
             table = Table(updates, like)
             malformed = table.malformed
-            result = _native.aggregate(table.rows, rule, call)
+            result = _native.aggregate(table.rows, rule, call, state)
             assert result is not None
             value = table.update(result[0], result[1])
     except _native.Faulty as faulty:
         rows, f = faulty.args
         raise TooManyFaultyError(explain(rows, malformed), f) from None
-    _, dropped, n, f, (guarantee, kappa, _) = result
+    _, dropped, n, f, guarantee, kappa, state = result
     reasons = explain(dropped, malformed) if dropped else {}
-    return Aggregated(value, dropped, reasons, n, f, guarantee, kappa)
+    return Aggregated(value, dropped, reasons, n, f, guarantee, kappa), state
 
 
 def warn(reasons: dict[int, str]) -> None:
@@ -121,7 +124,7 @@ def aggregate(
         ValueError: If the rule is unknown or cannot take this n and f.
         TypeError: If `updates` is none of the above.
     """
-    result = run(updates, rule, (f, seed, round), like)
+    result, _ = run(updates, rule, (f, seed, round), like)
     if result.dropped:
         warn(result.reasons)
     return result if details else result.value
@@ -130,13 +133,15 @@ def aggregate(
 class Aggregator:
     """A rule for a whole training run. Call it with each round's updates.
 
-    It counts the rounds, so that a randomised rule draws anew in each. It can be pickled.
+    It counts the rounds, so that "bucket+" draws anew in each, and carries the centre of "cclip".
+    It can be pickled.
     """
 
     def __init__(self, rule: str, f: int, *, seed: int = 0) -> None:
         self.rule = _native.rule_name(rule)
         self.f, self.seed = f, seed
         self.round = 0
+        self._state: Array | None = np.empty(0)
 
     @overload
     def __call__(self, updates: Any, *, details: Literal[True], like: Any = None) -> Aggregated: ...
@@ -152,7 +157,8 @@ class Aggregator:
         return result if details else result.value
 
     def _run(self, updates: Any, like: Any) -> Aggregated:
-        result = run(updates, self.rule, (self.f, self.seed, self.round), like)
+        call = self.f, self.seed, self.round
+        result, self._state = run(updates, self.rule, call, like, self._state)
         self.round += 1
         return result
 

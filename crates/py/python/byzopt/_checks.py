@@ -23,6 +23,7 @@ class Guarantee:
     guarantee: str
     """"at-most", "in-expectation", "conditional", "none" (it has a counterexample) or "unknown"."""
     kappa: float | None
+    """It holds for every input only under "at-most"."""
     source: str | None
     """Where κ comes from."""
     lower_bound: float
@@ -31,8 +32,7 @@ class Guarantee:
 
 def kappa(rule: str, n: int, f: int) -> Guarantee:
     """What is proved about `rule` for `n` clients of which `f` may be Byzantine."""
-    stated, lower_bound = _native.guarantee(rule, n, f)
-    return Guarantee(_native.rule_name(rule), *stated, lower_bound)
+    return Guarantee(_native.rule_name(rule), *_native.guarantee(rule, n, f))
 
 
 @dataclass(frozen=True)
@@ -73,18 +73,18 @@ def certify(
     try:
         # With a function, the mean only finds the faulty clients.
         named = "mean" if callable(rule) else rule
-        result = _native.aggregate(table.rows, named, (f, seed, round))
+        result = _native.aggregate(table.rows, named, (f, seed, round), None)
     except _native.Faulty as faulty:
         raise TooManyFaultyError(explain(faulty.args[0], table.malformed), f) from None
     assert result is not None
-    output, dropped, _, _, (guarantee, own, _) = result
+    output, dropped, _, _, _, own, _ = result
     if callable(rule):
         value = rule(updates, f)
         try:
             output = np.concatenate(table.layout.read(parse(value))[0], axis=None)
         except MalformedError as cause:
             raise ValueError(f"the output of the rule {cause}") from None
-    elif kappa is None and guarantee == "at-most":
+    elif kappa is None:
         kappa = own
     if dropped:
         warn(explain(dropped, table.malformed))
@@ -103,10 +103,10 @@ class Falsification:
     rows: Array = field(repr=False)
     """The witness, n × d. `certify` replays it."""
     subset: list[int]
-    summary: str = field(repr=False)
+    _summary: str = field(repr=False)
 
     def __str__(self) -> str:
-        return self.summary
+        return self._summary
 
 
 def falsify(

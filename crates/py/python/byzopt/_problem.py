@@ -86,6 +86,10 @@ class CheckedOracle:
                 np.require(answer[name], x.dtype, ["C", "A", "E"]) for name in want
             ]
 
+    def end_round(self) -> None:
+        self.losses.clear()
+        getattr(self.oracle, "_end_round", lambda: None)()
+
     def flip_labels(self, flipped: bool) -> None:
         flip = getattr(self.oracle, "flip_labels", None)
         if flip is not None:

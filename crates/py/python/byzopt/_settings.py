@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ._timing import Timing
+
 Triple = float | Sequence[float] | Mapping[str, float]
 Step = Triple | Callable[[int], Triple]
 
@@ -30,6 +32,8 @@ class Settings:
     radius: float
     batch: int
     seed: int
+    rule_seed: int | None
+    timing: Timing | None = None
 
     def step_in(self, round: int) -> list[float]:
         return triple("step", self.step(round) if callable(self.step) else self.step)
@@ -38,5 +42,7 @@ class Settings:
         for name, text in (("solver", self.solver), ("rule", self.rule)):
             if not isinstance(text, str):
                 raise TypeError(f"{name} must be a name, not {text!r}")
+        if not isinstance(self.timing, Timing | None):
+            raise TypeError(f"timing must be a byzopt.Timing, not {type(self.timing).__name__}")
         numbers = {"step": self.step_in(0), "momentum": triple("momentum", self.momentum)}
         return {**vars(self), **numbers, "radius": float(self.radius)}

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from . import _native
 from ._problem import CheckedOracle, Problem, begin
 from ._settings import Settings, Step, Triple
+from ._timing import Timing
 
 Status = Literal["running", "finished", "stopped", "diverged"]
 
@@ -25,7 +26,10 @@ class Record:
 
     round: int
     upper: float
+    """NaN if no honest client evaluated it, which can happen under an asynchronous solver."""
     lower: float
+    virtual_time: float
+    """When the round ended; 0 without a `Timing`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +79,8 @@ def solve(
     radius: float = math.inf,
     batch: int = 1,
     seed: int = 0,
+    rule_seed: int | None = None,
+    timing: Timing | None = None,
     attack: str = "none",
     attackers: int | Iterable[int] | None = None,
     callback: Callable[[Result], object] | None = None,
@@ -84,13 +90,15 @@ def solve(
     An exception of your code passes through. So does Ctrl-C, with the run so far as its `result`.
 
     Args:
-        solver: A name such as "br-fedbi", "br-fedbim" or "br-fedbip(p=0.1)".
+        solver: A name such as "br-fedbim", "br-fedbip(p=0.1)" or "afbo(local=3)".
         rule: The rule for each of x, y and z, which tolerates `f` Byzantine clients.
         step: The step sizes of x, y and z, one for all three, or a function from the number of
             finished rounds to those.
         momentum: The coefficients of "br-fedbim".
         radius: Of the ball that z is projected on. It must not be below the norm of the true z.
         batch: The `size` of each `Batch`. For a `byzopt.torch.Problem` it counts your batches.
+        rule_seed: What a randomised rule draws from, if not `seed`, which the attackers know.
+        timing: The clients' delays. Without it "afbo", "afl" and "adbo" run synchronously.
         attack: What the attackers send, such as "alie" or "negate".
         attackers: Their indices, or how many of the last clients attack; `f` by default.
         callback: Gets the `Result` so far after each round. Raise `StopIteration` to end the run.
@@ -101,7 +109,7 @@ def solve(
         raise TypeError(f"callback must be a function, not {type(callback).__name__}")
     oracles, start = begin(problem)
     _native.guarantee(rule, len(oracles), f)
-    settings = Settings(solver, rule, f, step, momentum, radius, batch, seed)
+    settings = Settings(solver, rule, f, step, momentum, radius, batch, seed, rule_seed, timing)
     hostile = _attackers(f if attackers is None else attackers, len(oracles))
     run = _native.Simulation(oracles, start, settings.for_native(), attack, hostile)
     hostile = run.attackers
@@ -119,7 +127,10 @@ def solve(
             if cause is not None:
                 warnings.warn(f"the run diverged {cause}", DivergedWarning, stacklevel=2)
                 return result("diverged", cause)
-            history.append(Record(finished + 1, _loss(honest, "upper"), _loss(honest, "lower")))
+            upper, lower = _loss(honest, "upper"), _loss(honest, "lower")
+            history.append(Record(finished + 1, upper, lower, run.time))
+            for oracle in oracles:
+                oracle.end_round()
             if callback is not None:
                 try:
                     callback(result("running"))
@@ -144,5 +155,5 @@ def _attackers(attackers: int | Iterable[int], n: int) -> list[int]:
 
 
 def _loss(oracles: list[CheckedOracle], level: str) -> float:
-    losses = [oracle.losses.pop(level) for oracle in oracles if level in oracle.losses]
+    losses = [oracle.losses[level] for oracle in oracles if level in oracle.losses]
     return sum(losses) / len(losses) if losses else math.nan

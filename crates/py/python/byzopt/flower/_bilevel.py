@@ -1,6 +1,7 @@
 """The server's half of a bilevel solver."""
 
 import math
+import secrets
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,9 @@ class BilevelStrategy(TolerantStrategy):
     """Runs a solver across nodes that answer with `bilevel_reply`. Its arrays are flat x, y and z.
 
     The arguments are those of `byzopt.solve`, and `options` those of `RobustStrategy`, with
-    `fraction_evaluate=0` by default. A round of Flower is one exchange, and so one round of the
-    BR-FedBi solvers.
+    `fraction_evaluate=0` by default. A round of Flower is one synchronous exchange, and so one
+    round of the BR-FedBi solvers. Nodes learn `seed`, so a randomised rule draws from `rule_seed`,
+    which is a fresh secret by default.
     """
 
     def __init__(
@@ -60,10 +62,12 @@ class BilevelStrategy(TolerantStrategy):
         radius: float = math.inf,
         batch: int = 1,
         seed: int = 0,
+        rule_seed: int | None = None,
         **options: Any,
     ) -> None:
         super().__init__(rule, f, **{"fraction_evaluate": 0.0, **options})
-        self._settings = Settings(solver, rule, f, step, momentum, radius, batch, seed)
+        rule_seed = secrets.randbits(64) if rule_seed is None else rule_seed
+        self._settings = Settings(solver, rule, f, step, momentum, radius, batch, seed, rule_seed)
         # A server on a stand-in point refuses bad settings here, not in the first round.
         self._begin(pack(0.0, 0.0))
 

@@ -12,17 +12,19 @@ from .._faults import quote
 class Round:
     """What happened in one round of training. Nodes go by their ids."""
 
-    number: int
+    round: int
     used: list[int] = field(default_factory=list)
     """The nodes whose replies were aggregated, in the order of their rows."""
-    dropped: dict[int, str] = field(default_factory=dict)
-    """The certainly faulty nodes, with the reasons. Each lowered f by one."""
-    missing: dict[int, str] = field(default_factory=dict)
+    dropped: list[int] = field(default_factory=list)
+    """The certainly faulty nodes. Each lowered f by one."""
+    missing: list[int] = field(default_factory=list)
     """The nodes that failed or did not answer. They may be honest, so f stayed."""
+    reasons: dict[int, str] = field(default_factory=dict)
+    """What was wrong with each dropped or missing node."""
     skipped: str | None = None
     """Why the model stayed as it was, if it did."""
     kappa: float | None = None
-    """The rule's κ for the replies that were used."""
+    """The rule's κ for the replies that were used, if its guarantee is "at-most"."""
 
 
 def sort_replies(

@@ -1,6 +1,7 @@
 """Federated averaging with a robust rule."""
 
 import re
+import secrets
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,12 @@ class RobustStrategy(TolerantStrategy):
     """Takes the place of `FedAvg`, `Krum` or `FedMedian`, with any rule.
 
     Replies are checked against the model that was sent, and never weighted by what a node reports.
-    Metrics are medians. `rounds` records which nodes each round used, dropped and missed.
+    Metrics are medians. `history` records which nodes each round used, dropped and missed.
 
     Args:
         rule: A name such as "nnm+cwtm".
         f: The most Byzantine nodes among those of one round.
-        seed: What a randomised rule derives its draws from.
+        rule_seed: What a randomised rule derives its draws from; a fresh secret by default.
         relative: Aggregate the replies' differences from the model that was sent. It is the
             default for rules that clip, which would otherwise shrink the model itself.
         **options: Those of `FedAvg`; `connect_timeout`, the seconds that a round waits for enough
@@ -30,12 +31,19 @@ class RobustStrategy(TolerantStrategy):
     """
 
     def __init__(
-        self, rule: str, f: int, *, seed: int = 0, relative: bool | None = None, **options: Any
+        self,
+        rule: str,
+        f: int,
+        *,
+        rule_seed: int | None = None,
+        relative: bool | None = None,
+        **options: Any,
     ) -> None:
         super().__init__(rule, f, **options)
+        seed = secrets.randbits(64) if rule_seed is None else rule_seed
         self.aggregator = Aggregator(rule, f, seed=seed)
         """The rule with its state. Pickle it beside the model to resume a run."""
-        self.relative = bool(re.search("clip|arc", self.rule)) if relative is None else relative
+        self._relative = bool(re.search("clip|arc", self.rule)) if relative is None else relative
         self._model: dict[str, Array] = {}
 
     def _broadcast(self, arrays: ArrayRecord) -> ArrayRecord:
@@ -65,7 +73,7 @@ class RobustStrategy(TolerantStrategy):
 
     def _origins(self) -> dict[str, Array]:
         floats = {key: array for key, array in self._model.items() if array.dtype.kind == "f"}
-        return floats if self.relative else {}
+        return floats if self._relative else {}
 
     def _difference(self, arrays: dict[str, Array]) -> dict[str, Array]:
         """Leaves alone an entry that does not fit, for the aggregator to find."""

@@ -12,6 +12,7 @@ from flwr.serverapp import Grid
 from flwr.serverapp.strategy import Result, Strategy
 
 from .. import _native
+from .._checks import kappa
 from .._faults import TooManyFaultyError, name, quote
 from ._metrics import median_metrics
 from ._replies import Round, sort_replies
@@ -61,7 +62,7 @@ class TolerantStrategy(Strategy):
         self.train_metrics_aggr_fn = train_metrics_aggr_fn or median_metrics
         self.evaluate_metrics_aggr_fn = evaluate_metrics_aggr_fn or median_metrics
         self.connect_timeout, self.trusted_node = connect_timeout, trusted_node
-        self.rounds: list[Round] = []
+        self.history: list[Round] = []
         """What happened in each round of training."""
         self._sent: list[Message] = []
         self._timeout = connect_timeout
@@ -121,8 +122,8 @@ class TolerantStrategy(Strategy):
             return None, None
         contents, missing = sort_replies(self._sent, replies)
         nodes = sorted(self._order(contents), key=lambda node: node != self.trusted_node)
-        report, arrays = Round(server_round, missing=missing), None
-        self.rounds.append(report)
+        report, arrays = Round(server_round, missing=list(missing)), None
+        self.history.append(report)
         try:
             self._require_enough(nodes)
             arrays, faulty = self._update([contents[node] for node in nodes])
@@ -131,16 +132,18 @@ class TolerantStrategy(Strategy):
             report.skipped = f"{len(faulty)} replies are faulty, but f is {self.f}"
         except ValueError as cause:
             faulty, report.skipped = {}, str(cause)
-        report.dropped = {nodes[row]: reason for row, reason in faulty.items()}
+        dropped = {nodes[row]: reason for row, reason in faulty.items()}
+        report.dropped, report.reasons = list(dropped), dropped | missing
         self._sent, self._too_few = [], None
-        _name_nodes(server_round, "no reply", report.missing)
-        _name_nodes(server_round, "dropped as faulty", report.dropped)
+        _name_nodes(server_round, "no reply", missing)
+        _name_nodes(server_round, "dropped as faulty", dropped)
         if arrays is None:
             message = "Round %d is skipped, and the model stays as it was: %s"
             _log.warning(message, server_round, report.skipped)
             return None, None
-        report.used = [node for node in nodes if node not in report.dropped]
-        report.kappa = _native.guarantee(self.rule, len(report.used), self.f - len(faulty))[0][1]
+        report.used = [node for node in nodes if node not in dropped]
+        stated = kappa(self.rule, len(report.used), self.f - len(faulty))
+        report.kappa = stated.kappa if stated.guarantee == "at-most" else None
         return arrays, self._metrics(self.train_metrics_aggr_fn, [contents[n] for n in report.used])
 
     def configure_evaluate(

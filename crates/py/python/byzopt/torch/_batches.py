@@ -21,15 +21,14 @@ class Batches:
             raise TypeError(f"the {name} must be a list or a data loader, not {kind}")
         self.name, self.source = name, source
         self.stream: Iterator[Any] | None = None
-        self.key: tuple[int, int] | None = None
-        self.drawn: list[Any] = []
+        self.drawn: dict[tuple[int, int], list[Any]] = {}
+        """Those of this round, since a solver may come back to one and a loader cannot."""
 
     def draw(self, batch: Batch) -> list[Any]:
-        # A solver that evaluates one batch at two points does so in consecutive calls.
         key = batch.key, batch.size
-        if key != self.key:
-            self.drawn, self.key = self._draw(batch), key
-        return self.drawn
+        if key not in self.drawn:
+            self.drawn[key] = self._draw(batch)
+        return self.drawn[key]
 
     def _draw(self, batch: Batch) -> list[Any]:
         source = self.source

@@ -93,6 +93,10 @@ class AutogradOracle:
         wanted = {name: variable for name, variable in variables.items() if name in want}
         return {"loss": loss.item()} | _derivatives([loss], wanted)
 
+    def _end_round(self) -> None:
+        for batches in self.batches.values():
+            batches.drawn.clear()
+
     def _loss(self, level: str, x: Array, y: Array, batch: Batch) -> Tensor:
         self.x.load(x)
         self.y.load(y)

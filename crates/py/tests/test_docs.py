@@ -1,0 +1,68 @@
+"""The manual's examples run as they are, and so do the names in its tables."""
+
+import re
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import byzopt
+
+ROOT = Path(__file__).parents[3]
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+
+
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def examples(page):
+    """Each with empty lines in front, so that a traceback counts the page's lines."""
+    text = read(page)
+    blocks = re.finditer(r"^ *```python\n(.*?)^ *```", text, re.DOTALL | re.MULTILINE)
+    return ["\n" * text.count("\n", 0, one.start(1)) + textwrap.dedent(one[1]) for one in blocks]
+
+
+def run(page, index):
+    example, names = examples(page)[index], {"__name__": "__main__"}
+    for library, word in (("torch", "torch"), ("flwr", "flower")):
+        if word in example:
+            pytest.importorskip(library)
+    exec(compile(example, ROOT / page, "exec"), names)  # noqa: S102
+    return names
+
+
+@pytest.mark.filterwarnings("ignore::byzopt.DroppedWarning")
+@pytest.mark.parametrize(
+    ("page", "index"), [(page, index) for page in PAGES for index in range(len(examples(page)))]
+)
+def test_an_example_runs(page, index, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(page, index)
+
+
+def test_the_apps_of_the_page_on_flower_train():
+    robust, bilevel = run("docs/flower.md", 0), run("docs/flower.md", 1)
+    from flwr.app import Message
+    from local_grid import LocalGrid
+
+    echoes = LocalGrid([lambda message, context: Message(message.content, reply_to=message)] * 5)
+    robust["app"](echoes, None)
+    bilevel["server"](LocalGrid([bilevel["client"]] * 5), None)
+
+
+def test_the_page_on_switching_names_every_rule_and_attack_rightly():
+    honest = np.random.default_rng(0).normal(size=(7, 5))
+    page = read("docs/switching.md")
+    for name in byzopt.rules() + byzopt.attacks():
+        assert all(re.search(f"`{part}[`(+]", page) for part in name.split("+")), name
+    for section in page.split("\n## ")[2:]:
+        names = re.findall(r"^\| `[^|]*\| `([^`]+)`", section, re.MULTILINE)
+        assert len(names) > 5
+        for name in set(names) - {"label-flip"}:
+            if section.startswith("ByzFL's attacks"):
+                assert len(byzopt.attack(honest, name, 1, rule="cwtm")) == 1
+            else:
+                rule = re.sub(r"=[sk]\b", "=2", name) + "cwtm" * name.endswith("+")
+                assert np.isfinite(byzopt.aggregate(honest, rule, 1)).all()
