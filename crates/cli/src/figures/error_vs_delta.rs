@@ -4,7 +4,7 @@ use byzopt::{Aggregator, kappa_lower_bound};
 use byzopt_fed::Attack;
 use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound, Problem, Quadratic, Runs};
 
-use super::{CLIENTS, DELTA, ERROR, delta, noisy, over_delta};
+use super::{CLIENTS, DELTA, ERROR, SEARCHED, delta, marks, noisy, over_delta};
 use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
 use crate::error::Result;
 use crate::progress;
@@ -68,7 +68,7 @@ fn quadratic() -> Result<Panel> {
         ["cwtm", "cwmed", "gm", "krum", "rfa", "nnm+cwtm", "tm", "mean"].into_iter().enumerate()
     {
         let rule = name.parse()?;
-        let errors = over_delta(|f| worst_attack(&problem(f)?, &rule, delta(f)))?;
+        let errors = marks(SEARCHED, |f| worst_attack(&problem(f)?, &rule, delta(f)))?;
         series.push(Series::new(name, Style::data(index), errors));
     }
     let bound = over_delta(|f| {
@@ -84,18 +84,16 @@ fn attacks() -> Result<Vec<Attack>> {
 
 fn worst_attack(problem: &Quadratic, rule: &Aggregator<f64>, x: f64) -> Result<Mark> {
     let settings = problem.settings("br-fedbi".parse()?);
-    let mut worst = Mark::at(x, f64::NEG_INFINITY);
-    for attack in attacks()? {
+    let tried = marks(attacks()?, |attack| {
         let errors = problem.measure(rule, attack, &settings, 240)?;
         // A run that still grows gets the time to overflow.
         let grows = errors.last > 4.0 * errors.tail.max(problem.error(&problem.start().x));
         let y =
             if grows { problem.limit(rule, attack, &settings, 50_000)?.error } else { errors.tail };
-        if y > worst.y {
-            worst = Mark { note: attack.to_string(), ..Mark::at(x, y) };
-        }
-    }
-    Ok(worst)
+        Ok(Mark { note: attack.to_string(), ..Mark::at(x, y) })
+    })?;
+    let worse = |worst: Mark, mark: Mark| if mark.y > worst.y { mark } else { worst };
+    Ok(tried.into_iter().fold(Mark::at(x, f64::NEG_INFINITY), worse))
 }
 
 fn noise() -> Result<Panel> {

@@ -4,7 +4,7 @@ use byzopt::{Aggregator, RuleSpec, kappa_lower_bound};
 use byzopt_proofs::claims::published_kappa;
 use byzopt_proofs::falsify::{Options, falsify};
 
-use super::{CLIENTS, DELTA, delta, marks, over_delta};
+use super::{CLIENTS, DELTA, SEARCHED, delta, marks, over_delta};
 use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
 use crate::error::Result;
 
@@ -28,7 +28,7 @@ fn panel(name: &str) -> Result<Panel> {
         points.retain(|mark| !mark.y.is_nan());
         Result::Ok(Series::new(label, style, points))
     };
-    let found = marks([1, 3, 5, 7, 9, 11, 12], |f| {
+    let found = marks(SEARCHED, |f| {
         Ok(Mark::at(delta(f), falsify(&Aggregator::new(&rule), &Options::new(CLIENTS, f))?.ratio()))
     })?;
     let mut series = vec![

@@ -25,6 +25,9 @@ pub const CATALOGUE: [(&str, Draw); 5] = [
 /// The number of clients in the paper's experiments.
 const CLIENTS: usize = 25;
 
+/// The numbers of attackers where a point costs a search.
+const SEARCHED: [usize; 7] = [1, 3, 5, 7, 9, 11, 12];
+
 const DELTA: &str = "share of attackers δ";
 const ERROR: &str = "error ‖∇Φ(x)‖²";
 

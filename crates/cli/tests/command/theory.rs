@@ -95,7 +95,8 @@ fn the_bare_command_checks_the_theory_and_draws_the_main_figure() {
         let errors: Vec<f64> = chosen
             .map(|row| if &row[6] == "diverged" { f64::INFINITY } else { row[3].parse().unwrap() })
             .collect();
-        assert_eq!(errors.len(), 12, "{panel} {label}");
+        let is_searched = panel == "(b)" && !label.ends_with("bound");
+        assert_eq!(errors.len(), if is_searched { 7 } else { 12 }, "{panel} {label}");
         errors
     };
     for (f, error) in (1..).zip(errors("(a)", "BR-FedBiM with cwtm")) {
@@ -104,7 +105,11 @@ fn the_bare_command_checks_the_theory_and_draws_the_main_figure() {
     let below = |panel, lower, upper| {
         errors(panel, lower).into_iter().zip(errors(panel, upper)).all(|(a, b)| a < b)
     };
-    assert!(below("(b)", "cwtm", "cwtm's upper bound") && errors("(b)", "mean")[11].is_infinite());
+    let bound = errors("(b)", "cwtm's upper bound");
+    for (f, error) in [1, 3, 5, 7, 9, 11, 12].into_iter().zip(errors("(b)", "cwtm")) {
+        assert!(error < bound[f - 1], "f={f}");
+    }
+    assert!(errors("(b)", "mean")[6].is_infinite() && errors("(b)", "tm")[1] > 1e3);
     assert!(
         below("(c)", "BR-FedBiM, β = 0.8", "BR-FedBi")
             && below("(c)", "BR-FedBiP, b' = 400", "BR-FedBi")
