@@ -25,7 +25,7 @@ fn a_damaged_config_is_refused_or_reads_back() {
 fn a_damaged_checkpoint_is_refused_or_goes_on() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("checkpoint");
-    for solver in ["br-fedbim", "br-fedbip", "fednest"] {
+    for solver in ["br-fedbip", "fednest", "afbo"] {
         let text = format!(
             "task = 'quadratic'\nsolver = '{solver}'\nrule = 'cclip'\nclients = 3\n\
              quadratic.dimension = 1"
@@ -43,7 +43,10 @@ fn a_damaged_checkpoint_is_refused_or_goes_on() {
             let mut bytes = [&head, body].concat();
             bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
             fs::write(&file, bytes).unwrap();
-            let Ok(Some(read)) = checkpoint::read(&file) else { return false };
+            let read = checkpoint::read(&file);
+            // Some file systems wait for the disk when a file is overwritten.
+            fs::remove_file(&file).unwrap();
+            let Ok(Some(read)) = read else { return false };
             let mut engine = engine::build(&config, None).unwrap();
             Config::stored(&read.record.config, Path::new("")).is_ok()
                 && engine.restore(&read.state).is_ok()
