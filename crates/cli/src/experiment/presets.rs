@@ -29,7 +29,13 @@ const PRESETS: &[(&str, &str)] = presets![
     "table-14",
     "table-15",
     "table-16",
-    "figure-1"
+    "figure-1",
+    "afbo-outer-delay",
+    "afbo-stragglers",
+    "afbo-inner-delay",
+    "afbo-rounds",
+    "afbo-staleness",
+    "afbo-attackers"
 ];
 
 /// The text of the preset that `source` names, or `None` if it is to be read as a file.
@@ -90,6 +96,9 @@ mod tests {
             }
             sizes.push(points.len());
         }
-        assert_eq!(sizes, [1, 1, 1, 1, 1, 1, 96, 72, 96, 96, 96, 96, 96, 96, 72]);
+        assert_eq!(
+            sizes,
+            [1, 1, 1, 1, 1, 1, 96, 72, 96, 96, 96, 96, 96, 96, 72, 36, 24, 54, 54, 36, 36]
+        );
     }
 }
