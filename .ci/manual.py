@@ -1,0 +1,116 @@
+"""Runs the Rust, shell and TOML snippets of the README and docs/.
+
+pytest runs the Python ones. Experiments are cut to two rounds on the embedded digits.
+"""
+
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+BINARIES = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "debug"
+
+# These install, download or run the project's checks. The other steps of .ci/run cover them.
+NOT_RUN = re.compile(r"^(\w+=\S+ )?(cargo|pip|make|\.ci/|python benches|byzopt data get).*", re.M)
+SHRINK = """
+byzopt() {
+  case $1 in
+    run | sweep) command byzopt "$1" "$2" --set data=digits "${@:3}" --set rounds=2 ;;
+    falsify) command byzopt "$@" || [ $? = 1 ] ;;
+    *) command byzopt "$@" ;;
+  esac
+}
+"""
+
+
+def blocks(page: Path, language: str) -> list[str]:
+    text = page.read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def run_rust() -> None:
+    """Builds all blocks as the modules of one example, which sees every crate."""
+    modules, calls = [], []
+    for page in PAGES:
+        for index, block in enumerate(blocks(page, "rust")):
+            name = f"{page.stem.lower().replace('-', '_')}_{index}"
+            if "fn main(" not in block:
+                block = f"fn main() -> Result<(), Box<dyn std::error::Error>> {{\n{block}Ok(())\n}}"
+            modules.append(f"mod {name} {{\n{block}\npub fn run() {{ main().unwrap() }}\n}}")
+            calls.append(f"{name}::run();")
+    example = ROOT / "crates/cli/examples/manual.rs"
+    example.parent.mkdir(exist_ok=True)
+    head = "#![allow(missing_docs, unused_variables)]"
+    example.write_text("\n".join([head, *modules, "fn main() {", *calls, "}"]), encoding="utf-8")
+    try:
+        # With --examples the features are those of `cargo test`, so its work is reused.
+        subprocess.run(["cargo", "build", "--locked", "--examples"], cwd=ROOT, check=True)
+    finally:
+        example.unlink()
+    subprocess.run([BINARIES / "examples/manual"], check=True)
+
+
+def shell(script: str, folder: Path) -> str:
+    """Runs a script, and returns all that it printed."""
+    done = subprocess.run(
+        ["bash", "-e", "-c", SHRINK + script],
+        cwd=folder,
+        env={**os.environ, "PATH": f"{BINARIES}{os.pathsep}{os.environ['PATH']}"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    if done.returncode != 0:
+        sys.exit(f"{script}\nended with status {done.returncode}:\n{done.stdout}")
+    return done.stdout
+
+
+def replay(transcript: str, folder: Path) -> None:
+    """`cat` shows a file that the commands after it read. Those must print what is shown."""
+    for step in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
+        command, shown = step.split("\n", 1)
+        if command.startswith("cat "):
+            (folder / command.removeprefix("cat ")).write_text(shown, encoding="utf-8")
+        elif (printed := shell(command, folder)) != shown:
+            sys.exit(f"{command}\nprinted\n{printed}\nbut the manual shows\n{shown}")
+
+
+def write_readers_files(folder: Path) -> None:
+    """The files that the manual supposes its reader to have."""
+    draw = random.Random(0)
+    rows = [f"{draw.gauss(k % 2, 1)},{draw.random()},{k % 2}\n" for k in range(2000)]
+    (folder / "table.csv").write_text("length,mass,label\n" + "".join(rows))
+    shell("byzopt falsify --rule cwtm -n 25 -f 7 --tries 10 --witness updates.npy", folder)
+
+
+def run_commands(page: Path, folder: Path) -> None:
+    write_readers_files(folder)
+    for script in blocks(page, "sh"):
+        # The test of the Flower deployment runs this one.
+        if "flower-superlink" not in script:
+            shell(NOT_RUN.sub("", script), folder)
+    for transcript in blocks(page, "console"):
+        replay(transcript, folder)
+    for index, config in enumerate(blocks(page, "toml")):
+        if not config.startswith(("[dependencies]", "[superlink")):
+            (folder / "config.toml").write_text(config, encoding="utf-8")
+            job = "sweep" if "[sweep]" in config else "run"
+            shell(f"byzopt {job} config.toml --out out/config-{index}", folder)
+
+
+def main() -> None:
+    run_rust()
+    for page in PAGES:
+        with tempfile.TemporaryDirectory() as folder:
+            run_commands(page, Path(folder))
+    print(f"The snippets of {len(PAGES)} pages ran.")
+
+
+if __name__ == "__main__":
+    main()
