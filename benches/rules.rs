@@ -1,4 +1,7 @@
-//! Times every rule beside one streaming pass over the same rows, and prints the ratios.
+//! Times every rule beside two limits of the machine, and prints the ratios and the extra memory.
+//!
+//! `stream` is one pass over the same rows. `arithmetic` is the n(n − 1)d/2 multiply-adds of all
+//! pairwise distances, done in registers.
 //!
 //! `cargo bench` runs n=25, f=7, d=157,000 in `f32` on two threads. `BYZOPT_BENCH=n,f,d` sets
 //! another shape, and `BYZOPT_BENCH_THREADS` another number of threads.
@@ -8,11 +11,15 @@ use std::time::{Duration, Instant};
 
 use byzopt::{Aggregator, Context, Rows, RuleSpec, certify};
 use criterion::Criterion;
+use peak_alloc::PeakAlloc;
 use pulp::{Arch, Simd, WithSimd};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: PeakAlloc = PeakAlloc;
 
 /// The sum of a slice on the widest vectors: the least that any rule has to do.
 struct Total<'a>(&'a [f32]);
@@ -42,26 +49,73 @@ fn stream(data: &[f32]) -> f32 {
     data.par_chunks(1 << 16).map(|chunk| Arch::new().dispatch(Total(chunk))).sum()
 }
 
-/// Runs benchmarks and keeps the median time of each.
+/// So many multiply-adds, in enough independent chains to keep the processor's units full.
+struct MultiplyAdds(usize);
+
+impl WithSimd for MultiplyAdds {
+    type Output = f32;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> f32 {
+        const CHAINS: usize = 12;
+        let half = simd.splat_f32s(black_box(0.5));
+        let mut chains = black_box([half; CHAINS]);
+        for _ in 0..self.0 / (CHAINS * S::F32_LANES) {
+            for chain in &mut chains {
+                *chain = simd.mul_add_e_f32s(*chain, half, half);
+            }
+        }
+        chains.iter().map(|&chain| simd.reduce_sum_f32s(chain)).sum()
+    }
+}
+
+fn arithmetic(count: usize) -> f32 {
+    let threads = rayon::current_num_threads();
+    (0..threads).into_par_iter().map(|_| Arch::new().dispatch(MultiplyAdds(count / threads))).sum()
+}
+
+struct Measurement {
+    name: String,
+    median: f64,
+    /// The peak allocation of the first call.
+    bytes: usize,
+}
+
 struct Timer {
     criterion: Criterion,
-    medians: Vec<(String, f64)>,
+    results: Vec<Measurement>,
 }
 
 impl Timer {
     fn time<R>(&mut self, name: &str, mut job: impl FnMut() -> R) {
-        let mut samples = Vec::new();
+        let (mut samples, mut bytes) = (Vec::new(), None);
         self.criterion.bench_function(name, |bencher| {
             bencher.iter_custom(|count| {
-                let start = Instant::now();
+                ALLOCATOR.reset_peak_usage();
+                let (before, start) = (ALLOCATOR.current_usage(), Instant::now());
                 (0..count).for_each(|_| drop(black_box(job())));
                 let elapsed = start.elapsed();
+                bytes.get_or_insert(ALLOCATOR.peak_usage().saturating_sub(before));
                 samples.push(elapsed.as_secs_f64() / count as f64);
                 elapsed
             });
         });
         samples.sort_by(f64::total_cmp);
-        self.medians.extend(samples.get(samples.len() / 2).map(|&median| (name.into(), median)));
+        if let Some(bytes) = bytes {
+            let median = samples[samples.len() / 2];
+            self.results.push(Measurement { name: name.into(), median, bytes });
+        }
+    }
+
+    fn print(&self) {
+        let limit = |name: &str| self.results.iter().find(|result| result.name == name);
+        let (Some(pass), Some(sums)) = (limit("stream"), limit("arithmetic")) else { return };
+        println!("{:<20}{:>10}{:>9}{:>12}{:>10}", "", "ms", "passes", "arithmetic", "extra MB");
+        for Measurement { name, median, bytes } in &self.results {
+            let (passes, sums) = (median / pass.median, median / sums.median);
+            let (ms, megabytes) = (median * 1e3, *bytes as f64 / 1e6);
+            println!("{name:<20}{ms:>10.3}{passes:>9.1}{sums:>12.2}{megabytes:>10.2}");
+        }
     }
 }
 
@@ -85,12 +139,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut out = vec![0.0; d];
 
     let criterion = Criterion::default()
-        .sample_size(20)
+        .sample_size(10)
         .warm_up_time(Duration::from_millis(300))
         .measurement_time(Duration::from_millis(1500))
         .configure_from_args();
-    let mut timer = Timer { criterion, medians: Vec::new() };
+    let mut timer = Timer { criterion, results: Vec::new() };
     timer.time("stream", || stream(&data));
+    timer.time("arithmetic", || arithmetic(n * (n - 1) / 2 * d));
     for spec in RuleSpec::all().into_iter().chain(["rfa(steps=8)".parse()?]) {
         if let Err(cause) = spec.guarantee(n, f) {
             eprintln!("left out `{spec}`: {cause}");
@@ -104,14 +159,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let kappa = byzopt::kappa_lower_bound(n, f)?;
     timer.time("certificate", || certify(&rows, &output, f, Some(kappa)).unwrap());
 
-    if let Some((_, pass)) = timer.medians.iter().find(|(name, _)| name == "stream") {
-        println!(
-            "n={n}, f={f}, d={d}, f32, {threads} threads\n{:<16}{:>10}{:>9}",
-            "", "ms", "passes"
-        );
-        for (name, time) in &timer.medians {
-            println!("{name:<16}{:>10.3}{:>9.1}", time * 1e3, time / pass);
-        }
-    }
+    println!("n={n}, f={f}, d={d}, f32, {threads} threads");
+    timer.print();
     Ok(())
 }
