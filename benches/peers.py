@@ -57,7 +57,7 @@ def flower_jobs(rule: str, rows: np.ndarray, f: int) -> dict[str, Job]:
     if rule == "cwmed":
         return {"Flower": partial(legacy.aggregate_median, [([row], 1) for row in rows])}
     if rule == "cwtm":
-        return {"Flower": partial(trim_mean, rows, (f + 0.5) / len(rows))}
+        return {"Flower": partial(trim_mean, rows, (f + 0.25) / len(rows))}
     if rule == "krum":
         records = [ArrayRecord({"w": Array(row)}) for row in rows]
         return {"Flower": lambda: np.sort(compute_distances(records))[:, 1 : -f - 1].sum(axis=1)}
