@@ -1,6 +1,7 @@
 """Runs the Rust, shell and TOML snippets of the README and docs/.
 
-pytest runs the Python ones. Experiments are cut to two rounds on the embedded digits.
+pytest runs the Python ones, and those of docs/flower.md. Experiments are cut to two rounds on the
+embedded digits.
 """
 
 import os
@@ -12,15 +13,16 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/flower.md"})]
 BINARIES = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "debug"
 
 # These install, download or run the project's checks. The other steps of .ci/run cover them.
-NOT_RUN = re.compile(r"^(\w+=\S+ )?(cargo|pip|make|\.ci/|python benches|byzopt data get).*", re.M)
+NOT_RUN = re.compile(r"(?m)^(\w+=\S+ )*(cargo|pip|make|\.ci/|python benches|byzopt data get).*")
 SHRINK = """
 byzopt() {
   case $1 in
-    run | sweep) command byzopt "$1" "$2" --set data=digits "${@:3}" --set rounds=2 ;;
+    run) command byzopt run "$2" --set data=digits "${@:3}" --set rounds=2 ;;
+    sweep) command byzopt "$@" --set data=digits --set rounds=2 --set 'sweep.seed=[0]' ;;
     falsify) command byzopt "$@" || [ $? = 1 ] ;;
     *) command byzopt "$@" ;;
   esac
@@ -48,8 +50,8 @@ def run_rust() -> None:
     head = "#![allow(missing_docs, unused_variables)]"
     example.write_text("\n".join([head, *modules, "fn main() {", *calls, "}"]), encoding="utf-8")
     try:
-        # With --examples the features are those of `cargo test`, so its work is reused.
-        subprocess.run(["cargo", "build", "--locked", "--examples"], cwd=ROOT, check=True)
+        build = ["cargo", "build", "--locked", "--workspace", "--example", "manual"]
+        subprocess.run(build, cwd=ROOT, check=True)
     finally:
         example.unlink()
     subprocess.run([BINARIES / "examples/manual"], check=True)
@@ -83,6 +85,7 @@ def replay(transcript: str, folder: Path) -> None:
 
 def write_readers_files(folder: Path) -> None:
     """The files that the manual supposes its reader to have."""
+    (folder / "docs").symlink_to(ROOT / "docs")
     draw = random.Random(0)
     rows = [f"{draw.gauss(k % 2, 1)},{draw.random()},{k % 2}\n" for k in range(2000)]
     (folder / "table.csv").write_text("length,mass,label\n" + "".join(rows))
@@ -92,23 +95,20 @@ def write_readers_files(folder: Path) -> None:
 def run_commands(page: Path, folder: Path) -> None:
     write_readers_files(folder)
     for script in blocks(page, "sh"):
-        # The test of the Flower deployment runs this one.
-        if "flower-superlink" not in script:
-            shell(NOT_RUN.sub("", script), folder)
+        shell(NOT_RUN.sub("", script), folder)
     for transcript in blocks(page, "console"):
         replay(transcript, folder)
     for index, config in enumerate(blocks(page, "toml")):
-        if not config.startswith(("[dependencies]", "[superlink")):
-            (folder / "config.toml").write_text(config, encoding="utf-8")
-            job = "sweep" if "[sweep]" in config else "run"
-            shell(f"byzopt {job} config.toml --out out/config-{index}", folder)
+        (folder / "config.toml").write_text(config, encoding="utf-8")
+        job = "sweep" if "[sweep]" in config else "run"
+        shell(f"byzopt {job} config.toml --out out/config-{index}", folder)
 
 
 def main() -> None:
-    run_rust()
     for page in PAGES:
         with tempfile.TemporaryDirectory() as folder:
             run_commands(page, Path(folder))
+    run_rust()
     print(f"The snippets of {len(PAGES)} pages ran.")
 
 

@@ -1,10 +1,12 @@
-"""The example app on a real SuperLink and five SuperNodes, all on loopback."""
+"""The example app on a real SuperLink and five SuperNodes, started as docs/flower.md says."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
+import textwrap
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,7 +20,19 @@ import byzopt
 
 pytest.importorskip("flwr")
 
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="stops process groups")
+
 PROGRAMS = Path(sys.executable).parent
+ROOT = Path(__file__).parents[3]
+
+
+def snippets(port):
+    """The page's shell and TOML blocks, moved to a port on loopback."""
+    page = (ROOT / "docs/flower.md").read_text(encoding="utf-8")
+    page = re.sub(r"link\.example\.org|0\.0\.0\.0", "127.0.0.1", page).replace("8000", str(port))
+    page = page.replace("examples/flower", str(ROOT / "examples/flower"))
+    blocks = re.findall(r"^ *```(?:sh|toml)\n(.*?)^ *```", page, re.DOTALL | re.MULTILINE)
+    return [textwrap.dedent(block).replace("\\\n", "").strip() for block in blocks]
 
 
 def free_ports(count):
@@ -49,7 +63,8 @@ def running(commands, home):
     try:
         for command in commands:
             options = {"env": environment, "cwd": home, "start_new_session": True}
-            processes.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, **options))
+            shell = ["bash", "-e", "-c", command]
+            processes.append(subprocess.Popen(shell, stdin=subprocess.DEVNULL, **options))
         yield processes
     finally:
         stop(processes)
@@ -67,25 +82,38 @@ def stop(processes):
         process.wait()
 
 
-@pytest.mark.skipif(os.name != "posix", reason="stops process groups")
-def test_three_rounds_with_an_attacker_equal_the_simulator(tmp_path):
+def finish(command, home):
+    with running([command], home) as (process,):
+        assert process.wait(400) == 0
+
+
+def test_the_example_on_one_machine(tmp_path, capfd):
     port, *node_ports = free_ports(6)
-    address, output = f"127.0.0.1:{port}", tmp_path / "result.npz"
-    (tmp_path / "config.toml").write_text(
-        f'[superlink]\ndefault = "loop"\n[superlink.loop]\naddress = "{address}"\ninsecure = true\n'
-    )
-    on_loopback = ["--insecure", "--host", "127.0.0.1", "--port"]
+    script = snippets(port)[0].replace("910$i", "${ports[i]}").replace("rounds=3", "rounds=1")
+    # A node that is stopped ends with a status of its own.
+    finish(f"set +e; ports=({' '.join(map(str, node_ports))})\n{script}", tmp_path)
+    assert "penalties" in capfd.readouterr().out
+
+
+def test_three_secured_rounds_with_an_attacker_equal_the_simulator(tmp_path):
+    port, *node_ports = free_ports(6)
+    _, certificates, link, config, register, start = snippets(port)
+    node, submit = start.splitlines()
+    output = tmp_path / "result.npz"
+    finish(certificates, tmp_path)
+    (tmp_path / "config.toml").write_text(config.replace("/absolute/path/to", str(tmp_path)))
     nodes = [
-        ["flower-supernode", *on_loopback, str(node_port), "--superlink", address, "--node-config"]
-        + [f"partition-id={index} negate={str(index == 4).lower()}"]
+        f"cd {index}; exec {node} --host 127.0.0.1 --port {node_port}".replace(
+            "partition-id=0", f"partition-id={index} negate={str(index == 4).lower()}"
+        )
         for index, node_port in enumerate(node_ports)
     ]
-    app = Path(task.__file__).parents[1]
-    submit = ["flwr", "run", app, "loop", "--stream", "--run-config", f"output='{output}'"]
-    with running([["flower-superlink", *on_loopback, str(port)]], tmp_path) as (link,):
-        wait_for(port, link)
-        with running([*nodes, submit], tmp_path) as processes:
-            processes[-1].wait(400)
+    with running([f"exec {link}"], tmp_path) as (process,):
+        wait_for(port, process)
+        for index in range(5):
+            finish(f"mkdir {index}; cp ca.crt {index}; cd {index}\n{register}", tmp_path)
+        with running(nodes, tmp_path):
+            finish(f"{submit} --run-config \"output='{output}'\"", tmp_path)
 
     def simulated(attack):
         settings = {"step": task.STEP, "momentum": task.MOMENTUM, "batch": task.BATCH}

@@ -96,7 +96,7 @@ def repaired(rule, *changes):
         assert old in source
         source = source.replace(old, new)
     names = dict(vars(inspect.getmodule(rule)))
-    exec(source, names)
+    exec(source, names)  # noqa: S102
     return names[rule.__name__]
 
 
