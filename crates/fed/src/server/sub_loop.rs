@@ -66,8 +66,8 @@ pub(super) fn advance<T: Real>(
             }
             if norm(&next.z) > DIVERGENT_GROWTH * server.state.first_term {
                 return Err(Error::Diverged(format!(
-                    "the Neumann series grows; the step of z, {}, must be below 2 over the \
-                     largest curvature of g",
+                    "the Neumann series grows; either the step of z, {}, is above 2 over the \
+                     largest curvature of g, or attackers get past the rule",
                     step.z
                 )));
             }
