@@ -146,7 +146,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut timer = Timer { criterion, results: Vec::new() };
     timer.time("stream", || stream(&data));
     timer.time("arithmetic", || arithmetic(n * (n - 1) / 2 * d));
-    for spec in RuleSpec::all().into_iter().chain(["rfa(steps=8)".parse()?]) {
+    for spec in RuleSpec::catalogue().into_iter().chain(["rfa(steps=8)".parse()?]) {
         if let Err(cause) = spec.guarantee(n, f) {
             eprintln!("left out `{spec}`: {cause}");
             continue;

@@ -48,10 +48,18 @@ pub struct RuleSpec {
 }
 
 impl RuleSpec {
-    /// Every built-in rule with its default parameters, alone and then behind `nnm`; and each
-    /// other pre-aggregator in front of `cwtm`. Some refuse some n and f: ask
-    /// [`guarantee`](Self::guarantee).
+    /// The mean and the BR-FedBi paper's six rules, alone and then behind `nnm`. This list is fixed,
+    /// and each takes any n > 2f. [`catalogue`](Self::catalogue) has the other rules too.
     pub fn all() -> Vec<Self> {
+        const NAMES: [&str; 7] = ["mean", "cwmed", "cwtm", "krum", "gm", "tm", "rfa"];
+        let is_listed = |spec: &Self| NAMES.contains(&spec.to_string().trim_start_matches("nnm+"));
+        Self::catalogue().into_iter().filter(is_listed).collect()
+    }
+
+    /// Every built-in rule with its default parameters, alone and then behind `nnm`; and each
+    /// other pre-aggregator in front of `cwtm`. The list grows with the library, and some rules
+    /// refuse some n and f: ask [`guarantee`](Self::guarantee).
+    pub fn catalogue() -> Vec<Self> {
         let parts = || rules::CATALOGUE.iter().filter_map(|entry| entry.with_defaults());
         let fronts = parts().filter_map(|part| part.into_stage().ok()).map(|stage| vec![stage]);
         let behind = |stages: Vec<Arc<dyn AnyStage>>| {

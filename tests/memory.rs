@@ -26,7 +26,7 @@ fn extra_memory_stays_under_a_fifth_of_the_input() {
     for last in [0.0, f32::NAN] {
         data[n * d - 1] = last;
         let rows = Rows::from_flat(&data, n).unwrap();
-        for spec in RuleSpec::all().into_iter().chain(["rfa(steps=8)".parse().unwrap()]) {
+        for spec in RuleSpec::catalogue().into_iter().chain(["rfa(steps=8)".parse().unwrap()]) {
             measure(&spec.to_string(), &mut || {
                 Aggregator::new(&spec).aggregate(&rows, &Context::new(f), &mut out).unwrap();
             });

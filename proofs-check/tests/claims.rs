@@ -123,7 +123,9 @@ fn a_published_kappa_is_for_its_exact_variant_and_never_below_ours() {
     assert_eq!(["cwmed", "gm", "krum"].map(published), [Some(36.0), Some(36.0), Some(18.0)]);
     assert_eq!(published("nnm+krum"), Some(80.0 * 19.0 / 15.0));
     assert_eq!(["rfa", "tm", "nnm+mean", "krum(variant=blanchard)"].map(published), [None; 4]);
-    for (rule, f) in byzopt::RuleSpec::all().iter().flat_map(|r| (0..=12).map(move |f| (r, f))) {
+    for (rule, f) in
+        byzopt::RuleSpec::catalogue().iter().flat_map(|r| (0..=12).map(move |f| (r, f)))
+    {
         if let Some(published) = claims::published_kappa(rule, 25, f).unwrap() {
             assert!(rule.guarantee(25, f).unwrap().kappa().unwrap() <= published, "{rule}, f={f}");
         }

@@ -81,7 +81,9 @@ fn searches_subsets(rule: &RuleSpec) -> bool {
 }
 
 fn require_no_refutation(tries: usize, range: f64, seed: u64, sizes: &[(usize, usize)]) {
-    for (rule, &(n, f)) in RuleSpec::all().iter().flat_map(|r| sizes.iter().map(move |s| (r, s))) {
+    for (rule, &(n, f)) in
+        RuleSpec::catalogue().iter().flat_map(|r| sizes.iter().map(move |s| (r, s)))
+    {
         let is_dear = n > 12 && searches_subsets(rule);
         if !is_dear && rule.guarantee(n, f).is_ok_and(|stated| stated.kappa().is_some()) {
             let options = Options::new(n, f).tries(tries).range(range).seed(seed);

@@ -14,6 +14,20 @@ fn names_survive_a_round_trip() {
     assert_eq!(spec(" NNM + RFA( Nu = 1E+2, steps=3 )").to_string(), "nnm+rfa(nu=100.0)");
 }
 
+/// Programs loop over this list and expect no refusal, so it cannot grow.
+#[test]
+fn the_fixed_list_takes_any_majority() {
+    let names: Vec<String> = RuleSpec::all().iter().map(RuleSpec::to_string).collect();
+    assert_eq!(names[..7], ["mean", "cwmed", "cwtm", "krum", "gm", "tm", "rfa"]);
+    assert_eq!(
+        names[7..],
+        *names[..7].iter().map(|name| format!("nnm+{name}")).collect::<Vec<_>>()
+    );
+    for (n, f) in [(1, 0), (3, 1), (25, 12), (1001, 500)] {
+        assert!(RuleSpec::all().iter().all(|rule| rule.guarantee(n, f).is_ok()));
+    }
+}
+
 #[test]
 fn bad_names_get_a_cause() {
     for (text, cause) in [

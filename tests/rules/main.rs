@@ -41,7 +41,7 @@ fn rules() -> Vec<RuleSpec> {
         "bucket(size=3)+krum",
         "arc+nnm+cwtm",
     ];
-    RuleSpec::all().into_iter().chain(variants.map(spec)).collect()
+    RuleSpec::catalogue().into_iter().chain(variants.map(spec)).collect()
 }
 
 /// Those that take `n` rows and `f`, and take them quickly.

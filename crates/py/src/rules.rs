@@ -135,5 +135,5 @@ pub(crate) fn rule_name(rule: &str) -> PyResult<String> {
 /// in front of "cwtm".
 #[pyfunction(name = "rules")]
 pub(crate) fn rule_names() -> Vec<String> {
-    RuleSpec::all().iter().map(RuleSpec::to_string).collect()
+    RuleSpec::catalogue().iter().map(RuleSpec::to_string).collect()
 }

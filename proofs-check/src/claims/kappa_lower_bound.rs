@@ -42,7 +42,7 @@ fn run(trial: Trial) -> Checked {
     let column: Vec<f64> = rows.iter().map(|row| to_float(&row[0])).collect();
     let column = Rows::from_flat(&column, n)?;
     let mut least = f64::INFINITY;
-    for rule in RuleSpec::all().iter().filter(|rule| rule.guarantee(n, f).is_ok()) {
+    for rule in RuleSpec::catalogue().iter().filter(|rule| rule.guarantee(n, f).is_ok()) {
         let output = aggregate(&column, &rule.to_string(), f)?;
         least = least.min(certify(&column, &output, f, None)?.ratio);
     }

@@ -27,7 +27,7 @@ fn rule(name: &str) -> Aggregator<f64> {
 }
 
 fn any_rule() -> impl Strategy<Value = RuleSpec> {
-    prop::sample::select(RuleSpec::all())
+    prop::sample::select(RuleSpec::catalogue())
 }
 
 /// Under fresh noise a run has no fixed point to check.

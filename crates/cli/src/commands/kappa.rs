@@ -32,7 +32,7 @@ impl Kappa {
         let mut table = Table::default();
         table.row(&[&"rule", &"guarantee", &"kappa", &"source"]);
         let mut entries = Vec::new();
-        for rule in chosen.clone().map_or_else(RuleSpec::all, |rule| vec![rule]) {
+        for rule in chosen.clone().map_or_else(RuleSpec::catalogue, |rule| vec![rule]) {
             let guarantee = match rule.guarantee(n, f) {
                 Err(cause) if chosen.is_none() => {
                     console::note(format!("left out `{rule}`: {cause}"));

@@ -30,7 +30,7 @@ fn the_table_holds_every_rule_as_it_is_reported_alone() {
     let table = kappa("-n 25 -f 5");
     let text = Folder::empty().run("kappa -n 25 -f 5").stdout;
     let entries = table["rules"].as_array().unwrap();
-    assert_eq!(entries.len(), byzopt::RuleSpec::all().len());
+    assert_eq!(entries.len(), byzopt::RuleSpec::catalogue().len());
     assert_eq!(table["lower_bound"], 5.0 / 15.0);
     for entry in entries {
         let rule = entry["rule"].as_str().unwrap();
