@@ -25,7 +25,7 @@ fn a_damaged_config_is_refused_or_reads_back() {
 fn a_damaged_checkpoint_is_refused_or_goes_on() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("checkpoint");
-    for solver in ["br-fedbip", "fednest", "afbo"] {
+    for solver in ["br-fedbim", "br-fedbip", "fednest", "afbo"] {
         let text = format!(
             "task = 'quadratic'\nsolver = '{solver}'\nrule = 'cclip'\nclients = 3\n\
              quadratic.dimension = 1"
