@@ -87,12 +87,29 @@ def finish(command, home):
         assert process.wait(400) == 0
 
 
-def test_the_example_on_one_machine(tmp_path, capfd):
+def simulated(rounds, attack):
+    settings = {"step": task.STEP, "momentum": task.MOMENTUM, "batch": task.BATCH}
+    problem = task.problem(*range(5))
+    return byzopt.solve(problem, "br-fedbim", "nnm+cwtm", 1, rounds, attack=attack, **settings)
+
+
+def assert_equals_the_simulator(output, rounds):
+    # `flwr run` exits with 0 whatever happened, so only the result tells.
+    attacked = simulated(rounds, "negate")
+    with np.load(output) as deployed:
+        for name in "xyz":
+            assert_array_equal(deployed[name], getattr(attacked, name))
+        assert not np.array_equal(deployed["y"], simulated(rounds, "none").y)
+
+
+def test_the_example_on_one_machine(tmp_path):
     port, *node_ports = free_ports(6)
-    script = snippets(port)[0].replace("910$i", "${ports[i]}").replace("rounds=3", "rounds=1")
+    output = tmp_path / "result.npz"
+    script = snippets(port)[0].replace("910$i", "${ports[i]}")
+    script = script.replace("rounds=3", f"rounds=1 output='{output}'")
     # A node that is stopped ends with a status of its own.
     finish(f"set +e; ports=({' '.join(map(str, node_ports))})\n{script}", tmp_path)
-    assert "penalties" in capfd.readouterr().out
+    assert_equals_the_simulator(output, rounds=1)
 
 
 def test_three_secured_rounds_with_an_attacker_equal_the_simulator(tmp_path):
@@ -114,14 +131,4 @@ def test_three_secured_rounds_with_an_attacker_equal_the_simulator(tmp_path):
             finish(f"mkdir {index}; cp ca.crt {index}; cd {index}\n{register}", tmp_path)
         with running(nodes, tmp_path):
             finish(f"{submit} --run-config \"output='{output}'\"", tmp_path)
-
-    def simulated(attack):
-        settings = {"step": task.STEP, "momentum": task.MOMENTUM, "batch": task.BATCH}
-        problem = task.problem(*range(5))
-        return byzopt.solve(problem, "br-fedbim", "nnm+cwtm", 1, 3, attack=attack, **settings)
-
-    # `flwr run` exits with 0 whatever happened, so only the result tells.
-    with np.load(output) as deployed:
-        for name in "xyz":
-            assert_array_equal(deployed[name], getattr(simulated("negate"), name))
-        assert not np.array_equal(deployed["y"], simulated("none").y)
+    assert_equals_the_simulator(output, rounds=3)
