@@ -6,6 +6,7 @@ mod attack;
 mod errors;
 mod falsify;
 mod halves;
+mod memory;
 mod oracle;
 mod rules;
 mod setup;
@@ -26,6 +27,8 @@ mod native {
     use crate::falsify::falsify;
     #[pymodule_export]
     use crate::halves::{Server, reply};
+    #[pymodule_export]
+    use crate::memory::Memory;
     #[pymodule_export]
     use crate::oracle::{Batch, check_derivatives};
     #[pymodule_export]

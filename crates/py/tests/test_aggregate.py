@@ -1,6 +1,8 @@
 """Rules on NumPy's arrays, in every form they come in."""
 
+import copy
 import pickle
+from pathlib import Path
 import tracemalloc
 
 import numpy as np
@@ -143,11 +145,18 @@ def test_details():
 def test_a_pickled_aggregator_goes_on_to_the_same_bits(rule):
     aggregator = byzopt.Aggregator(rule, f=2, seed=5)
     assert_array_equal(aggregator(100 * ROWS), byzopt.aggregate(100 * ROWS, rule, 2, seed=5))
-    copy = pickle.loads(pickle.dumps(aggregator))
+    loaded = pickle.loads(pickle.dumps(aggregator))
     with pytest.raises(ValueError):
         aggregator(ROWS[:4])
-    assert_array_equal(aggregator(-ROWS), copy(-ROWS))
+    assert_array_equal(aggregator(-ROWS), loaded(-ROWS))
     assert aggregator.round == 2
+
+
+def test_a_stored_pickle_goes_on():
+    """Users keep such files, so never write this one anew."""
+    aggregator = pickle.loads((Path(__file__).parent / "fixtures/aggregator-1.pickle").read_bytes())
+    assert (aggregator.f, aggregator.seed, aggregator.round) == (1, 5, 2)
+    assert aggregator(np.full((3, 1), 10.0)) == pytest.approx(3)
 
 
 def test_each_aggregator_has_its_own_centre_for_cclip():
@@ -159,6 +168,19 @@ def test_each_aggregator_has_its_own_centre_for_cclip():
         value[...] = 0
         assert down([{"w": -row} for row in rows])["w"] == pytest.approx(-step)
         assert byzopt.aggregate(rows, rule, 1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_neither_a_copy_nor_a_refused_call_moves_the_centre(dtype):
+    aggregator, rows = byzopt.Aggregator("cclip(radius=1)", 1), np.full((3, 1), 10, dtype)
+    aggregator(rows / 30)
+    for duplicate in (copy.copy, copy.deepcopy):
+        assert duplicate(aggregator)(rows) == pytest.approx(4 / 3)
+    twin = copy.deepcopy(aggregator)
+    for other in (np.float32, np.float64):
+        with pytest.raises(byzopt.TooManyFaultyError):
+            aggregator(np.full((3, 1), np.nan, other))
+    assert aggregator(rows) == twin(rows) == pytest.approx(4 / 3)
 
 
 def test_an_aggregator_draws_new_buckets_in_each_round():

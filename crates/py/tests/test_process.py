@@ -91,3 +91,10 @@ def test_threads_may_share_their_input():
         values = list(pool.map(lambda f: byzopt.aggregate(rows, "cwtm", f % 4), range(16)))
     for f, value in enumerate(values):
         assert_array_equal(value, byzopt.aggregate(rows, "cwtm", f % 4))
+
+
+def test_threads_take_turns_at_one_centre():
+    aggregator, rows = byzopt.Aggregator("cclip(radius=100)", 1), np.full((9, 10_000), 100.0)
+    with ThreadPoolExecutor(4) as pool:
+        centres = sorted(value[0] for value in pool.map(aggregator, [rows] * 16))
+    assert centres == pytest.approx(range(1, 17))

@@ -83,7 +83,8 @@ def resident(name):
 
 
 @pytest.mark.skipif(not Path("/proc/self/clear_refs").exists(), reason="needs Linux")
-def test_25_large_state_dicts_take_less_extra_memory_than_three():
+@pytest.mark.parametrize("rule", ["nnm+cwtm", "cclip(radius=1e6)"])
+def test_25_large_state_dicts_take_less_extra_memory_than_three(rule):
     sizes = [2_400_000] * 3 + [600_000] * 6 + [4_000] * 50
     states = [
         {f"layer{at}": torch.full((size,), float(client)) for at, size in enumerate(sizes)}
@@ -95,7 +96,10 @@ def test_25_large_state_dicts_take_less_extra_memory_than_three():
     # This resets the peak of the resident memory.
     Path("/proc/self/clear_refs").write_text("5")
     before = resident("VmRSS")
+    aggregator = byzopt.Aggregator(rule, 7)
     with pytest.warns(byzopt.DroppedWarning, match="client 24"):
-        value = byzopt.aggregate(states, "nnm+cwtm", 7)
+        byzopt.aggregate(states, rule, 7)
+        aggregator(states)
+        value = aggregator(states)
     assert resident("VmHWM") - before < 3 * 4 * sum(sizes)
     assert 8.5 <= value["layer2"].min() == value["layer58"].max() <= 14.5

@@ -1,5 +1,6 @@
 """Robust aggregation of whatever the clients sent."""
 
+import copy
 import sys
 import warnings
 from dataclasses import dataclass, field
@@ -8,7 +9,6 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from . import _native
-from ._entry import Array
 from ._faults import DroppedWarning, TooManyFaultyError, explain, name
 from ._table import Table, plain_tensors
 
@@ -34,33 +34,37 @@ class Aggregated:
 
 
 def run(
-    updates: Any, rule: str, call: tuple[int, int, int], like: Any, state: Array | None = None
-) -> tuple[Aggregated, Array | None]:
-    """Aggregates with the `(f, seed, round)` of `call`, silently. Returns the next state too."""
+    updates: Any,
+    rule: str,
+    call: tuple[int, int, int],
+    like: Any,
+    memory: _native.Memory | None = None,
+) -> Aggregated:
+    """Aggregates with the `(f, seed, round)` of `call`, silently."""
     malformed: dict[int, str] = {}
     try:
         result = None
         value: Any
         if like is None:
             if type(updates) is np.ndarray or type(updates) is list:
-                result = _native.aggregate(updates, rule, call, state)
+                result = _native.aggregate(updates, rule, call, memory)
             if result is not None:
                 value = result[0]
             elif (arrays := plain_tensors(updates)) is not None:
-                result = _native.aggregate(arrays, rule, call, state)
+                result = _native.aggregate(arrays, rule, call, memory)
                 value = result and sys.modules["torch"].from_numpy(result[0])
         if result is None:
             table = Table(updates, like)
             malformed = table.malformed
-            result = _native.aggregate(table.rows, rule, call, state)
+            result = _native.aggregate(table.rows, rule, call, memory)
             assert result is not None
             value = table.update(result[0], result[1])
     except _native.Faulty as faulty:
         rows, f = faulty.args
         raise TooManyFaultyError(explain(rows, malformed), f) from None
-    _, dropped, n, f, guarantee, kappa, state = result
+    _, dropped, n, f, guarantee, kappa = result
     reasons = explain(dropped, malformed) if dropped else {}
-    return Aggregated(value, dropped, reasons, n, f, guarantee, kappa), state
+    return Aggregated(value, dropped, reasons, n, f, guarantee, kappa)
 
 
 def warn(reasons: dict[int, str]) -> None:
@@ -124,7 +128,7 @@ def aggregate(
         ValueError: If the rule is unknown or cannot take this n and f.
         TypeError: If `updates` is none of the above.
     """
-    result, _ = run(updates, rule, (f, seed, round), like)
+    result = run(updates, rule, (f, seed, round), like)
     if result.dropped:
         warn(result.reasons)
     return result if details else result.value
@@ -141,7 +145,7 @@ class Aggregator:
         self.rule = _native.rule_name(rule)
         self.f, self.seed = f, seed
         self.round = 0
-        self._state: Array | None = np.empty(0)
+        self._memory = _native.Memory()
 
     @overload
     def __call__(self, updates: Any, *, details: Literal[True], like: Any = None) -> Aggregated: ...
@@ -158,9 +162,13 @@ class Aggregator:
 
     def _run(self, updates: Any, like: Any) -> Aggregated:
         call = self.f, self.seed, self.round
-        result, self._state = run(updates, self.rule, call, like, self._state)
+        result = run(updates, self.rule, call, like, self._memory)
         self.round += 1
         return result
+
+    def __copy__(self) -> "Aggregator":
+        """A copy goes on by itself."""
+        return copy.deepcopy(self)
 
     def __repr__(self) -> str:
         return f"Aggregator({self.rule!r}, f={self.f}, seed={self.seed})"

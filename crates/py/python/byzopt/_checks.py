@@ -77,7 +77,7 @@ def certify(
     except _native.Faulty as faulty:
         raise TooManyFaultyError(explain(faulty.args[0], table.malformed), f) from None
     assert result is not None
-    output, dropped, _, _, _, own, _ = result
+    output, dropped, _, _, _, own = result
     if callable(rule):
         value = rule(updates, f)
         try:
