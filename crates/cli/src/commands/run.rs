@@ -25,6 +25,9 @@ impl Run {
             console::note("`run` leaves the [sweep] table aside; `byzopt sweep` runs its grid");
         }
         let config = Config::resolve(&draft.values, &mut library)?;
+        if experiment::RUN.stored(&self.experiment.out).is_none() {
+            config.require_startable()?;
+        }
         config.warnings(&draft.values).iter().for_each(console::warning);
         let (bar, pause) =
             (progress::rounds(config.whole("rounds")), self.experiment.checkpoint_every);

@@ -19,7 +19,7 @@ mod sweep;
 
 pub use config::{Config, Draft};
 pub use drive::{Pace, run};
-pub use folder::WEIGHTS;
+pub use folder::{RUN, WEIGHTS};
 pub use library::Library;
 pub use metrics::{Metrics, Status};
 pub use results::{Results, Run, load};

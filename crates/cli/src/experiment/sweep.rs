@@ -17,6 +17,10 @@ pub fn sweep(
     pause: Option<Duration>,
 ) -> Result<usize> {
     let mut lines = plan(draft, library)?;
+    if SWEEP.stored(out).is_none() {
+        let mut runs = lines.iter().filter_map(|(_, run)| run.as_ref().ok());
+        runs.try_for_each(|run| run.config.require_startable())?;
+    }
     let _lock = SWEEP.claim(out, &draft.listing())?;
     let parent = out.join(RUNS);
     // Every folder is checked now, so that a changed table or a damaged file shows at once.

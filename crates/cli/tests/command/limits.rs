@@ -98,7 +98,7 @@ fn configs_past_a_limit_are_refused() {
         |count: usize, form: fn(usize) -> String| (0..count).map(form).collect::<String>();
     let seeds = |count| format!("sweep.seed = [{}]\n", numbered(count, |seed| format!("{seed},")));
     for (config, cause) in [
-        ("sweep.rounds = [1, 1000000001]".into(), "the limit is 1000000000"),
+        ("sweep.rounds = [1, 100000000001]".into(), "the limit is 100000000000"),
         ("clients = 10001".into(), "from 1 to 10000"),
         (format!("rule = '{}cwtm'", "nnm+".repeat(9)), "the limit is 8"),
         (seeds(10_001), "the limit is 10000"),

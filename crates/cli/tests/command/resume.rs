@@ -149,6 +149,14 @@ fn assert_close(found: &[String], expected: &[String], what: &str) {
 }
 
 #[test]
+fn a_stored_run_goes_on_past_the_limit_of_a_new_one() {
+    let folder = version_1("endless");
+    folder.run("run out/config.toml --out new").assert_refused(&["`rounds` is 1000000000000;"]);
+    assert!(!folder.path("new").exists());
+    drop(Doomed::start(&folder, "run out/config.toml --out out", CHECKPOINT));
+}
+
+#[test]
 fn folders_of_version_1_go_on() {
     for name in ["quadratic", "digits", "afbo", "adbo", "prometheus"] {
         let folder = version_1(name);

@@ -27,8 +27,8 @@ pub use timing::share_time;
 use super::Library;
 use crate::error::{Error, Result};
 
-/// For starting a run. A stored one opens whatever its length.
-const MOST_ROUNDS: u64 = 1_000_000_000;
+/// For starting a run. A stored one goes on whatever its length.
+const MOST_ROUNDS: u64 = 100_000_000_000;
 
 /// Every key that applies to the task, checked. The typed getters panic on any other key.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,9 +36,13 @@ pub struct Config(Values);
 
 impl Config {
     pub fn resolve(given: &Values, library: &mut Library) -> Result<Self> {
-        let config = defaults::fill(given, |config| Ok(library.open(config)?.rows.clone()))?;
-        match config.whole("rounds") {
-            ..=MOST_ROUNDS => Ok(config),
+        defaults::fill(given, |config| Ok(library.open(config)?.rows.clone()))
+    }
+
+    /// Refuses what is past the limits of a new run.
+    pub fn require_startable(&self) -> Result<()> {
+        match self.whole("rounds") {
+            ..=MOST_ROUNDS => Ok(()),
             rounds => Err(Error::new(format!("`rounds` is {rounds}; the limit is {MOST_ROUNDS}"))),
         }
     }
