@@ -2,8 +2,8 @@
 
 import copy
 import pickle
-from pathlib import Path
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest

@@ -97,9 +97,9 @@ def test_25_large_state_dicts_take_less_extra_memory_than_three(rule):
     Path("/proc/self/clear_refs").write_text("5")
     before = resident("VmRSS")
     aggregator = byzopt.Aggregator(rule, 7)
-    with pytest.warns(byzopt.DroppedWarning, match="client 24"):
-        byzopt.aggregate(states, rule, 7)
-        aggregator(states)
-        value = aggregator(states)
+    for call in (lambda states: byzopt.aggregate(states, rule, 7), aggregator, aggregator):
+        with pytest.warns(byzopt.DroppedWarning, match="client 24"):
+            value = call(states)
+        assert 8.5 <= value["layer2"].min() == value["layer58"].max() <= 14.5
+        del value
     assert resident("VmHWM") - before < 3 * 4 * sum(sizes)
-    assert 8.5 <= value["layer2"].min() == value["layer58"].max() <= 14.5
