@@ -26,7 +26,9 @@ fn a_short_run_learns_mnist() {
 #[ignore = "needs MNIST under BYZOPT_DATA"]
 fn afbo_cleans_mnist() {
     let folder = Folder::empty();
-    assert_reaches(&run(&folder, "mnist-cleaning"), 89.5);
+    let frozen = run(&Folder::empty(), "mnist-cleaning --set step.x=0");
+    let target = f64::max(89.5, frozen["test_accuracy"].as_f64().unwrap() + 3.0);
+    assert_reaches(&run(&folder, "mnist-cleaning"), target);
     let [wrong, right] = mean_weights(&folder);
     assert!(wrong < 0.2 && right > 0.6, "{wrong} and {right}");
 }
