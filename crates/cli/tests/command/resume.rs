@@ -103,12 +103,19 @@ fn a_damaged_or_newer_checkpoint_is_refused_and_kept() {
 /// ones for a new version.
 fn version_1(name: &str) -> Folder {
     let (folder, fixtures) = (Folder::empty(), Path::new(env!("CARGO_MANIFEST_DIR")));
-    fs::create_dir(folder.path("out")).unwrap();
-    for file in fixtures.join("tests/fixtures/version-1").join(name).read_dir().unwrap() {
-        let file = file.unwrap();
-        fs::copy(file.path(), folder.path("out").join(file.file_name())).unwrap();
-    }
+    copy_tree(&fixtures.join("tests/fixtures/version-1").join(name), &folder.path("out"));
     folder
+}
+
+fn copy_tree(from: &Path, to: &Path) {
+    if from.is_file() {
+        fs::copy(from, to).unwrap();
+        return;
+    }
+    fs::create_dir(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        copy_tree(&entry.path(), &to.join(entry.file_name()));
+    }
 }
 
 #[test]
@@ -154,6 +161,22 @@ fn a_stored_run_goes_on_past_the_limit_of_a_new_one() {
     folder.run("run out/config.toml --out new").assert_refused(&["`rounds` is 1000000000000;"]);
     assert!(!folder.path("new").exists());
     drop(Doomed::start(&folder, "run out/config.toml --out out", CHECKPOINT));
+}
+
+#[test]
+fn a_sweep_of_version_1_keeps_its_results_and_goes_on_past_that_limit() {
+    let folder = version_1("sweep");
+    folder.run("sweep out/sweep.toml --out new").assert_refused(&["`rounds` is 1000000000000;"]);
+    let summary = folder.path("out/summary.csv");
+    let stored = rows(&summary).remove(0);
+    fs::remove_file(&summary).unwrap();
+
+    let endless = "out/runs/2_rounds-1000000000000/checkpoint.bin";
+    drop(Doomed::start(&folder, "sweep out/sweep.toml --out out", endless));
+    assert_eq!(column(&summary, "status"), ["finished", "unfinished"]);
+    let written = rows(&summary).remove(0);
+    assert!(stored.iter().all(|(name, cell)| written[name] == *cell), "{stored:?} and {written:?}");
+    folder.run("plot out --json").json();
 }
 
 #[test]
