@@ -11,6 +11,7 @@ use crate::engine::source::Source;
 use crate::engine::{Fault, parallel, screen};
 use crate::error::{Error, require_output_length};
 use crate::guarantee::Guarantee;
+use crate::memory;
 use crate::real::Real;
 use crate::rows::Rows;
 use crate::rules::AnyRule;
@@ -25,7 +26,7 @@ use crate::stages::{Stages, parse_parts};
 ///
 /// If `rule` is not a [`RuleSpec`], and as for [`Aggregator::aggregate`].
 pub fn aggregate<T: Real>(rows: &Rows<T>, rule: &str, f: usize) -> Result<Vec<T>, Error> {
-    let mut out = vec![T::zero(); rows.d()];
+    let mut out = memory::filled(T::zero(), rows.d())?;
     rule.parse::<Aggregator<T>>()?.aggregate(rows, &Context::new(f), &mut out)?;
     Ok(out)
 }
@@ -114,6 +115,7 @@ impl<T: Real> Aggregator<T> {
         if !screen::all_finite(state) {
             return Err(Error::Invalid("the state holds a NaN or an infinity".into()));
         }
+        memory::reserve(&mut self.state, state.len())?;
         state.clone_into(&mut self.state);
         Ok(())
     }
@@ -133,8 +135,8 @@ impl<T: Real> Aggregator<T> {
     ///
     /// # Errors
     ///
-    /// If 2f ≥ n, more than f rows are dropped, the rule cannot take this number of rows, or `out`
-    /// does not have length d. The values in `out` are then unspecified.
+    /// If 2f ≥ n, more than f rows are dropped, the rule cannot take this number of rows, `out` does
+    /// not have length d, or memory runs out. The values in `out` are then unspecified.
     pub fn aggregate(
         &mut self,
         rows: &Rows<T>,
@@ -165,6 +167,7 @@ impl<T: Real> Aggregator<T> {
         if self.remembers() && self.state.len() == out.len() {
             out.copy_from_slice(&self.state);
         } else if self.remembers() {
+            memory::reserve(&mut self.state, out.len())?;
             out.fill(T::zero());
         }
         let achieved = match &mut self.last {

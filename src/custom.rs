@@ -55,7 +55,9 @@ pub(crate) trait BoxedRule<T: Real>: Rule<T> {
     fn run(&mut self, source: &Source<T>, context: &Context, out: &mut [T]) -> Result<(), Error> {
         match source.unmixed() {
             Some(rows) => self.combine(rows, context, out)?,
-            None => self.combine(&Rows::from_slices(&source.to_vecs())?, context, out)?,
+            None => {
+                self.combine(&Rows::from_flat(&source.to_flat()?, source.n())?, context, out)?
+            }
         }
         require_finite_output(out)
     }

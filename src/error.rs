@@ -34,6 +34,11 @@ pub enum Error {
         /// The first such column.
         column: usize,
     },
+    /// The system refused the memory that the call needs.
+    OutOfMemory {
+        /// The size of the request that failed.
+        bytes: usize,
+    },
     /// The failure of a user's [`Rule`](crate::Rule).
     Custom(Box<dyn std::error::Error + Send + Sync>),
 }
@@ -65,6 +70,9 @@ impl fmt::Display for Error {
             }
             Self::NonFiniteOutput { column } => {
                 write!(out, "the output is NaN or infinite in column {column}")
+            }
+            Self::OutOfMemory { bytes } => {
+                write!(out, "out of memory: a request for {bytes} more bytes was refused")
             }
             Self::Custom(cause) => cause.fmt(out),
         }

@@ -33,6 +33,7 @@ mod error;
 pub mod grammar;
 mod guarantee;
 mod magnitude;
+mod memory;
 mod real;
 mod rows;
 mod rules;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::engine::{parallel, screen};
 use crate::error::{Error, require_majority};
+use crate::memory;
 use crate::real::Real;
 
 /// A view of n rows of d floats, one row a client. No constructor copies the data.
@@ -44,7 +45,7 @@ impl<'a, T: Real> Rows<'a, T> {
     where
         R: AsRef<[T]> + ?Sized + 'a,
     {
-        let pieces: Vec<&[T]> = rows.into_iter().map(AsRef::as_ref).collect();
+        let pieces: Vec<&[T]> = memory::collect(rows.into_iter().map(AsRef::as_ref))?;
         let d = common_length(pieces.iter().map(|row| row.len()))?;
         Ok(Self { n: pieces.len(), pieces, ends: vec![d], origins: Vec::new() })
     }
@@ -66,8 +67,8 @@ impl<'a, T: Real> Rows<'a, T> {
         Row: IntoIterator<Item = &'a S>,
         S: AsRef<[T]> + ?Sized + 'a,
     {
-        let rows: Vec<Vec<&[T]>> =
-            rows.into_iter().map(|row| row.into_iter().map(AsRef::as_ref).collect()).collect();
+        let pieces = |row: Row| memory::collect(row.into_iter().map(AsRef::as_ref));
+        let rows: Vec<Vec<&[T]>> = rows.into_iter().map(pieces).collect::<Result<_, _>>()?;
         let first = rows.first().ok_or_else(no_rows)?;
         if let Some(i) = rows.iter().position(|row| row.len() != first.len()) {
             let (found, expected) = (rows[i].len(), first.len());
@@ -77,10 +78,10 @@ impl<'a, T: Real> Rows<'a, T> {
         }
         let mut view = Self::without_columns(rows.len(), Vec::new());
         for s in 0..first.len() {
-            let segment = Self::from_slices(rows.iter().map(|row| row[s]))
+            let length = common_length(rows.iter().map(|row| row[s].len()))
                 .map_err(|cause| Error::Shape(format!("in segment {s}, {cause}")))?;
-            view.ends.push(view.d() + segment.d());
-            view.pieces.extend(segment.pieces);
+            view.ends.push(view.d() + length);
+            memory::extend(&mut view.pieces, rows.iter().map(|row| row[s]))?;
         }
         Ok(view)
     }
@@ -143,7 +144,7 @@ impl<'a, T: Real> Rows<'a, T> {
         let mut view = Self::without_columns(self.n, self.origins.clone());
         for (pieces, part) in self.spans(window) {
             view.ends.push(view.d() + part.len());
-            view.pieces.extend(pieces.iter().map(|piece| &piece[part.clone()]));
+            memory::extend(&mut view.pieces, pieces.iter().map(|piece| &piece[part.clone()]))?;
         }
         Ok(view)
     }
@@ -163,21 +164,19 @@ impl<'a, T: Real> Rows<'a, T> {
             self.segments(i).all(screen::all_finite)
         });
         let faulty: Vec<usize> = (0..self.n).filter(|&i| !finite[i]).collect();
-        if faulty.is_empty() {
-            return Ok((self.clone(), faulty));
-        }
         if faulty.len() > f {
             return Err(Error::TooManyFaulty { rows: faulty, f });
         }
         let kept: Vec<usize> = (0..self.n).filter(|&i| finite[i]).collect();
-        Ok((self.select(&kept), faulty))
+        Ok((self.select(&kept)?, faulty))
     }
 
     /// The rows at `indices`, of which there must be at least one.
-    pub(crate) fn select(&self, indices: &[usize]) -> Self {
+    pub(crate) fn select(&self, indices: &[usize]) -> Result<Self, Error> {
         let pieces = self.pieces.chunks(self.n).flat_map(|all| indices.iter().map(|&i| all[i]));
+        let pieces = memory::collect(pieces)?;
         let origins = indices.iter().map(|&i| self.origin(i)).collect();
-        Self { n: indices.len(), pieces: pieces.collect(), ends: self.ends.clone(), origins }
+        Ok(Self { n: indices.len(), pieces, ends: self.ends.clone(), origins })
     }
 
     /// Where the row is that was given at `index`, unless it has been left out.
@@ -190,19 +189,19 @@ impl<'a, T: Real> Rows<'a, T> {
     }
 
     fn without_columns(n: usize, origins: Vec<usize>) -> Self {
-        Self { n, pieces: Vec::with_capacity(n), ends: Vec::new(), origins }
+        Self { n, pieces: Vec::new(), ends: Vec::new(), origins }
     }
 
     /// These rows and one more, of length d.
-    pub(crate) fn with_row(&self, mut row: &'a [T]) -> Self {
-        let mut pieces = Vec::with_capacity(self.pieces.len() + self.ends.len());
+    pub(crate) fn with_row(&self, mut row: &'a [T]) -> Result<Self, Error> {
+        let mut pieces = memory::with_capacity(self.pieces.len() + self.ends.len())?;
         for segment in self.pieces.chunks(self.n) {
             let (head, tail) = row.split_at(segment[0].len());
             pieces.extend(segment);
             pieces.push(head);
             row = tail;
         }
-        Self { n: self.n + 1, pieces, ends: self.ends.clone(), origins: Vec::new() }
+        Ok(Self { n: self.n + 1, pieces, ends: self.ends.clone(), origins: Vec::new() })
     }
 
     /// For each segment that meets `window`: its n pieces, and the part of them in the window.

@@ -4,18 +4,21 @@
 //! ever added to: subtracting a huge row's share would wipe out the rest.
 
 use super::worst::{Sums, Worst};
+use crate::error::Error;
 use crate::magnitude::Magnitude;
+use crate::memory;
 
 const ZERO: Magnitude = Magnitude::ZERO;
 
-pub(super) fn all_subsets(worst: &mut Worst) {
+pub(super) fn all_subsets(worst: &mut Worst) -> Result<(), Error> {
     let (n, f) = (worst.n(), worst.n() - worst.size());
     if f == 0 {
         // The only subset is the one that `worst` starts with.
-        return;
+        return Ok(());
     }
-    let mut tails = vec![Vec::new(); n + 1];
-    let mut whole = Sums { to_output: ZERO, pairs: ZERO };
+    // With f = 1 only the first list is read, and keeping them all would take O(n²) memory.
+    let mut tails = memory::with_capacity(if f == 1 { n } else { n * (n + 1) / 2 })?;
+    let (mut list, mut whole) = (Vec::new(), Sums { to_output: ZERO, pairs: ZERO });
     for first in (0..n).rev() {
         let to_output = worst.table.get(first, n);
         let links: Vec<Magnitude> = (first + 1..n).map(|j| worst.table.get(first, j)).collect();
@@ -25,16 +28,15 @@ pub(super) fn all_subsets(worst: &mut Worst) {
             to_output: tail.to_output + to_output,
             pairs: tail.pairs + links,
         };
-        tails[first] =
-            [whole].into_iter().chain(tails[first + 1].iter().zip(without).map(extend)).collect();
+        list = [whole].into_iter().chain(list.iter().zip(without).map(extend)).collect();
         whole = extend((&whole, links.into_iter().sum()));
-        // With f = 1 only the first list is read, and keeping them all would take O(n²) memory.
-        if f == 1 {
-            tails[first + 1] = Vec::new();
+        if f > 1 || first == 0 {
+            tails.extend(&list);
         }
     }
     let mut walk = Walk { worst, tails, omitted: Vec::new(), spare: vec![ZERO; n] };
-    walk.descend(0, Sums { to_output: ZERO, pairs: ZERO }, &mut vec![ZERO; n * f]);
+    walk.descend(0, Sums { to_output: ZERO, pairs: ZERO }, &mut memory::filled(ZERO, n * f)?);
+    Ok(())
 }
 
 /// Writes, for each term, the sum of all the others.
@@ -52,8 +54,9 @@ fn leave_one_out(terms: &[Magnitude], sums: &mut [Magnitude]) {
 
 struct Walk<'w, 'a> {
     worst: &'w mut Worst<'a>,
-    /// `tails[p][k]` holds the sums of the rows from p on, without row p + k.
-    tails: Vec<Vec<Sums>>,
+    /// A list for each p, from the last row to the first. Its entry k holds the sums of the rows
+    /// from p on, without row p + k.
+    tails: Vec<Sums>,
     omitted: Vec<usize>,
     spare: Vec<Magnitude>,
 }
@@ -83,7 +86,10 @@ impl Walk<'_, '_> {
     fn omit_last(&mut self, first: usize, kept: Sums, links: &[Magnitude]) {
         let n = self.worst.n();
         leave_one_out(links, &mut self.spare[..links.len()]);
-        for (k, (tail, &between)) in self.tails[first].iter().zip(&self.spare).enumerate() {
+        // The lists for the rows before `first` come after its own, and have n, n − 1, … entries.
+        let end = self.tails.len() - first * (2 * n + 1 - first) / 2;
+        let tails = &self.tails[end - (n - first)..end];
+        for (k, (tail, &between)) in tails.iter().zip(&self.spare).enumerate() {
             let to_output = kept.to_output + tail.to_output;
             let sums = Sums { to_output, pairs: kept.pairs + between + tail.pairs };
             let is_member = |i: &usize| *i != first + k && !self.omitted.contains(i);

@@ -54,7 +54,7 @@ pub struct Certificate {
 /// # Errors
 ///
 /// If 2f ≥ n, more than f rows are dropped, there are over 16,383 rows, `output` is not d finite
-/// values, or `kappa` is negative or not finite.
+/// values, `kappa` is negative or not finite, or memory runs out.
 pub fn certify<T: Real>(
     rows: &Rows<T>,
     output: &[T],
@@ -83,15 +83,15 @@ fn certify_finite<T: Real>(
     kappa: Option<f64>,
 ) -> Result<Certificate, Fault> {
     let (n, scratch) = (rows.n(), Scratch::default());
-    let with_output = rows.with_row(output);
+    let with_output = rows.with_row(output)?;
     let pairs = Pairs::precise(&Source::new(&with_output, &scratch))?;
     let rounding = Rounding::new(rows, &scratch)?;
     let mut worst = Worst::new(&pairs, &rounding, n - f, kappa);
     let exact = has_few_subsets(n, f);
     if exact {
-        enumerate::all_subsets(&mut worst)
+        enumerate::all_subsets(&mut worst)?;
     } else {
-        search::promising_subsets(&mut worst)
+        search::promising_subsets(&mut worst);
     }
 
     // The table gives the error as a difference, which is imprecise when the ratio is near zero.

@@ -1,12 +1,13 @@
 //! The inequality on one subset, measured directly.
 
+use crate::engine::Fault;
 use crate::engine::distance::{add_distances_to, move_and_measure};
 use crate::engine::scratch::Scratch;
 use crate::engine::source::{Pass, Source};
 use crate::engine::tile::{Tile, stride};
-use crate::engine::{Fault, NonFinite};
 use crate::error::{Error, require_finite_output, require_output_length};
 use crate::magnitude::{Magnitude, add_up};
+use crate::memory;
 use crate::real::{Real, power_of_two};
 use crate::rows::Rows;
 
@@ -84,12 +85,12 @@ pub fn check_subset<T: Real>(
             return invalid(format!("names row {i}, which holds a NaN or an infinity"));
         }
     }
-    let (members, scratch) = (rows.select(subset), Scratch::default());
+    let (members, scratch) = (rows.select(subset)?, Scratch::default());
     let all: Vec<usize> = (0..subset.len()).collect();
     Rounding::new(&members, &scratch)
         .map(|rounding| Rounding { n: rows.n(), ..rounding })
         .and_then(|rounding| measure(&members, output, &all, &rounding, &scratch))
-        .map_err(|fault| Fault::from(fault).on_finite_rows())
+        .map_err(Fault::on_finite_rows)
 }
 
 /// What the slack is computed from.
@@ -100,8 +101,9 @@ pub(super) struct Rounding {
 }
 
 impl Rounding {
-    pub(super) fn new<T: Real>(rows: &Rows<T>, scratch: &Scratch) -> Result<Self, NonFinite> {
-        let (source, mut origin) = (Source::new(rows, scratch), vec![T::zero(); rows.d()]);
+    pub(super) fn new<T: Real>(rows: &Rows<T>, scratch: &Scratch) -> Result<Self, Fault> {
+        let (source, mut origin) =
+            (Source::new(rows, scratch), memory::filled(T::zero(), rows.d())?);
         let norms = move_and_measure(&source, Pass::WIDE, &mut origin, |_, _, _| Ok(()))?;
         let floor = Magnitude::new(T::min_positive_value().widen() * (rows.d() as f64).sqrt());
         let unit = |norm: Magnitude| norm * T::epsilon().widen() + floor;
@@ -120,16 +122,16 @@ pub(super) fn measure<T: Real>(
     subset: &[usize],
     rounding: &Rounding,
     scratch: &Scratch,
-) -> Result<SubsetCheck, NonFinite> {
+) -> Result<SubsetCheck, Fault> {
     let size = subset.len();
-    let members = rows.select(subset).with_row(output);
-    let empty = || vec![Magnitude::ZERO; size + 1];
+    let members = rows.select(subset)?.with_row(output)?;
+    let empty = || memory::filled(Magnitude::ZERO, size + 1);
     let source = Source::new(&members, scratch);
     let parts = source.sweep(Pass::NARROW, &mut [], empty, |totals, tile, _, buffer| {
-        let (wide, spare) = tile.widen(buffer, 2);
+        let (wide, spare) = tile.widen(buffer, 2)?;
         let (mean, pivot) = spare.split_at_mut(tile.width);
         let scale = centre(wide, size, &mut pivot[..tile.width], mean);
-        let mut squares = empty();
+        let mut squares = empty()?;
         add_distances_to(
             tile.arch,
             Tile::packed(tile.arch, wide, tile.width, None),

@@ -1,6 +1,6 @@
 //! The coordinate-wise mean of the values nearest to the median.
 
-use super::NonFinite;
+use super::Fault;
 use super::columns::Columns;
 use super::simd::vectorised;
 use super::source::Source;
@@ -12,7 +12,7 @@ pub(crate) fn mean_around_median<T: Real>(
     source: &Source<T>,
     keep: usize,
     out: &mut [T],
-) -> Result<(), NonFinite> {
+) -> Result<(), Fault> {
     let columns = Columns::new(source.n());
     source.fill(columns.pass(), out, |tile, out, buffer| {
         let sorted = columns.sort(tile, columns.length(), buffer)?;

@@ -1,10 +1,10 @@
 //! The mean of whole rows.
 
-use super::NonFinite;
 use super::scratch::Buffer;
 use super::simd::vectorised;
 use super::source::{Pass, Source};
 use super::tile::Tile;
+use super::{Fault, NonFinite};
 use crate::real::{Real, headroom, saturate};
 
 /// Writes the mean of the `chosen` rows, in a pass of its own.
@@ -12,7 +12,7 @@ pub(crate) fn write_mean<T: Real>(
     source: &Source<T>,
     chosen: &[usize],
     out: &mut [T],
-) -> Result<(), NonFinite> {
+) -> Result<(), Fault> {
     source.fill(Pass::WIDE, out, |tile, out, buffer| mean_of(tile, chosen, out, buffer))
 }
 
@@ -22,8 +22,8 @@ pub(crate) fn mean_of<T: Real>(
     chosen: &[usize],
     out: &mut [T],
     buffer: &mut Buffer,
-) -> Result<(), NonFinite> {
-    sum_and_divide(tile.arch, tile, chosen, buffer.take(tile.width), out)
+) -> Result<(), Fault> {
+    Ok(sum_and_divide(tile.arch, tile, chosen, buffer.take(tile.width)?, out)?)
 }
 
 vectorised! {
@@ -66,8 +66,8 @@ impl Weights {
         tile: Tile<T>,
         point: &mut [T],
         buffer: &mut Buffer,
-    ) -> Result<(), NonFinite> {
-        weigh(tile.arch, tile, self, buffer.take(tile.width), point)
+    ) -> Result<(), Fault> {
+        Ok(weigh(tile.arch, tile, self, buffer.take(tile.width)?, point)?)
     }
 }
 

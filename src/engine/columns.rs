@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::NonFinite;
 use super::merge::merge_blocks;
 use super::network::{MAX_BLOCK, Unrolled, Wires, unroll};
 use super::scratch::Buffer;
 use super::simd::{Vectors, prefetch, vectorised};
 use super::source::Pass;
 use super::tile::{Tile, line_width};
+use super::{Fault, NonFinite};
 use crate::real::Real;
 
 /// How many bytes ahead of the sort each row is fetched.
@@ -55,9 +55,9 @@ impl Columns {
         tile: Tile<T>,
         goal: usize,
         buffer: &'b mut Buffer,
-    ) -> Result<&'b [T], NonFinite> {
+    ) -> Result<&'b mut [T], Fault> {
         let size = self.length() * tile.width;
-        let values = buffer.take(size + tile.width + goal * line_width::<T>());
+        let values = buffer.take(size + tile.width + goal * line_width::<T>())?;
         let (columns, rest) = values.split_at_mut(size);
         let (padding, spare) = rest.split_at_mut(tile.width);
         padding.fill(T::max_value());

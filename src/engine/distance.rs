@@ -5,12 +5,13 @@
 
 use pulp::{Arch, Simd};
 
-use super::NonFinite;
 use super::scratch::Buffer;
 use super::simd::{Vectors, vectorised};
 use super::source::{Pass, Source};
 use super::tile::Tile;
+use super::{Fault, NonFinite};
 use crate::magnitude::{Magnitude, add_up};
+use crate::memory;
 use crate::real::Real;
 
 /// Applies `update` to each tile of `point`, and in the same pass measures the distance, not
@@ -19,11 +20,11 @@ pub(crate) fn move_and_measure<T: Real>(
     source: &Source<T>,
     pass: Pass,
     point: &mut [T],
-    update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
-) -> Result<Vec<Magnitude>, NonFinite> {
+    update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
+) -> Result<Vec<Magnitude>, Fault> {
     lengths(source, pass, point, |totals, tile, point, buffer| {
         update(tile, point, buffer)?;
-        add_distances_to(tile.arch, tile, point, totals)
+        Ok(add_distances_to(tile.arch, tile, point, totals)?)
     })
 }
 
@@ -32,10 +33,9 @@ pub(crate) fn lengths<T: Real>(
     source: &Source<T>,
     pass: Pass,
     point: &mut [T],
-    add_squares: impl Fn(&mut [Magnitude], Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite>
-    + Sync,
-) -> Result<Vec<Magnitude>, NonFinite> {
-    let empty = || vec![Magnitude::ZERO; source.n()];
+    add_squares: impl Fn(&mut [Magnitude], Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
+) -> Result<Vec<Magnitude>, Fault> {
+    let empty = || memory::filled(Magnitude::ZERO, source.n());
     let parts = source.sweep(pass, point, empty, |totals, tile, point, buffer| {
         add_squares(totals, tile, point, buffer)
     })?;

@@ -3,13 +3,15 @@
 //! Unit vectors are computed in `f64` and lengths are [`Magnitude`]s, so rows at every scale take
 //! part on equal terms. This is the careful arithmetic behind `gm` and `rfa`.
 
-use super::NonFinite;
+use super::Fault;
 use super::distance::{add_distances_to, lengths};
 use super::scratch::Buffer;
 use super::simd::{Vectors, vectorised};
 use super::source::{Pass, Source};
 use super::tile::{Tile, stride};
+use crate::error::Error;
 use crate::magnitude::Magnitude;
+use crate::memory;
 use crate::real::{Real, power_of_two, saturate};
 
 /// An `f64` copy of a tile should stay in the first-level cache.
@@ -47,16 +49,12 @@ fn shrink_for(length: Magnitude) -> f64 {
 }
 
 impl<'a, T: Real> Fan<'a, T> {
-    pub(crate) fn new(source: &'a Source<'a, T>, centre: &mut [T]) -> Result<Self, NonFinite> {
+    pub(crate) fn new(source: &'a Source<'a, T>, centre: &mut [T]) -> Result<Self, Fault> {
         let lengths = lengths(source, PASS, centre, |totals, tile, centre, buffer| {
-            let (wide, point) = tile.widen(buffer, 1);
+            let (wide, point) = tile.widen(buffer, 1)?;
             point.iter_mut().zip(centre).for_each(|(wide, value)| *wide = value.widen());
-            add_distances_to(
-                tile.arch,
-                Tile::packed(tile.arch, wide, tile.width, None),
-                point,
-                totals,
-            )
+            let wide = Tile::packed(tile.arch, wide, tile.width, None);
+            Ok(add_distances_to(tile.arch, wide, point, totals)?)
         })?;
         let inverse = |&length: &Magnitude| {
             let shrink = shrink_for(length);
@@ -72,11 +70,11 @@ impl<'a, T: Real> Fan<'a, T> {
         centre: &mut [T],
         weights: &[f64],
         second: &[f64],
-    ) -> Result<Probe, NonFinite> {
+    ) -> Result<Probe, Fault> {
         let n = self.lengths.len();
-        let empty = || vec![0.0; n + 2];
+        let empty = || memory::filled(0.0, n + 2);
         let parts = self.source.sweep(PASS, centre, empty, |sums, tile, centre, buffer| {
-            let (units, spare) = self.units(tile, centre, buffer);
+            let (units, spare) = self.units(tile, centre, buffer)?;
             probe_tile(tile.arch, units, [weights, second], spare, sums);
             Ok(())
         })?;
@@ -92,11 +90,11 @@ impl<'a, T: Real> Fan<'a, T> {
         centre: &mut [T],
         weights: &[f64],
         length: Magnitude,
-    ) -> Result<(), NonFinite> {
+    ) -> Result<(), Fault> {
         let shrink = shrink_for(length);
         let root = (length * shrink).sqrt().to_f64();
         self.source.fill(PASS, centre, |tile, centre, buffer| {
-            let (units, spare) = self.units(tile, centre, buffer);
+            let (units, spare) = self.units(tile, centre, buffer)?;
             combine(tile.arch, units, weights, spare);
             shift(tile.arch, centre, spare, Scale { shrink, root });
             Ok(())
@@ -109,11 +107,11 @@ impl<'a, T: Real> Fan<'a, T> {
         tile: Tile<T>,
         centre: &[T],
         buffer: &'b mut Buffer,
-    ) -> (Tile<'b, f64>, &'b mut [f64]) {
+    ) -> Result<(Tile<'b, f64>, &'b mut [f64]), Error> {
         let size = tile.n * stride::<f64>(tile.width);
-        let (units, spare) = buffer.take(size + tile.width).split_at_mut(size);
+        let (units, spare) = buffer.take(size + tile.width)?.split_at_mut(size);
         normalise(tile.arch, tile, centre, &self.inverses, units);
-        (Tile::packed(tile.arch, units, tile.width, None), spare)
+        Ok((Tile::packed(tile.arch, units, tile.width, None), spare))
     }
 }
 

@@ -13,8 +13,10 @@ use super::scratch::Buffer;
 use super::simd::{Vectors, prefetch, vectorised};
 use super::source::{Pass, Source};
 use super::tile::{Tile, stride};
-use super::{Fault, NonFinite, parallel, screen};
+use super::{Fault, parallel, screen};
+use crate::error::Error;
 use crate::magnitude::Magnitude;
+use crate::memory;
 use crate::real::Real;
 
 /// The most that the subtraction may magnify the products' rounding errors.
@@ -44,10 +46,9 @@ impl Gram {
 
     /// Centres on a row that is likely to lie among the others.
     pub(super) fn of<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
-        let centre = central_row(source);
+        let centre = central_row(source)?;
         Self::measure(source, &mut [], |tile, _, buffer, bands| {
-            add_tile(tile, tile.row(centre), buffer, bands);
-            Ok(())
+            Ok(add_tile(tile, tile.row(centre), buffer, bands)?)
         })
     }
 
@@ -55,31 +56,30 @@ impl Gram {
     pub(crate) fn around<T: Real>(
         source: &Source<T>,
         point: &mut [T],
-        update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
+        update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
     ) -> Result<Self, Fault> {
         Self::measure(source, point, |tile, point, buffer, bands| {
             update(tile, point, buffer)?;
-            add_tile(tile, point, buffer, bands);
-            Ok(())
+            Ok(add_tile(tile, point, buffer, bands)?)
         })
     }
 
     fn measure<T: Real>(
         source: &Source<T>,
         point: &mut [T],
-        add: impl Fn(Tile<T>, &mut [T], &mut Buffer, &mut [Vec<f64>]) -> Result<(), NonFinite> + Sync,
+        add: impl Fn(Tile<T>, &mut [T], &mut Buffer, &mut [Vec<f64>]) -> Result<(), Fault> + Sync,
     ) -> Result<Self, Fault> {
         let n = source.n();
         let pass = with_tables(source, Pass { tile_bytes: n * ROW_BYTES, ..Pass::WIDE })?;
         let pass = Pass { max_chunks: pass.max_chunks.min(16), ..pass };
-        let empty = || -> Vec<Vec<f64>> {
-            (0..n).step_by(BAND).map(|first| vec![0.0; (n - first) * BAND]).collect()
+        let empty = || -> Result<Vec<Vec<f64>>, Error> {
+            (0..n).step_by(BAND).map(|first| memory::filled(0.0, (n - first) * BAND)).collect()
         };
         let parts = source.sweep(pass, point, empty, |bands, tile, point, buffer| {
             add(tile, point, buffer, bands)?;
             // The sums show a bad value at once, but they also overflow.
             let is_bad = |i| !product(bands, i, i).is_finite() && !screen::all_finite(tile.row(i));
-            if (0..n).any(is_bad) { Err(NonFinite) } else { Ok(()) }
+            if (0..n).any(is_bad) { Err(Fault::NonFinite) } else { Ok(()) }
         })?;
         let add = |mut total: Vec<Vec<f64>>, part: Vec<Vec<f64>>| {
             for (total, part) in total.iter_mut().zip(part) {
@@ -129,21 +129,27 @@ fn product(bands: &[Vec<f64>], i: usize, j: usize) -> f64 {
 }
 
 /// The row that is nearest to the median on a few columns.
-fn central_row<T: Real>(source: &Source<T>) -> usize {
+fn central_row<T: Real>(source: &Source<T>) -> Result<usize, Error> {
     let first = source.d() / 2;
-    let rows = source.window(first..first + SAMPLE);
+    let values = source.window(first..first + SAMPLE)?;
+    let rows = values.as_chunks::<SAMPLE>().0;
     let mut gaps = vec![0.0; rows.len()];
     for j in 0..SAMPLE {
         let mut column: Vec<f64> = rows.iter().map(|row| row[j].widen()).collect();
         let median = *column.select_nth_unstable_by(rows.len() / 2, f64::total_cmp).1;
-        gaps.iter_mut().zip(&rows).for_each(|(gap, row)| *gap += (row[j].widen() - median).abs());
+        gaps.iter_mut().zip(rows).for_each(|(gap, row)| *gap += (row[j].widen() - median).abs());
     }
-    (0..rows.len()).min_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0)
+    Ok((0..rows.len()).min_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0))
 }
 
-fn add_tile<T: Real>(tile: Tile<T>, centre: &[T], buffer: &mut Buffer, bands: &mut [Vec<f64>]) {
+fn add_tile<T: Real>(
+    tile: Tile<T>,
+    centre: &[T],
+    buffer: &mut Buffer,
+    bands: &mut [Vec<f64>],
+) -> Result<(), Error> {
     let stride = stride::<T>(tile.width);
-    let values = buffer.take(tile.n * stride);
+    let values = buffer.take(tile.n * stride)?;
     // Few rows leave enough chunks of columns for the threads.
     let work = if tile.n > 4 * BAND { tile.n * tile.width } else { 0 };
     let targets = values.chunks_mut(BAND * stride).enumerate().collect();
@@ -154,6 +160,7 @@ fn add_tile<T: Real>(tile: Tile<T>, centre: &[T], buffer: &mut Buffer, bands: &m
     parallel::map(bands.iter_mut().enumerate().collect(), work, |(band, sums)| {
         add_band(tile.arch, tile, centred, band * BAND, sums);
     });
+    Ok(())
 }
 
 vectorised! {

@@ -8,6 +8,8 @@ use pulp::Simd;
 use super::scratch::Buffer;
 use super::simd::{Vectors, prefetch, vectorised};
 use super::tile::{Tile, line_width, stride};
+use crate::error::Error;
+use crate::memory;
 use crate::real::{Real, headroom};
 
 /// Sums within each run of this many consecutive rows are shared between the groups.
@@ -26,7 +28,6 @@ const STRIP: usize = 8;
 ///
 /// Equal groups are averaged once, and partial sums are shared. Nothing is ever subtracted, so a
 /// huge row outside a group cannot disturb it.
-#[derive(Clone)]
 pub struct Mix {
     panels: Vec<Panel>,
     /// The number of rows in each distinct group.
@@ -57,29 +58,36 @@ struct Share {
 impl Mix {
     /// `groups` lists, for each output row, the ascending indices among `n` input rows. None is
     /// larger than the first.
-    pub(crate) fn new(groups: &[Vec<usize>], n: usize) -> Self {
-        let panels = vec![Panel::default(); n.div_ceil(PANEL)];
-        let mut mix = Self { panels, sizes: Vec::new(), slots: Vec::new() };
-        let mut distinct: BTreeMap<&[usize], usize> = BTreeMap::new();
-        for group in groups {
-            let slot = *distinct.entry(group).or_insert_with(|| mix.add_group(group));
-            mix.slots.push(slot);
+    pub(crate) fn new<'g>(
+        groups: impl Iterator<Item = &'g [usize]>,
+        n: usize,
+    ) -> Result<Self, Error> {
+        let (mut known, mut distinct) = (BTreeMap::new(), Vec::new());
+        let slot = |group| {
+            *known.entry(group).or_insert_with(|| {
+                distinct.push(group);
+                distinct.len() - 1
+            })
+        };
+        let slots = groups.map(slot).collect();
+        let sizes = distinct.iter().map(|members| members.len()).collect();
+        let mut mix = Self { panels: vec![Panel::default(); n.div_ceil(PANEL)], sizes, slots };
+        for (group, members) in distinct.into_iter().enumerate() {
+            mix.add_group(group, members)?;
         }
-        mix
+        Ok(mix)
     }
 
-    fn add_group(&mut self, members: &[usize]) -> usize {
-        let group = self.sizes.len();
-        self.sizes.push(members.len());
+    fn add_group(&mut self, group: usize, members: &[usize]) -> Result<(), Error> {
         for rows in members.chunk_by(|a, b| a / PANEL == b / PANEL) {
             let panel = &mut self.panels[rows[0] / PANEL];
             let first = panel.terms.len() as u32;
-            rows.chunk_by(|a, b| a / RUN == b / RUN).for_each(|rows| panel.add_term(rows));
+            rows.chunk_by(|a, b| a / RUN == b / RUN).try_for_each(|rows| panel.add_term(rows))?;
             let (is_first, is_last) = (rows[0] == members[0], rows.last() == members.last());
             let terms = first..panel.terms.len() as u32;
-            panel.shares.push(Share { group, terms, is_first, is_last });
+            memory::push(&mut panel.shares, Share { group, terms, is_first, is_last })?;
         }
-        group
+        Ok(())
     }
 
     pub(super) fn n(&self) -> usize {
@@ -90,18 +98,18 @@ impl Mix {
         &'a self,
         tile: Tile<T>,
         buffer: &'a mut Buffer,
-    ) -> Tile<'a, T> {
+    ) -> Result<Tile<'a, T>, Error> {
         let size = self.sizes.len() * stride::<T>(tile.width);
         let table = (TERMS + self.sizes.len()) * STRIP * line_width::<T>();
-        let (values, table) = buffer.take(size + table).split_at_mut(size);
+        let (values, table) = buffer.take(size + table)?.split_at_mut(size);
         mix_tile(tile.arch, self, tile, table, values);
-        Tile::packed(tile.arch, values, tile.width, Some(&self.slots))
+        Ok(Tile::packed(tile.arch, values, tile.width, Some(&self.slots)))
     }
 }
 
 impl Panel {
     /// Lists the term that is the sum of `rows`, which lie in one run.
-    fn add_term(&mut self, rows: &[usize]) {
+    fn add_term(&mut self, rows: &[usize]) -> Result<(), Error> {
         let known = &mut self.known[rows[0] % PANEL / RUN];
         let (mut term, mut mask) = ((rows[0] % PANEL) as u8, 1 << (rows[0] % RUN));
         for &row in &rows[1..] {
@@ -111,7 +119,7 @@ impl Panel {
                 (PANEL + self.partial_sums.len() - 1) as u8
             });
         }
-        self.terms.push(term);
+        memory::push(&mut self.terms, term)
     }
 }
 

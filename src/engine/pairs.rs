@@ -5,13 +5,14 @@ use super::gram::Gram;
 use super::scratch::Buffer;
 use super::source::{Pass, Source};
 use super::tile::Tile;
-use super::{Fault, NonFinite, parallel, screen};
+use super::{Fault, parallel, screen};
 use crate::error::Error;
 use crate::magnitude::{Magnitude, add_up, argmin, least, sum_in_any_order};
+use crate::memory;
 use crate::real::Real;
 
 /// The table for this many rows takes 2 GiB.
-const MAX_ROWS: usize = 16_384;
+pub(crate) const MAX_ROWS: usize = 16_384;
 
 /// A symmetric table with a zero diagonal.
 pub(crate) struct Pairs {
@@ -45,15 +46,19 @@ impl Pairs {
         {
             return Ok(pairs);
         }
-        Self::measure(source, Pass::WIDE, |tile, _, triangle| add_pairs(tile, triangle))
+        Self::measure(source, Pass::WIDE, |tile, _, triangle| Ok(add_pairs(tile, triangle)?))
     }
 
     /// None if the products leave too many distances open to be of use.
     fn by_products<T: Real>(source: &Source<T>) -> Result<Option<Self>, Fault> {
         let (n, pass) = (source.n(), with_tables(source, Pass::WIDE)?);
         let gram = Gram::of(source)?;
-        let (mut triangle, mut open) = (Vec::with_capacity(entries_before(n)), Vec::new());
+        let (mut triangle, mut open) = (memory::with_capacity(entries_before(n))?, Vec::new());
         for i in 0..n {
+            if open.capacity() < open.len() + i {
+                let length = 2 * open.len() + i;
+                memory::reserve(&mut open, length)?;
+            }
             triangle.extend((0..i).map(|j| match gram.distance(i, j) {
                 Some(distance) => Magnitude::new(distance),
                 None => {
@@ -67,9 +72,9 @@ impl Pairs {
         }
         if !open.is_empty() {
             let pass = Pass { max_chunks: pass.max_chunks.max(2), ..Pass::WIDEST };
-            let empty = || vec![Magnitude::ZERO; open.len()];
+            let empty = || memory::filled(Magnitude::ZERO, open.len());
             let parts = source.sweep(pass, &mut [], empty, |totals, tile, _, _| {
-                add_listed(tile.arch, tile, &open, totals)
+                Ok(add_listed(tile.arch, tile, &open, totals)?)
             })?;
             for (&(i, j), distance) in open.iter().zip(add_up(parts)) {
                 triangle[entries_before(i) + j] = distance;
@@ -82,22 +87,22 @@ impl Pairs {
     pub(crate) fn precise<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
         let pass = Pass { tile_bytes: Pass::WIDE.tile_bytes / 4, ..Pass::WIDE };
         Self::measure(source, pass, |tile, buffer, triangle| {
-            let (wide, _) = tile.widen(buffer, 0);
-            add_pairs(Tile::packed(tile.arch, wide, tile.width, None), triangle)
+            let (wide, _) = tile.widen(buffer, 0)?;
+            Ok(add_pairs(Tile::packed(tile.arch, wide, tile.width, None), triangle)?)
         })
     }
 
     fn measure<T: Real>(
         source: &Source<T>,
         pass: Pass,
-        add: impl Fn(Tile<T>, &mut Buffer, &mut [Magnitude]) -> Result<(), NonFinite> + Sync,
+        add: impl Fn(Tile<T>, &mut Buffer, &mut [Magnitude]) -> Result<(), Fault> + Sync,
     ) -> Result<Self, Fault> {
         let (n, pass) = (source.n(), with_tables(source, pass)?);
-        let empty = || vec![Magnitude::ZERO; entries_before(n)];
+        let empty = || memory::filled(Magnitude::ZERO, entries_before(n));
         let parts = source.sweep(pass, &mut [], empty, |triangle, tile, _, buffer| {
             // A lone row is in no pair, where a bad value would show.
             if n == 1 && !screen::all_finite(tile.row(0)) {
-                return Err(NonFinite);
+                return Err(Fault::NonFinite);
             }
             add(tile, buffer, triangle)
         })?;
@@ -145,6 +150,19 @@ impl Pairs {
     /// Applies `job` to every row's index, for work that is about linear in n for each.
     pub(crate) fn map_rows<R: Send>(&self, job: impl Fn(usize) -> R + Send + Sync) -> Vec<R> {
         parallel::map_indices(self.n, 32 * self.n * self.n, job)
+    }
+
+    /// A flat table with `width` values for each row, which `job` writes. It starts out `blank`.
+    pub(crate) fn tabulate<V: Clone + Send>(
+        &self,
+        blank: V,
+        width: usize,
+        job: impl Fn(usize, &mut [V]) + Send + Sync,
+    ) -> Result<Vec<V>, Error> {
+        let mut table = memory::filled(blank, self.n * width)?;
+        let rows = table.chunks_mut(width).enumerate().collect();
+        parallel::map(rows, 32 * self.n * self.n, |(i, values)| job(i, values));
+        Ok(table)
     }
 }
 

@@ -4,11 +4,18 @@ use super::distance::{rows_from, views};
 use super::scratch::Buffer;
 use super::simd::{prefetch, vectorised};
 use super::tile::Tile;
+use crate::error::Error;
 use crate::real::Real;
 
 /// Adds Σ weightsᵢ·(rowᵢ − `point`) to a tile's part of `point`. The differences must not overflow.
-pub(crate) fn pull<T: Real>(tile: Tile<T>, weights: &[T], point: &mut [T], buffer: &mut Buffer) {
-    pull_tile(tile.arch, tile, weights, point, buffer.take(tile.width));
+pub(crate) fn pull<T: Real>(
+    tile: Tile<T>,
+    weights: &[T],
+    point: &mut [T],
+    buffer: &mut Buffer,
+) -> Result<(), Error> {
+    pull_tile(tile.arch, tile, weights, point, buffer.take(tile.width)?);
+    Ok(())
 }
 
 vectorised! {

@@ -1,17 +1,17 @@
 //! Picking rows and shortening them.
 
-use super::NonFinite;
+use super::Fault;
 use super::distance::{add_distances_to, lengths};
 use super::scratch::Buffer;
 use super::simd::vectorised;
 use super::source::{Pass, Source};
 use super::tile::{Tile, stride};
+use crate::error::Error;
 use crate::magnitude::Magnitude;
 use crate::real::Real;
 
 /// For each output row, an input row and the square root of its factor, which is at most 1 and may
 /// itself be too small for `f64`.
-#[derive(Clone)]
 pub struct Scaling(Vec<(usize, f64)>);
 
 impl Scaling {
@@ -28,10 +28,14 @@ impl Scaling {
         self.0.len()
     }
 
-    pub(super) fn apply<'a, T: Real>(&self, tile: Tile<T>, buffer: &'a mut Buffer) -> Tile<'a, T> {
-        let values = buffer.take(self.n() * stride::<T>(tile.width));
+    pub(super) fn apply<'a, T: Real>(
+        &self,
+        tile: Tile<T>,
+        buffer: &'a mut Buffer,
+    ) -> Result<Tile<'a, T>, Error> {
+        let values = buffer.take(self.n() * stride::<T>(tile.width))?;
         scale_tile(tile.arch, self, tile, values);
-        Tile::packed(tile.arch, values, tile.width, None)
+        Ok(Tile::packed(tile.arch, values, tile.width, None))
     }
 }
 
@@ -41,11 +45,12 @@ pub(crate) fn clipping_root(length: Magnitude, radius: Magnitude) -> f64 {
 }
 
 /// Each row's length, measured in `f64`: an error in it would move the shortened row.
-pub(crate) fn norms<T: Real>(source: &Source<T>) -> Result<Vec<Magnitude>, NonFinite> {
+pub(crate) fn norms<T: Real>(source: &Source<T>) -> Result<Vec<Magnitude>, Fault> {
     lengths(source, Pass::NARROW, &mut [], |totals, tile, _, buffer| {
-        let (wide, origin) = tile.widen(buffer, 1);
+        let (wide, origin) = tile.widen(buffer, 1)?;
         origin.fill(0.0);
-        add_distances_to(tile.arch, Tile::packed(tile.arch, wide, tile.width, None), origin, totals)
+        let wide = Tile::packed(tile.arch, wide, tile.width, None);
+        Ok(add_distances_to(tile.arch, wide, origin, totals)?)
     })
 }
 

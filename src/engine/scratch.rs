@@ -6,6 +6,8 @@ use bytemuck::Pod;
 use pulp::Arch;
 
 use super::simd::LINE;
+use crate::error::Error;
+use crate::memory;
 
 /// Memory that starts on a cache line.
 #[derive(Default)]
@@ -13,13 +15,15 @@ pub(crate) struct Buffer(Vec<u64>);
 
 impl Buffer {
     /// `length` values, left as the last user wrote them.
-    pub(crate) fn take<U: Pod>(&mut self, length: usize) -> &mut [U] {
+    pub(crate) fn take<U: Pod>(&mut self, length: usize) -> Result<&mut [U], Error> {
         let words = (length * size_of::<U>() + LINE).div_ceil(size_of::<u64>());
         if self.0.len() < words {
-            self.0 = vec![0; words];
+            // The old block goes first, so that the two are never held together.
+            self.0 = Vec::new();
+            self.0 = memory::filled(0, words)?;
         }
         let skip = self.0.as_ptr().addr().wrapping_neg() % LINE / size_of::<u64>();
-        &mut bytemuck::cast_slice_mut(&mut self.0[skip..])[..length]
+        Ok(&mut bytemuck::cast_slice_mut(&mut self.0[skip..])[..length])
     }
 }
 

@@ -1,12 +1,15 @@
 //! Passes over the rows, tile by tile and on all threads.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::mix::Mix;
 use super::scale::Scaling;
 use super::scratch::{Buffer, Scratch};
 use super::tile::{MAX_WIDTH, Tile, line_width, stride};
-use super::{NonFinite, parallel};
+use super::{Fault, parallel};
+use crate::error::Error;
+use crate::memory;
 use crate::real::Real;
 use crate::rows::Rows;
 
@@ -19,12 +22,11 @@ const MAX_CHUNKS: usize = 64;
 #[derive(Clone)]
 pub struct Source<'a, T> {
     rows: &'a Rows<'a, T>,
-    transforms: Vec<Transform>,
+    transforms: Vec<Arc<Transform>>,
     pub(super) scratch: &'a Scratch,
 }
 
 /// What a pre-aggregator does to the rows. A NaN or an infinity stays one.
-#[derive(Clone)]
 pub enum Transform {
     Mix(Mix),
     Scale(Scaling),
@@ -38,7 +40,11 @@ impl Transform {
         }
     }
 
-    fn apply<'a, T: Real>(&'a self, tile: Tile<T>, buffer: &'a mut Buffer) -> Tile<'a, T> {
+    fn apply<'a, T: Real>(
+        &'a self,
+        tile: Tile<T>,
+        buffer: &'a mut Buffer,
+    ) -> Result<Tile<'a, T>, Error> {
         match self {
             Self::Mix(mix) => mix.apply(tile, buffer),
             Self::Scale(scaling) => scaling.apply(tile, buffer),
@@ -71,11 +77,11 @@ impl<'a, T: Real> Source<'a, T> {
     }
 
     pub(crate) fn push(&mut self, transform: Transform) {
-        self.transforms.push(transform);
+        self.transforms.push(Arc::new(transform));
     }
 
     pub(crate) fn n(&self) -> usize {
-        self.transforms.last().map_or(self.rows.n(), Transform::n)
+        self.transforms.last().map_or(self.rows.n(), |last| last.n())
     }
 
     pub(crate) fn d(&self) -> usize {
@@ -100,9 +106,9 @@ impl<'a, T: Real> Source<'a, T> {
         &self,
         pass: Pass,
         out: &mut [T],
-        start: impl Fn() -> State + Sync,
-        visit: impl Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
-    ) -> Result<Vec<State>, NonFinite> {
+        start: impl Fn() -> Result<State, Error> + Sync,
+        visit: impl Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
+    ) -> Result<Vec<State>, Fault> {
         self.sweep_dyn(pass, out, &start, &visit)
     }
 
@@ -112,9 +118,9 @@ impl<'a, T: Real> Source<'a, T> {
         &self,
         pass: Pass,
         mut out: &mut [T],
-        start: &(dyn Fn() -> State + Sync),
+        start: &(dyn Fn() -> Result<State, Error> + Sync),
         visit: &SharedVisitor<T, State>,
-    ) -> Result<Vec<State>, NonFinite> {
+    ) -> Result<Vec<State>, Fault> {
         let (n, d, line) = (self.rows.n(), self.d(), line_width::<T>());
         let lines = (pass.tile_bytes / (n * line * size_of::<T>())).max(8);
         let width = (lines / 8 * 8).saturating_mul(line).min(MAX_WIDTH);
@@ -127,7 +133,7 @@ impl<'a, T: Real> Source<'a, T> {
             (out.split_off_mut(..columns.len()).unwrap_or_default(), columns)
         });
         let states = parallel::map(chunks.collect(), work, |(out, columns)| {
-            let mut state = start();
+            let mut state = start()?;
             self.visit_chunk(columns, width, out, &mut |tile, out, buffer| {
                 visit(&mut state, tile, out, buffer)
             })?;
@@ -141,32 +147,34 @@ impl<'a, T: Real> Source<'a, T> {
         &self,
         pass: Pass,
         out: &mut [T],
-        visit: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync,
-    ) -> Result<(), NonFinite> {
-        self.sweep(pass, out, || (), |(), tile, out, buffer| visit(tile, out, buffer)).map(drop)
+        visit: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
+    ) -> Result<(), Fault> {
+        self.sweep(pass, out, || Ok(()), |(), tile, out, buffer| visit(tile, out, buffer)).map(drop)
     }
 
-    pub(crate) fn copy_row(&self, index: usize, mut out: &mut [T]) {
+    pub(crate) fn copy_row(&self, index: usize, mut out: &mut [T]) -> Result<(), Fault> {
         if let Some(rows) = self.unmixed() {
             for segment in rows.segments(index) {
                 let (head, tail) = out.split_at_mut(segment.len());
                 head.copy_from_slice(segment);
                 out = tail;
             }
-            return;
+            return Ok(());
         }
         let copy = |tile: Tile<T>, out: &mut [T], _: &mut Buffer| {
             out.copy_from_slice(tile.row(index));
             Ok(())
         };
-        self.fill(Pass::NARROW, out, copy).expect("copying checks nothing");
+        self.fill(Pass::NARROW, out, copy)
     }
 
-    /// A copy of some columns, which must exist.
-    pub(crate) fn window(&self, columns: Range<usize>) -> Vec<Vec<T>> {
+    /// A copy of some columns, which must exist, row after row.
+    pub(crate) fn window(&self, columns: Range<usize>) -> Result<Vec<T>, Error> {
         self.scratch.with_buffers(|buffers| {
-            let tile = self.tile(columns.clone(), self.tile_buffers(&mut buffers.tiles));
-            (0..tile.n).map(|i| tile.row(i)[..columns.len()].to_vec()).collect()
+            let tile = self.tile(columns.clone(), self.tile_buffers(&mut buffers.tiles))?;
+            let mut values = memory::with_capacity(tile.n * columns.len())?;
+            (0..tile.n).for_each(|i| values.extend(&tile.row(i)[..columns.len()]));
+            Ok(values)
         })
     }
 
@@ -175,16 +183,30 @@ impl<'a, T: Real> Source<'a, T> {
         tiles
     }
 
-    pub(crate) fn to_vecs(&self) -> Vec<Vec<T>> {
-        let empty = || vec![Vec::new(); self.n()];
-        let chunks = self.sweep(Pass::NARROW, &mut [], empty, |rows, tile, _, _| {
-            rows.iter_mut().enumerate().for_each(|(i, row)| row.extend(tile.row(i)));
+    /// A copy of all values, row after row.
+    pub(crate) fn to_flat(&self) -> Result<Vec<T>, Error> {
+        let (n, d) = (self.n(), self.d());
+        let mut values = memory::filled(T::zero(), n * d)?;
+        let mut rows: Vec<&mut [T]> = values.chunks_mut(d.max(1)).collect();
+        let mut chunks = Vec::new();
+        let span = d.div_ceil(MAX_CHUNKS).next_multiple_of(MAX_WIDTH).max(MAX_WIDTH);
+        for first in (0..d).step_by(span) {
+            let columns = first..d.min(first + span);
+            let parts = rows.iter_mut().filter_map(|row| row.split_off_mut(..columns.len()));
+            chunks.push((memory::collect(parts)?, columns));
+        }
+        let copied = parallel::map(chunks, n * d, |(mut parts, columns)| {
+            for first in columns.clone().step_by(MAX_WIDTH) {
+                let width = MAX_WIDTH.min(columns.end - first);
+                let window = self.window(first..first + width)?;
+                for (part, row) in parts.iter_mut().zip(window.chunks(width)) {
+                    part[first - columns.start..][..width].copy_from_slice(row);
+                }
+            }
             Ok(())
         });
-        let chunks = chunks.expect("copying checks nothing");
-        let row =
-            |i: usize| chunks.iter().flat_map(|rows| &rows[i]).take(self.d()).copied().collect();
-        (0..self.n()).map(row).collect()
+        copied.into_iter().collect::<Result<(), Error>>()?;
+        Ok(values)
     }
 
     fn visit_chunk(
@@ -193,7 +215,7 @@ impl<'a, T: Real> Source<'a, T> {
         width: usize,
         mut out: &mut [T],
         visit: &mut Visitor<T>,
-    ) -> Result<(), NonFinite> {
+    ) -> Result<(), Fault> {
         let line = line_width::<T>();
         let whole = columns.end - columns.len() % line;
         self.scratch.with_buffers(|buffers| {
@@ -201,12 +223,12 @@ impl<'a, T: Real> Source<'a, T> {
             for first in (columns.start..whole).step_by(width) {
                 let window = first..whole.min(first + width);
                 let out = out.split_off_mut(..window.len()).unwrap_or_default();
-                visit(self.tile(window, tiles), out, &mut buffers.work)?;
+                visit(self.tile(window, tiles)?, out, &mut buffers.work)?;
             }
             if whole < columns.end {
                 let mut padded = [T::zero(); line_width::<f32>()];
                 padded[..out.len()].copy_from_slice(out);
-                let tile = self.tile(whole..columns.end, tiles);
+                let tile = self.tile(whole..columns.end, tiles)?;
                 visit(tile, &mut padded[..line], &mut buffers.work)?;
                 out.copy_from_slice(&padded[..out.len()]);
             }
@@ -214,25 +236,33 @@ impl<'a, T: Real> Source<'a, T> {
         })
     }
 
-    fn tile<'t>(&'t self, window: Range<usize>, buffers: &'t mut [Buffer]) -> Tile<'t, T> {
+    fn tile<'t>(
+        &'t self,
+        window: Range<usize>,
+        buffers: &'t mut [Buffer],
+    ) -> Result<Tile<'t, T>, Error> {
         let (gathered, mixed) = buffers.split_at_mut(1);
-        let tile = self.unmixed_tile(window, &mut gathered[0]);
+        let tile = self.unmixed_tile(window, &mut gathered[0])?;
         self.transforms
             .iter()
             .zip(mixed)
-            .fold(tile, |tile, (step, buffer)| step.apply(tile, buffer))
+            .try_fold(tile, |tile, (step, buffer)| step.apply(tile, buffer))
     }
 
     /// Borrows the window if it is whole lines of one segment, and copies it otherwise.
-    fn unmixed_tile<'t>(&'t self, window: Range<usize>, buffer: &'t mut Buffer) -> Tile<'t, T> {
+    fn unmixed_tile<'t>(
+        &'t self,
+        window: Range<usize>,
+        buffer: &'t mut Buffer,
+    ) -> Result<Tile<'t, T>, Error> {
         let arch = self.scratch.arch;
         let width = window.len().next_multiple_of(line_width::<T>());
         let stride = stride::<T>(width);
         let mut spans = self.rows.spans(window.clone()).peekable();
         if let Some((rows, part)) = spans.next_if(|(_, part)| part.len() == width) {
-            return Tile::borrowed(arch, rows, part.start, width);
+            return Ok(Tile::borrowed(arch, rows, part.start, width));
         }
-        let values = buffer.take(self.rows.n() * stride);
+        let values = buffer.take(self.rows.n() * stride)?;
         if window.len() < width {
             values.fill(T::zero());
         }
@@ -243,11 +273,11 @@ impl<'a, T: Real> Source<'a, T> {
             }
             column += part.len();
         }
-        Tile::packed(arch, values, width, None)
+        Ok(Tile::packed(arch, values, width, None))
     }
 }
 
-type Visitor<'v, T> = dyn FnMut(Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + 'v;
+type Visitor<'v, T> = dyn FnMut(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + 'v;
 
 type SharedVisitor<'v, T, State> =
-    dyn Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), NonFinite> + Sync + 'v;
+    dyn Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync + 'v;

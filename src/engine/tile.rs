@@ -4,6 +4,7 @@ use pulp::Arch;
 
 use super::scratch::Buffer;
 use super::simd::{LINE, vectorised};
+use crate::error::Error;
 use crate::real::Real;
 
 /// The most columns in a tile. It bounds the rounding error of a sum within a tile.
@@ -68,11 +69,11 @@ impl<'a, T: Real> Tile<'a, T> {
         &self,
         buffer: &'b mut Buffer,
         spare: usize,
-    ) -> (&'b mut [f64], &'b mut [f64]) {
+    ) -> Result<(&'b mut [f64], &'b mut [f64]), Error> {
         let stride = stride::<f64>(self.width);
-        let (wide, spare) = buffer.take((self.n + spare) * stride).split_at_mut(self.n * stride);
+        let (wide, spare) = buffer.take((self.n + spare) * stride)?.split_at_mut(self.n * stride);
         widen_rows(self.arch, *self, wide);
-        (wide, spare)
+        Ok((wide, spare))
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::NonFinite;
+use super::Fault;
 use super::columns::Columns;
 use super::distance::move_and_measure;
 use super::scratch::Buffer;
@@ -33,7 +33,7 @@ impl Trim {
         self.columns.map_or(Pass::WIDE, Columns::pass)
     }
 
-    pub(crate) fn run<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<(), NonFinite> {
+    pub(crate) fn run<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<(), Fault> {
         source.fill(self.pass(), out, |tile, out, buffer| self.tile(tile, out, buffer))
     }
 
@@ -42,7 +42,7 @@ impl Trim {
         &self,
         source: &Source<T>,
         out: &mut [T],
-    ) -> Result<Vec<Magnitude>, NonFinite> {
+    ) -> Result<Vec<Magnitude>, Fault> {
         move_and_measure(source, self.pass(), out, |tile, out, buffer| self.tile(tile, out, buffer))
     }
 
@@ -51,12 +51,12 @@ impl Trim {
         tile: Tile<T>,
         out: &mut [T],
         buffer: &mut Buffer,
-    ) -> Result<(), NonFinite> {
+    ) -> Result<(), Fault> {
         let Some(columns) = self.columns else {
-            return select_columns(tile, self.trimmed, out, buffer.take(tile.n));
+            return select_columns(tile, self.trimmed, out, buffer.take(tile.n)?);
         };
         let (length, kept) = (columns.length(), self.trimmed..tile.n - self.trimmed);
-        // The last merge costs more than finding the two ends of the kept values without it.
+        // The last merge costs more than picking out the kept values without it.
         let sorted = columns.sort(tile, length / 2, buffer)?;
         if columns.is_one_block() {
             average_sorted(tile.arch, sorted, length, kept, out);
@@ -152,13 +152,13 @@ fn select_columns<T: Real>(
     trimmed: usize,
     out: &mut [T],
     column: &mut [f64],
-) -> Result<(), NonFinite> {
+) -> Result<(), Fault> {
     let kept = tile.n - 2 * trimmed;
     let scale = headroom(kept);
     for (c, out) in out.iter_mut().enumerate() {
         column.iter_mut().enumerate().for_each(|(i, value)| *value = tile.row(i)[c].widen());
         if !column.iter().all(|value| value.is_finite()) {
-            return Err(NonFinite);
+            return Err(Fault::NonFinite);
         }
         let least = *column.select_nth_unstable_by(trimmed, f64::total_cmp).1;
         let upper = &mut column[trimmed..];

@@ -78,7 +78,8 @@ impl StageFacts for Bucket {
 
 impl StageBody for Bucket {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
-        Ok(Transform::Mix(Mix::new(&self.groups(source.n(), context), source.n())))
+        let groups = self.groups(source.n(), context);
+        Ok(Transform::Mix(Mix::new(groups.iter().map(Vec::as_slice), source.n())?))
     }
 
     fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {

@@ -20,7 +20,7 @@ use crate::engine::scale::Scaling;
 use crate::engine::source::{Source, Transform};
 use crate::error::Error;
 use crate::guarantee::Guarantee;
-use crate::magnitude::argmin;
+use crate::magnitude::{Magnitude, argmin};
 use crate::real::Real;
 
 /// The picks take n³/3 additions.
@@ -50,7 +50,7 @@ impl RuleBody for Bulyan {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
         let (n, f) = (source.n(), context.f());
         let mut picked = source.clone();
-        picked.push(Transform::Scale(Scaling::pick(&picks(&Pairs::of(source)?, f))));
+        picked.push(Transform::Scale(Scaling::pick(&picks(&Pairs::of(source)?, f)?)));
         mean_around_median(&picked, n - 4 * f, out)?;
         Ok(None)
     }
@@ -68,22 +68,28 @@ impl RuleBody for Bulyan {
 }
 
 /// The picked rows, in ascending order.
-fn picks(pairs: &Pairs, f: usize) -> Vec<usize> {
-    // Each row that is left, with the others that are left from the nearest to the farthest.
-    let mut left = pairs.map_rows(|i| {
-        let mut others: Vec<_> = pairs.row(i).into_iter().zip(0..).collect();
-        others.swap_remove(i);
-        others.sort_unstable();
-        (i, others)
-    });
+fn picks(pairs: &Pairs, f: usize) -> Result<Vec<usize>, Error> {
+    let n = pairs.n();
+    let mut table = pairs.tabulate((Magnitude::ZERO, 0), n, |i, others| {
+        others.iter_mut().zip(0..).for_each(|(other, j)| *other = (pairs.get(i, j), j));
+        others.swap(i, n - 1);
+        others[..n - 1].sort_unstable();
+    })?;
+    // Each row that is left. Its part of the table starts with the others that are left, from the
+    // nearest to the farthest.
+    let mut left: Vec<_> = table.chunks_mut(n).enumerate().collect();
     let mut picked = Vec::new();
     while left.len() > 2 * f {
-        let count = neighbours(left.len(), f);
-        let scores = left.iter().map(|(_, others)| others.iter().take(count).map(|n| n.0).sum());
+        let remaining = left.len() - 1;
+        let count = neighbours(left.len(), f).min(remaining);
+        let scores = left.iter().map(|(_, others)| others[..count].iter().map(|n| n.0).sum());
         let (best, _) = left.remove(argmin(&scores.collect::<Vec<_>>()));
-        left.iter_mut().for_each(|(_, others)| others.retain(|&(_, j)| j != best));
+        for (_, others) in &mut left {
+            let place = others.iter().position(|&(_, j)| j == best).expect("it was left");
+            others.copy_within(place + 1..remaining, place);
+        }
         picked.push(best);
     }
     picked.sort_unstable();
-    picked
+    Ok(picked)
 }

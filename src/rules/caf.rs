@@ -25,6 +25,7 @@ use crate::engine::source::{Pass, Source};
 use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::magnitude::Magnitude;
+use crate::memory;
 use crate::real::Real;
 
 /// Attackers can force f steps, each with dozens of products with an n × n matrix.
@@ -50,7 +51,7 @@ impl RuleBody for Caf {
         if context.f() == 0 {
             return Mean.tuned(source, context, out);
         }
-        let roots = filter(&Pairs::of(source)?, context.f()).into_iter().map(f64::sqrt).collect();
+        let roots = filter(&Pairs::of(source)?, context.f())?.into_iter().map(f64::sqrt).collect();
         let weights = Weights { roots, point: 0.0 };
         source.fill(Pass::WIDE, out, |tile, out, buffer| {
             out.fill(T::zero());
@@ -80,12 +81,12 @@ impl RuleBody for Caf {
 }
 
 /// The weights of the best step.
-fn filter(pairs: &Pairs, f: usize) -> Vec<f64> {
+fn filter(pairs: &Pairs, f: usize) -> Result<Vec<f64>, Error> {
     let n = pairs.n();
     let (mut weights, mut best) = (vec![1.0; n], None::<(Magnitude, Vec<f64>)>);
     while weights.iter().sum::<f64>() > (n - 2 * f) as f64 {
         let active: Vec<usize> = (0..n).filter(|&i| weights[i] > 0.0).collect();
-        let (value, coordinates) = principal_component(pairs, &active, &weights);
+        let (value, coordinates) = principal_component(pairs, &active, &weights)?;
         if best.as_ref().is_none_or(|(least, _)| value < *least) {
             best = Some((value, weights.clone()));
         }
@@ -98,21 +99,27 @@ fn filter(pairs: &Pairs, f: usize) -> Vec<f64> {
             weights[i] *= 1.0 - (along / farthest).powi(2);
         }
     }
-    best.map_or(weights, |(_, weights)| weights)
+    Ok(best.map_or(weights, |(_, weights)| weights))
 }
 
 /// The top eigenvalue of the weighted covariance of the `active` rows, and their coordinates along
 /// its eigenvector, up to a common factor.
-fn principal_component(pairs: &Pairs, active: &[usize], weights: &[f64]) -> (Magnitude, Vec<f64>) {
+fn principal_component(
+    pairs: &Pairs,
+    active: &[usize],
+    weights: &[f64],
+) -> Result<(Magnitude, Vec<f64>), Error> {
     let size = active.len();
     let unit = active.iter().map(|&j| pairs.get(active[0], j)).max().unwrap_or(Magnitude::ZERO);
     if unit.is_zero() {
-        return (unit, Vec::new());
+        return Ok((unit, Vec::new()));
     }
     let total: f64 = weights.iter().sum();
     let shares: Vec<f64> = active.iter().map(|&i| weights[i] / total).collect();
-    let entries = active.iter().flat_map(|&i| active.iter().map(move |&j| pairs.get(i, j)));
-    let mut gram: Vec<f64> = entries.map(|entry| (entry / unit).to_f64()).collect();
+    let mut gram = memory::with_capacity(size * size)?;
+    for &i in active {
+        gram.extend(active.iter().map(|&j| (pairs.get(i, j) / unit).to_f64()));
+    }
 
     // Double centring turns squared distances into the products of the deviations from the mean.
     let means: Vec<f64> = gram.chunks(size).map(|row| lanczos::dot(row, &shares)).collect();
@@ -128,6 +135,6 @@ fn principal_component(pairs: &Pairs, active: &[usize], weights: &[f64]) -> (Mag
         let weighted = weigh(vector);
         gram.chunks(size).map(|row| lanczos::dot(row, &weighted)).collect()
     };
-    let (value, vector) = lanczos::top_eigenpair(size, |vector| weigh(&project(vector)));
-    (unit * value.max(0.0), project(&vector))
+    let (value, vector) = lanczos::top_eigenpair(size, |vector| weigh(&project(vector)))?;
+    Ok((unit * value.max(0.0), project(&vector)))
 }

@@ -22,7 +22,7 @@ use super::cwmed;
 use super::definition::{Outcome, Part, RuleBody, RuleFacts};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::NonFinite;
+use crate::engine::Fault;
 use crate::engine::fan::{Fan, distance_after};
 use crate::engine::source::Source;
 use crate::engine::trim::Trim;
@@ -158,8 +158,8 @@ fn anchor_at<'a, T: Real>(
     source: &'a Source<'a, T>,
     row: usize,
     out: &mut [T],
-) -> Result<Fan<'a, T>, NonFinite> {
-    source.copy_row(row, out);
+) -> Result<Fan<'a, T>, Fault> {
+    source.copy_row(row, out)?;
     Fan::new(source, out)
 }
 

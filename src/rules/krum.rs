@@ -86,7 +86,7 @@ impl RuleFacts for Krum {
 
 impl RuleBody for Krum {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        source.copy_row(argmin(&self.scores(source, context.f())?), out);
+        source.copy_row(argmin(&self.scores(source, context.f())?), out)?;
         Ok(None)
     }
 

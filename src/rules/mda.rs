@@ -22,6 +22,7 @@ use crate::engine::source::Source;
 use crate::error::Error;
 use crate::guarantee::{Guarantee, kappa_lower_bound};
 use crate::magnitude::Magnitude;
+use crate::memory;
 use crate::real::Real;
 
 /// The search for a cover has up to about 1.47^f branches.
@@ -49,7 +50,7 @@ impl RuleFacts for Mda {
 
 impl RuleBody for Mda {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        write_mean(source, &narrowest(&Pairs::of(source)?, context.f()), out)?;
+        write_mean(source, &narrowest(&Pairs::of(source)?, context.f())?, out)?;
         Ok(None)
     }
 
@@ -64,12 +65,12 @@ impl RuleBody for Mda {
     }
 }
 
-fn narrowest(pairs: &Pairs, f: usize) -> Vec<usize> {
+fn narrowest(pairs: &Pairs, f: usize) -> Result<Vec<usize>, Error> {
     let n = pairs.n();
     // Every set is at least as wide as the tightest ball's radius.
     let (_, floor) = pairs.tightest_ball(n - f);
     let all = (0..n).flat_map(|i| (0..=i).map(move |j| pairs.get(i, j)));
-    let mut diameters: Vec<Magnitude> = all.filter(|&diameter| diameter >= floor).collect();
+    let mut diameters = memory::collect(all.filter(|&diameter| diameter >= floor))?;
     diameters.sort_unstable();
     let least = diameters.partition_point(|&limit| !Conflicts::new(pairs, limit, f).can_end());
 
@@ -80,7 +81,7 @@ fn narrowest(pairs: &Pairs, f: usize) -> Vec<usize> {
             conflicts = keeping.or_else(|| conflicts.dropping(row)).expect("a cover exists");
         }
     }
-    (0..n).filter(|&row| !conflicts.dropped[row]).take(n - f).collect()
+    Ok((0..n).filter(|&row| !conflicts.dropped[row]).take(n - f).collect())
 }
 
 /// The pairs of remaining rows that are farther apart than a limit.

@@ -40,9 +40,10 @@ impl StageFacts for Nnm {
 
 impl StageBody for Nnm {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
-        let (n, pairs) = (source.n(), Pairs::of(source)?);
-        let groups = pairs.map_rows(|i| pairs.neighbourhood(i, n - context.f()));
-        Ok(Transform::Mix(Mix::new(&groups, n)))
+        let (size, pairs) = (source.n() - context.f(), Pairs::of(source)?);
+        let groups = pairs
+            .tabulate(0, size, |i, group| group.copy_from_slice(&pairs.neighbourhood(i, size)))?;
+        Ok(Transform::Mix(Mix::new(groups.chunks(size), source.n())?))
     }
 
     fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {

@@ -18,6 +18,7 @@ use super::cwtm;
 use super::definition::{Outcome, Part, RuleBody, RuleFacts};
 use super::naive::{self, Number};
 use crate::context::Context;
+use crate::engine::Fault;
 use crate::engine::average::mean_of;
 use crate::engine::distance::move_and_measure;
 use crate::engine::fan::{Fan, distance_after};
@@ -27,7 +28,6 @@ use crate::engine::scratch::Buffer;
 use crate::engine::source::{Pass, Source};
 use crate::engine::tile::Tile;
 use crate::engine::trim::Trim;
-use crate::engine::{Fault, NonFinite};
 use crate::error::Error;
 use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::{Guarantee, kappa_lower_bound};
@@ -131,8 +131,7 @@ impl RuleBody for Rfa {
                 (weights, remaining) = (next, remaining - 1);
             }
             let step = |tile: Tile<T>, point: &mut [T], buffer: &mut Buffer| {
-                pull(tile, &weights, point, buffer);
-                Ok(())
+                Ok(pull(tile, &weights, point, buffer)?)
             };
             if remaining == 0 {
                 source.fill(Pass::WIDEST, out, step)?;
@@ -216,7 +215,7 @@ impl Rfa {
     }
 
     /// Takes one step at any scale, unless it is nil or the guard forbids it.
-    fn careful_step<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<bool, NonFinite> {
+    fn careful_step<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<bool, Fault> {
         let fan = Fan::new(source, out)?;
         let betas = self.betas(&fan.lengths);
         let pulls: Vec<Magnitude> = betas.iter().zip(&fan.lengths).map(|(&b, &l)| b * l).collect();

@@ -58,7 +58,7 @@ impl RuleBody for Smea {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
         let chosen = match context.f() {
             0 => (0..source.n()).collect(),
-            f => search::flattest(&Pairs::of(source)?, source.n() - f),
+            f => search::flattest(&Pairs::of(source)?, source.n() - f)?,
         };
         write_mean(source, &chosen, out)?;
         Ok(None)

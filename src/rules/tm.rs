@@ -22,6 +22,7 @@ use crate::engine::tile::Tile;
 use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::magnitude::{Magnitude, add_up};
+use crate::memory;
 use crate::real::Real;
 
 pub(super) const ENTRY: Entry = Entry { name: "tm", build: |_| Ok(Part::rule(Tm)) };
@@ -42,14 +43,14 @@ impl RuleBody for Tm {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
         let (n, f) = (source.n(), context.f());
         let mut order: Vec<usize> = (0..n).collect();
-        let empty = || vec![Magnitude::ZERO; n];
+        let empty = || memory::filled(Magnitude::ZERO, n);
         // In f64: a mean rounded to f32 would decide the ranks of tightly clustered rows.
         let parts = source.sweep(Pass::NARROW, &mut [], empty, |totals, tile, _, buffer| {
-            let (wide, spare) = tile.widen(buffer, 2);
+            let (wide, spare) = tile.widen(buffer, 2)?;
             let wide = Tile::packed(tile.arch, wide, tile.width, None);
             let (mean, sums) = spare.split_at_mut(tile.width);
             sum_and_divide(tile.arch, wide, &order, sums, mean)?;
-            add_distances_to(tile.arch, wide, mean, totals)
+            Ok(add_distances_to(tile.arch, wide, mean, totals)?)
         })?;
         let distances = add_up(parts);
         order.sort_by_key(|&i| distances[i]);

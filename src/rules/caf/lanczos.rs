@@ -1,5 +1,7 @@
 //! The top eigenpair of a symmetric matrix, by Lanczos iteration with full reorthogonalisation.
 
+use crate::error::Error;
+use crate::memory;
 use crate::scramble::scramble;
 
 /// The residual to reach, relative to the eigenvalue.
@@ -27,29 +29,32 @@ fn normalise(vector: &mut [f64]) -> f64 {
 }
 
 /// The greatest eigenvalue of the matrix that `multiply` applies, and its eigenvector.
-pub(super) fn top_eigenpair(size: usize, multiply: impl Fn(&[f64]) -> Vec<f64>) -> (f64, Vec<f64>) {
+pub(super) fn top_eigenpair(
+    size: usize,
+    multiply: impl Fn(&[f64]) -> Vec<f64>,
+) -> Result<(f64, Vec<f64>), Error> {
     let mut next: Vec<f64> = (0..size as u64).map(|i| scramble(i) as i64 as f64).collect();
     normalise(&mut next);
     let (mut basis, mut diagonal, mut beside) = (Vec::new(), Vec::new(), Vec::new());
     loop {
         let product = multiply(&next);
         diagonal.push(dot(&product, &next));
-        basis.push(std::mem::replace(&mut next, product));
+        memory::extend(&mut basis, std::mem::replace(&mut next, product))?;
         // Once would leave the basis orthogonal only as far as the subtraction does not cancel.
-        for vector in basis.iter().chain(&basis) {
+        for vector in basis.chunks(size).chain(basis.chunks(size)) {
             let overlap = dot(vector, &next);
             add_multiple(&mut next, -overlap, vector);
         }
         let length = normalise(&mut next);
         let (value, mixture) = tridiagonal_eigenpair(&diagonal, &beside);
-        if basis.len() == size || length * mixture[basis.len() - 1].abs() <= TOLERANCE * value.abs()
-        {
+        let steps = diagonal.len();
+        if steps == size || length * mixture[steps - 1].abs() <= TOLERANCE * value.abs() {
             let mut vector = vec![0.0; size];
             basis
-                .iter()
+                .chunks(size)
                 .zip(mixture)
                 .for_each(|(part, share)| add_multiple(&mut vector, share, part));
-            return (value, vector);
+            return Ok((value, vector));
         }
         beside.push(length);
     }

@@ -5,14 +5,16 @@
 //! one Cholesky factorisation grows along each branch, and shows which rows could still join.
 
 use crate::engine::pairs::Pairs;
+use crate::error::Error;
+use crate::memory;
 
 /// The best set of `size` rows, which must be at least 2.
-pub(super) fn flattest(pairs: &Pairs, size: usize) -> Vec<usize> {
+pub(super) fn flattest(pairs: &Pairs, size: usize) -> Result<Vec<usize>, Error> {
     let n = pairs.n();
     let (centre, unit) = pairs.tightest_ball(size);
     let mut best = pairs.neighbourhood(centre, size);
     if unit.is_zero() {
-        return best;
+        return Ok(best);
     }
     // In this unit the ball's eigenvalue is below `size`, and no set's is below half a distance.
     // So the cap changes only sets that lose anyway.
@@ -20,11 +22,11 @@ pub(super) fn flattest(pairs: &Pairs, size: usize) -> Vec<usize> {
     let mut search = Search {
         n,
         size,
-        distances: (0..n * n).map(entry).collect(),
+        distances: memory::collect((0..n * n).map(entry))?,
         bound: 0.0,
         members: Vec::new(),
-        factor: vec![0.0; size * n],
-        pivots: vec![0.0; size * n],
+        factor: memory::filled(0.0, size * n)?,
+        pivots: memory::filled(0.0, size * n)?,
     };
     // The ball only sets the first bound: an equally good set may come before it.
     search.bound = search.top_eigenvalue(&best) * (1.0 + 1e-6);
@@ -34,7 +36,7 @@ pub(super) fn flattest(pairs: &Pairs, size: usize) -> Vec<usize> {
         search.bound = search.top_eigenvalue(&last) * (1.0 - 2.0 * n as f64 * f64::EPSILON);
         best.clone_from(&last);
     }
-    best
+    Ok(best)
 }
 
 struct Search {
