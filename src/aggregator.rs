@@ -44,6 +44,9 @@ pub struct Report {
     /// The guarantee of this output. It is the rule's for `n` and `f`, unless `gm` reached its
     /// step limit: then it is the weaker one that the call achieved.
     pub guarantee: Guarantee,
+    /// Whether the rule discarded its [`state`](Aggregator::state) and went on from the start,
+    /// because the rows have another length than the state.
+    pub restarted: bool,
 }
 
 /// A rule that is ready to run, with the working memory that it keeps between calls.
@@ -103,7 +106,7 @@ impl<T: Real> Aggregator<T> {
     }
 
     /// Goes on from a saved [`state`](Self::state), or from the start if `state` is empty. So does
-    /// a call whose rows have another length than the state.
+    /// a call whose rows have another length than the state, and it reports [`Report::restarted`].
     ///
     /// # Errors
     ///
@@ -164,6 +167,7 @@ impl<T: Real> Aggregator<T> {
         for stage in &self.stages.0 {
             source.push(T::stage(&**stage).plan(&source, context)?);
         }
+        let restarted = !self.state.is_empty() && self.state.len() != out.len();
         if self.remembers() && self.state.len() == out.len() {
             out.copy_from_slice(&self.state);
         } else if self.remembers() {
@@ -178,7 +182,7 @@ impl<T: Real> Aggregator<T> {
             out.clone_into(&mut self.state);
         }
         let guarantee = self.compose(achieved.unwrap_or(stated), n, f);
-        Ok(Report { n, f, dropped: Vec::new(), guarantee })
+        Ok(Report { n, f, dropped: Vec::new(), guarantee, restarted })
     }
 
     fn last_guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {

@@ -178,6 +178,22 @@ fn centered_clipping_goes_on_from_its_last_output() {
 }
 
 #[test]
+fn a_discarded_state_is_reported() {
+    let restarts = |rule: &str| {
+        let mut rule = Aggregator::new(&spec(rule));
+        [2, 2, 3, 3, 2].map(|d| {
+            let mut data = vec![10.0; 3 * d];
+            data[0] = f64::NAN;
+            let (rows, mut out) = (Rows::from_flat(&data, 3).unwrap(), vec![0.0; d]);
+            rule.aggregate(&rows, &Context::new(1), &mut out).unwrap().restarted
+        })
+    };
+    assert_eq!(restarts("cclip"), [false, false, true, false, true]);
+    assert_eq!(restarts("nnm+cclip"), [false, false, true, false, true]);
+    assert_eq!(restarts("cwtm"), [false; 5]);
+}
+
+#[test]
 fn the_pivot_counts_the_rows_as_given() {
     let rows = Rows::from_flat(&[f64::NAN, 0.0, 1.0, 2.0, 9.0], 5).unwrap();
     let (kept, _) = rows.drop_faulty(2).unwrap();
