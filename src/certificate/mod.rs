@@ -7,7 +7,7 @@ mod worst;
 
 pub use subset::{SubsetCheck, check_subset};
 
-use crate::engine::pairs::Pairs;
+use crate::engine::pairs::{self, Pairs};
 use crate::engine::scratch::Scratch;
 use crate::engine::source::Source;
 use crate::engine::{Fault, parallel};
@@ -19,6 +19,9 @@ use worst::Worst;
 
 /// Up to this many subsets, [`certify`] visits every one. n=25, f=7 has 480,700.
 pub const EXACT_SUBSET_LIMIT: u64 = 20_000_000;
+
+/// The output takes up one row of the table of distances.
+const MAX_ROWS: usize = pairs::MAX_ROWS - 1;
 
 /// The worst that an output does against any n − f of the rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +71,14 @@ pub fn certify<T: Real>(
     }
     parallel::on_pool(rows.n() * rows.d(), || {
         let (finite, dropped) = rows.drop_faulty(f)?;
+        if finite.n() > MAX_ROWS {
+            let kind = if dropped.is_empty() { "rows" } else { "finite rows" };
+            return Err(Error::RowCount(format!(
+                "the certificate needs the distances between all {} {kind}, and the limit for that \
+                 is {MAX_ROWS}",
+                finite.n()
+            )));
+        }
         let certificate = certify_finite(&finite, output, f - dropped.len(), kappa);
         let mut certificate = certificate.map_err(Fault::on_finite_rows)?;
         let original: Vec<usize> = (0..rows.n()).filter(|i| !dropped.contains(i)).collect();

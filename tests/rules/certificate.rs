@@ -131,3 +131,14 @@ fn bad_arguments_are_named() {
     assert!(certify(&rows, &[1.0, 1.0], 1, None).unwrap_err().to_string().contains("2 values"));
     assert!(certify(&rows, &[1.0], 1, Some(f64::NAN)).unwrap_err().to_string().contains("kappa"));
 }
+
+#[test]
+fn too_many_rows_are_counted_as_given() {
+    let mut data = vec![0.0_f32; 16_385];
+    data[0] = f32::NAN;
+    for (data, count) in [(&data[1..], "16384 rows"), (&data[..], "16384 finite rows")] {
+        let rows = Rows::from_flat(data, data.len()).unwrap();
+        let message = certify(&rows, &[0.0], 1, None).unwrap_err().to_string();
+        assert!(message.contains(count) && message.contains("is 16383"), "{message}");
+    }
+}
