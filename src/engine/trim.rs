@@ -91,36 +91,57 @@ fn average<T: Real, S: Simd>(v: Vectors<T, S>, values: &[T::Vector<S>]) -> T::Ve
 }
 
 vectorised! {
-    /// Averages the ranks `kept` of columns whose halves are sorted.
+    /// Averages the ranks `kept` of columns whose halves are sorted, and leaves them in disorder.
+    ///
+    /// Only the kept values are added, as they are. A sum of their differences from one of them
+    /// would repeat that one's size, and its rounding error, in every term.
     fn average_halves<'a, T>(
-        v, columns: &'a [T], length: usize, kept: Range<usize>, out: &'a mut [T],
+        v, columns: &'a mut [T], length: usize, kept: Range<usize>, out: &'a mut [T],
     ) -> () {
-        let scale = headroom(2 * kept.len());
-        let (zero, one, down) = (v.zero(), v.splat(T::one()), v.splat(T::narrow(scale)));
-        let [count, end] = [kept.len(), kept.end].map(|count| T::narrow(count as f64));
-        for (column, out) in v.view(columns).chunks_exact(length).zip(v.view_mut(out)) {
-            let low = at_rank(v, column, kept.start);
-            let high = if kept.len() == 1 { low } else { at_rank(v, column, kept.end - 1) };
-            if kept.len() <= 2 {
+        let (count, scale) = (kept.len(), headroom(kept.len()));
+        let [down, divisor] = [scale, count as f64 * scale].map(T::narrow);
+        for (column, out) in v.view_mut(columns).chunks_exact_mut(length).zip(v.view_mut(out)) {
+            if count <= 2 {
+                let low = at_rank(v, column, kept.start);
+                let high = if count == 1 { low } else { at_rank(v, column, kept.end - 1) };
                 *out = average(v, &[low, high]);
                 continue;
             }
-            // Values are summed as their excess over the lowest kept one, so lower ones add nothing.
-            let offset = v.sub(zero, v.mul(low, down));
-            let (mut sums, mut below) = ([zero; 2], [zero; 2]);
-            for pair in column.as_chunks::<2>().0 {
-                for k in 0..2 {
-                    let excess = v.mul_add(v.max(pair[k], low), down, offset);
-                    sums[k] = v.add(sums[k], v.if_less((pair[k], high), excess, zero));
-                    below[k] = v.add(below[k], v.if_less((pair[k], high), one, zero));
+            // These values rise and then fall, so the `count` greatest lie side by side. Among
+            // places that are `count` apart there is just one of them, and it is the greatest there.
+            let least = least_of_halves(v, column, kept.end);
+            let mut sum = v.zero();
+            let (mut low, mut high) = (v.splat(T::max_value()), v.splat(T::min_value()));
+            for first in 0..count {
+                let (mut value, mut place) = (least[first], first + count);
+                while place < least.len() {
+                    value = v.max(value, least[place]);
+                    place += count;
                 }
+                sum = v.mul_add(value, v.splat(down), sum);
+                (low, high) = (v.min(low, value), v.max(high, value));
             }
-            let at_high = v.sub(v.splat(end), v.add(below[0], below[1]));
-            let sum = v.mul_add(at_high, v.mul_add(high, down, offset), v.add(sums[0], sums[1]));
-            let mean = v.div(v.sub(v.div(sum, v.splat(count)), offset), down);
-            *out = v.min(v.max(mean, low), high);
+            *out = v.min(v.max(v.div(sum, v.splat(divisor)), low), high);
         }
     }
+}
+
+/// The `count` least values of a column whose halves are sorted: some of the first half in rising
+/// order, then some of the second in falling order.
+#[inline(always)]
+fn least_of_halves<T: Real, S: Simd>(
+    v: Vectors<T, S>,
+    column: &mut [T::Vector<S>],
+    count: usize,
+) -> &[T::Vector<S>] {
+    let (left, right) = column.split_at_mut(column.len() / 2);
+    // Place i gets the lesser of left[i] and right[count − 1 − i], or the one of them that exists.
+    let paired = count.saturating_sub(left.len())..count.min(left.len());
+    for (a, &b) in left[paired.clone()].iter_mut().zip(right[paired.clone()].iter().rev()) {
+        *a = v.min(*a, b);
+    }
+    right[..paired.start].reverse();
+    &column[..count]
 }
 
 /// The value of a rank, from 0, in a column whose halves are sorted.

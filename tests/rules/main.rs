@@ -8,6 +8,7 @@ mod guarantees;
 mod inputs;
 mod interface;
 mod robustness;
+mod rounding;
 mod selection;
 mod stages;
 
