@@ -1,4 +1,4 @@
-//! Every claim, every negative control, and the page that lists them.
+//! Every claim and every negative control.
 
 mod coq;
 
@@ -82,16 +82,6 @@ fn ids_are_distinct_and_lead_to_their_claims() {
 fn an_unknown_id_gets_the_nearest() {
     let message = claims::find("kapa-strict").unwrap_err().to_string();
     assert!(message.contains("`kapa-strict`; did you mean `kappa-strict`?"), "{message}");
-}
-
-#[test]
-fn the_page_is_up_to_date() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/claims.md");
-    if std::env::var_os("BYZOPT_UPDATE_DOCS").is_some() {
-        std::fs::write(path, claims::markdown()).unwrap();
-    }
-    let committed = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(committed == claims::markdown(), "run this test with BYZOPT_UPDATE_DOCS=1");
 }
 
 #[test]

@@ -1,8 +1,6 @@
 //! The tuned paths against their twins, across threads, and across layouts.
 
 use byzopt::{Real, Rows, RuleSpec};
-use num_rational::BigRational;
-use num_traits::ToPrimitive;
 use proptest::prelude::*;
 
 use crate::inputs::{gaussian, hostile};
@@ -244,10 +242,14 @@ proptest! {
     }
 
     /// Small integers tie all the time, and floats hold their distances exactly.
+    #[cfg(feature = "exact")]
     #[test]
     fn ties_break_as_in_exact_arithmetic(
         (f, data) in sizes(1..14).prop_flat_map(|(n, f)| (Just(f), prop::collection::vec([-2..3_i8, -2..3], n))),
     ) {
+        use num_rational::BigRational;
+        use num_traits::ToPrimitive;
+
         let floats: Vec<[f32; 2]> = data.iter().map(|row| row.map(f32::from)).collect();
         let exact: Vec<Vec<BigRational>> =
             data.iter().map(|row| row.map(|x| BigRational::from_integer(x.into())).to_vec()).collect();

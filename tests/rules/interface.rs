@@ -97,6 +97,7 @@ fn too_many_rows_for_pairwise_distances_are_refused() {
     assert!(error.unwrap_err().to_string().contains("the limit for that is 16384"));
 }
 
+#[cfg(feature = "nalgebra")]
 #[test]
 fn matrix_columns_are_clients() {
     let matrix = nalgebra::DMatrix::from_row_slice(2, 3, &[1.0, 2.0, 9.0, 10.0, 20.0, 90.0]);

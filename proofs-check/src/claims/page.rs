@@ -6,7 +6,7 @@ const INTRODUCTION: &str = "\
 # Claims
 
 <!-- Generated from proofs-check/src/claims. To rewrite it:
-     BYZOPT_UPDATE_DOCS=1 cargo test -p byzopt-proofs --test claims page -->
+     BYZOPT_UPDATE_DOCS=1 cargo test -p byzopt-proofs --test manual -->
 
 Each claim is a statement of the paper \"Single-loop Byzantine-resilient federated bilevel
 optimization\" (Li, Song and Cao) or of this project, with a computation that tests it.

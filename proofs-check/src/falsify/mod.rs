@@ -81,8 +81,3 @@ pub fn falsify_fn(
     let simple = simplify::simplify(worst, &mut judge)?;
     Report::new(simple, tries, options)
 }
-
-/// Runs the example of the manual's page.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/falsifier.md")]
-struct Manual;
