@@ -1,7 +1,7 @@
 //! The libraries' errors as Python exceptions.
 
 use byzopt_fed::OracleError;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -9,6 +9,14 @@ pyo3::create_exception!(
     Faulty,
     PyValueError,
     "More than f rows are faulty. The arguments are their indices and f."
+);
+
+pyo3::create_exception!(
+    byzopt._native,
+    FaultyModels,
+    PyValueError,
+    "More than f updates are faulty. The arguments are the reasons by index, and whether no client \
+     sent anything like an update."
 );
 
 /// For results whose error should reach Python.
@@ -20,8 +28,26 @@ impl<V> OrRaise<V> for Result<V, byzopt::Error> {
     fn or_raise(self) -> PyResult<V> {
         self.map_err(|error| match error {
             byzopt::Error::TooManyFaulty { rows, f, .. } => Faulty::new_err((rows, f)),
+            byzopt::Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
             byzopt::Error::Custom(cause) => users_own(cause),
             other => PyValueError::new_err(other.to_string()),
+        })
+    }
+}
+
+impl<V> OrRaise<V> for Result<V, byzopt_models::Error> {
+    fn or_raise(self) -> PyResult<V> {
+        use byzopt_models::Error;
+        self.or_else(|error| {
+            Err(match error {
+                Error::Rule(cause) => return Err(cause).or_raise(),
+                Error::TooManyFaulty(faults) => FaultyModels::new_err((faults, false)),
+                Error::NoUpdates(faults) => FaultyModels::new_err((faults, true)),
+                Error::Server(cause) => users_own(cause),
+                Error::Like(_) => PyTypeError::new_err(error.to_string()),
+                Error::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
+                Error::Invalid(cause) => PyValueError::new_err(cause),
+            })
         })
     }
 }

@@ -2,11 +2,12 @@
 //! into plain arrays and back; every rule, attack and solver runs here.
 
 mod arguments;
-mod attack;
 mod errors;
 mod falsify;
 mod halves;
 mod memory;
+mod models;
+mod node;
 mod oracle;
 mod rules;
 mod setup;
@@ -20,19 +21,21 @@ use pyo3::prelude::*;
 #[pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
-    use crate::attack::{attack_names, forge};
-    #[pymodule_export]
-    use crate::errors::Faulty;
+    use crate::errors::{Faulty, FaultyModels};
     #[pymodule_export]
     use crate::falsify::falsify;
     #[pymodule_export]
     use crate::halves::{Server, reply};
     #[pymodule_export]
-    use crate::memory::Memory;
+    use crate::memory::{Memory, before_fork, end_fork};
+    #[pymodule_export]
+    use crate::models::{aggregate_models, certify, forge, skipped};
+    #[pymodule_export]
+    use crate::node::dtype_names;
     #[pymodule_export]
     use crate::oracle::{Batch, check_derivatives};
     #[pymodule_export]
-    use crate::rules::{aggregate, certify, guarantee, rule_name, rule_names};
+    use crate::rules::{aggregate, attack_names, guarantee, rule_name, rule_names};
     #[pymodule_export]
     use crate::simulation::Simulation;
     #[pymodule_export]

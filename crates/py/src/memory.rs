@@ -1,22 +1,30 @@
 //! The aggregators that outlive a call. One with a state belongs to the caller's [`Memory`], and is
 //! not copied, since that state is as large as a model. The others serve any caller.
+//!
+//! A call holds the lock of its `Memory` from reading the round to counting it, and never holds the
+//! interpreter's lock meanwhile. So no other thread, signal handler or fork finds a round without
+//! its state.
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockWriteGuard};
 
-use byzopt::{Aggregator, Real};
-use numpy::{Element, PyArray1};
+use byzopt::{Aggregator, Context, Real};
+use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
 use pyo3::types::PyType;
 
-use crate::arguments::Object;
+use crate::arguments::{Object, word};
 use crate::errors::OrRaise;
+use crate::threads::Workers;
 use crate::updates::{borrow, prepared};
 
 /// The most aggregators that one thread keeps for their working memory.
 const MAX_IDLE: usize = 4;
+
+/// Held for reading by whoever uses a `Memory`, and for writing during a fork. Without it, a child
+/// could inherit a `Memory` that is locked for ever and half written.
+static FORK: RwLock<()> = RwLock::new(());
 
 /// An aggregator of either float type, and the text of its rule.
 struct Kept(String, Box<dyn Any + Send>);
@@ -24,19 +32,20 @@ struct Kept(String, Box<dyn Any + Send>);
 thread_local! {
     /// The last used is at the end. None has a state.
     static IDLE: RefCell<Vec<Kept>> = const { RefCell::new(Vec::new()) };
+    static FORKING: RefCell<Option<RwLockWriteGuard<'static, ()>>> = const { RefCell::new(None) };
 }
 
 impl Kept {
     /// An idle one if possible, whose memory is already allocated.
-    fn new<T: Real>(rule: &str, state: &[T]) -> PyResult<Self> {
+    fn new<T: Real>(rule: &str, state: &[T]) -> Result<Self, byzopt::Error> {
         let idle = IDLE.with_borrow_mut(|idle| {
             Some(idle.remove(idle.iter().position(|kept| kept.fits::<T>(rule))?))
         });
         let mut kept = match idle {
             Some(kept) => kept,
-            None => Self(rule.to_owned(), Box::new(rule.parse::<Aggregator<T>>().or_raise()?)),
+            None => Self(rule.to_owned(), Box::new(rule.parse::<Aggregator<T>>()?)),
         };
-        kept.aggregator().set_state(state).or_raise()?;
+        kept.aggregator().set_state(state)?;
         Ok(kept)
     }
 
@@ -48,12 +57,14 @@ impl Kept {
         self.1.downcast_mut().expect("it was made for this float type")
     }
 
-    fn state<'py>(&self, py: Python<'py>) -> Object<'py> {
-        self.state_in::<f32>(py).or(self.state_in::<f64>(py)).expect("it has one of the two types")
-    }
-
-    fn state_in<'py, T: Real + Element>(&self, py: Python<'py>) -> Option<Object<'py>> {
-        Some(PyArray1::from_slice(py, self.1.downcast_ref::<Aggregator<T>>()?.state()).into_any())
+    /// A copy of the state, in the nearest finite values of `T`.
+    fn state<T: Real>(&self) -> Vec<T> {
+        fn convert<Own: Real, T: Real>(kept: &Kept) -> Option<Vec<T>> {
+            let nearest =
+                |value: &Own| T::narrow(value.widen()).min(T::max_value()).max(T::min_value());
+            Some(kept.1.downcast_ref::<Aggregator<Own>>()?.state().iter().map(nearest).collect())
+        }
+        convert::<f32, T>(self).or_else(|| convert::<f64, T>(self)).unwrap_or_default()
     }
 
     fn retire(self) {
@@ -66,60 +77,131 @@ impl Kept {
     }
 }
 
-/// The rule and its state.
-type Saved<'py> = (String, Object<'py>);
+#[derive(Default)]
+struct State {
+    round: u64,
+    /// For each rule of a call, the default one first; None for one without a state.
+    kept: Vec<Option<Kept>>,
+}
 
-/// What a rule carries from one round to the next. Users' pickles name this class and its argument.
+/// A rule and its state, if it has one.
+type Saved<'py> = Option<(String, Object<'py>)>;
+
+/// What rules carry from one round to the next. Users' pickles name this class and its arguments.
 #[pyclass(frozen, module = "byzopt._native")]
-pub(crate) struct Memory(Mutex<Option<Kept>>);
+pub(crate) struct Memory(Mutex<State>);
 
 #[pymethods]
 impl Memory {
+    /// `saved` is of the default rule, and `others` of those that `entries` names.
     #[new]
-    #[pyo3(signature = (saved = None))]
-    fn new(saved: Option<Saved>) -> PyResult<Self> {
-        let restore = |(rule, state): Saved| match borrow::<f32>(&state) {
-            Some(state) => Kept::new(&rule, state.as_slice()?),
-            None => Kept::new(&rule, prepared::<f64>(&state)?.as_slice()?),
+    #[pyo3(signature = (saved = None, round = 0, others = Vec::new()))]
+    fn new(saved: Saved, round: u64, others: Vec<Saved>) -> PyResult<Self> {
+        let restore = |(rule, state): (String, Object)| match borrow::<f32>(&state) {
+            Some(state) => Kept::new(&rule, state.as_slice()?).or_raise(),
+            None => Kept::new(&rule, prepared::<f64>(&state)?.as_slice()?).or_raise(),
         };
-        Ok(Self(Mutex::new(saved.map(restore).transpose()?)))
+        let kept = [saved].into_iter().chain(others).map(|saved| saved.map(restore).transpose());
+        Ok(Self(Mutex::new(State { round, kept: kept.collect::<PyResult<_>>()? })))
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Option<Saved<'py>>,)) {
-        let saved = self.lock(py).as_ref().map(|kept| (kept.0.clone(), kept.state(py)));
-        (py.get_type::<Self>(), (saved,))
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> (Bound<'py, PyType>, (Saved<'py>, u64, Vec<Saved<'py>>)) {
+        let copy = |kept: &Kept| match kept.1.is::<Aggregator<f32>>() {
+            true => (kept.0.clone(), Ok(kept.state::<f32>())),
+            false => (kept.0.clone(), Err(kept.state::<f64>())),
+        };
+        let (round, copies): (_, Vec<_>) = py.detach(|| {
+            self.with(|state| {
+                (state.round, state.kept.iter().map(|kept| kept.as_ref().map(copy)).collect())
+            })
+        });
+        let save = |(rule, state)| match state {
+            Ok(single) => (rule, PyArray1::<f32>::from_vec(py, single).into_any()),
+            Err(double) => (rule, PyArray1::<f64>::from_vec(py, double).into_any()),
+        };
+        let mut saved = copies.into_iter().map(|copy| copy.map(save));
+        (py.get_type::<Self>(), (saved.next().flatten(), round, saved.collect()))
+    }
+
+    /// How many calls have succeeded.
+    #[getter]
+    fn round(&self, py: Python) -> u64 {
+        py.detach(|| self.with(|state| state.round))
+    }
+
+    #[setter]
+    fn set_round(&self, round: Object) -> PyResult<()> {
+        let (py, round) = (round.py(), word("round", &round)?);
+        py.detach(|| self.with(|state| state.round = round));
+        Ok(())
     }
 }
 
 impl Memory {
-    fn lock(&self, py: Python) -> MutexGuard<'_, Option<Kept>> {
-        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    /// Call it only without the interpreter's lock.
+    fn with<R>(&self, job: impl FnOnce(&mut State) -> R) -> R {
+        let _no_fork = FORK.read().unwrap_or_else(PoisonError::into_inner);
+        job(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
-/// Lends `job` an aggregator that goes on from `memory`. If `job` fails, `memory` stays as it was.
-pub(crate) fn with_aggregator<T: Real + Element, R>(
+/// Waits for the calls that use a `Memory`, and keeps new ones out until [`end_fork`].
+#[pyfunction]
+pub(crate) fn before_fork(py: Python) {
+    py.detach(|| FORKING.set(Some(FORK.write().unwrap_or_else(PoisonError::into_inner))));
+}
+
+#[pyfunction]
+pub(crate) fn end_fork() {
+    FORKING.take();
+}
+
+/// Runs `job` of about `work` operations with an aggregator for each of `rules`. With a `memory`
+/// they go on from it, in its round. If `job` fails, `memory` stays as it was.
+pub(crate) fn with_aggregators<T: Real, R: Send>(
     py: Python,
-    rule: &str,
+    work: usize,
+    rules: &[impl AsRef<str> + Sync],
+    context: &Context,
     memory: Option<&Memory>,
-    job: impl FnOnce(&mut Aggregator<T>) -> PyResult<R>,
+    job: impl FnOnce(&mut [&mut Aggregator<T>], &Context) -> Result<R, byzopt_models::Error> + Send,
 ) -> PyResult<R> {
-    let (mut locked, mut forgotten) = (memory.map(|memory| memory.lock(py)), None);
-    let held = locked.as_deref_mut().unwrap_or(&mut forgotten);
-    let mut kept = match held {
-        Some(kept) if kept.fits::<T>(rule) => return job(kept.aggregator()),
-        // The last round's updates had the other float type.
-        Some(other) => {
-            let state = other.state(py).call_method1("astype", (T::get_dtype(py),))?;
-            Kept::new(rule, prepared::<T>(&state)?.as_slice()?)?
+    let workers = Workers::choose(py, work)?;
+    let run = |state: &mut State| {
+        state.kept.resize_with(rules.len(), || None);
+        // A kept aggregator serves as it is, unless the rule or the float type has changed.
+        let mut new = Vec::new();
+        for (kept, rule) in state.kept.iter().zip(rules.iter().map(AsRef::as_ref)) {
+            new.push(match kept {
+                Some(kept) if kept.fits::<T>(rule) => None,
+                Some(other) => Some(Kept::new(rule, &other.state::<T>())?),
+                None => Some(Kept::new::<T>(rule, &[])?),
+            });
         }
-        None => Kept::new::<T>(rule, &[])?,
+        let either = new
+            .iter_mut()
+            .zip(&mut state.kept)
+            .filter_map(|(new, kept)| new.as_mut().or(kept.as_mut()));
+        let mut aggregators: Vec<_> = either.map(Kept::aggregator).collect();
+        let context = context.seeded(context.seed(), state.round);
+        let result = workers.run(|| job(&mut aggregators, &context));
+        for (mut new, kept) in
+            new.into_iter().zip(&mut state.kept).filter_map(|(new, kept)| Some((new?, kept)))
+        {
+            if new.aggregator::<T>().state().is_empty() {
+                new.retire();
+            } else if result.is_ok() {
+                *kept = Some(new);
+            }
+        }
+        result.inspect(|_| state.round = state.round.wrapping_add(1))
     };
-    let result = job(kept.aggregator());
-    if kept.aggregator::<T>().state().is_empty() {
-        kept.retire();
-    } else if result.is_ok() {
-        *held = Some(kept);
-    }
-    result
+    let result = py.detach(|| match memory {
+        Some(memory) => memory.with(run),
+        None => run(&mut State { round: context.round(), kept: Vec::new() }),
+    });
+    result.or_raise()
 }

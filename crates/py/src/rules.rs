@@ -1,30 +1,44 @@
-//! Rules, their guarantees and the certificate.
+//! Rules on plain arrays, their guarantees, and the names of rules and attacks.
 
 use byzopt::{Context, Real, RuleSpec, kappa_lower_bound};
+use byzopt_fed::Attack;
+use byzopt_models::{Faults, Report};
 use numpy::Element;
 use numpy::prelude::*;
 use pyo3::prelude::*;
 
 use crate::arguments::{Call, Object, count};
 use crate::errors::OrRaise;
-use crate::memory::{Memory, with_aggregator};
-use crate::threads;
-use crate::updates::{Updates, not_prepared, prepared, with_updates, work};
+use crate::memory::{Memory, with_aggregators};
+use crate::updates::{Updates, work};
 
-/// The value, the dropped rows, the n and f that were left, the kind of guarantee, and the κ that
-/// this call is sure to meet.
-type Aggregated<'py> = (Object<'py>, Vec<usize>, usize, usize, String, Option<f64>);
+/// The dropped clients; the n and f that were left; the kind of guarantee; the κ that this call is
+/// sure to meet; the repaired and the uncovered entries; and warnings.
+pub(crate) type Reported = (Faults, usize, usize, String, Option<f64>, Names, Names, Vec<String>);
 
-/// None if the updates cannot be borrowed as they are. Without a `memory` the rule starts afresh.
+type Names = Vec<String>;
+
+pub(crate) fn reported(report: Report) -> Reported {
+    let Report { faults, n, f, guarantee, repaired, uncovered, warnings, .. } = report;
+    (faults, n, f, guarantee.to_string(), guarantee.kappa(), repaired, uncovered, warnings)
+}
+
+/// The quick way for arrays of one shape and one float type, which leave nothing to vote on. None
+/// if the updates are anything else. Without a `memory` the rule starts afresh.
 #[pyfunction]
 pub(crate) fn aggregate<'py>(
     updates: Object<'py>,
     rule: &str,
     call: Call,
     memory: Option<&Memory>,
-) -> PyResult<Option<Aggregated<'py>>> {
+) -> PyResult<Option<(Object<'py>, Reported)>> {
     let (py, context) = (updates.py(), call.context()?);
-    with_updates!(&updates, |updates| run(py, &updates, rule, &context, memory).map(Some), Ok(None))
+    if let Some(updates) = Updates::<f32>::new(&updates) {
+        return run(py, &updates, rule, &context, memory).map(Some);
+    }
+    Updates::<f64>::new(&updates)
+        .map(|updates| run(py, &updates, rule, &context, memory))
+        .transpose()
 }
 
 fn run<'py, T: Real + Element>(
@@ -33,38 +47,14 @@ fn run<'py, T: Real + Element>(
     rule: &str,
     context: &Context,
     memory: Option<&Memory>,
-) -> PyResult<Aggregated<'py>> {
+) -> PyResult<(Object<'py>, Reported)> {
     let (rows, value) = (updates.rows()?, updates.output(py)?);
-    let report = with_aggregator(py, rule, memory, |aggregator| {
-        let mut out = value.try_readwrite()?;
-        let out = out.as_slice_mut()?;
-        threads::run(py, work(&rows), || aggregator.aggregate(&rows, context, out))?.or_raise()
+    let mut out = value.try_readwrite()?;
+    let (out, work) = (out.as_slice_mut()?, work(rows.n(), rows.d()));
+    let report = with_aggregators(py, work, &[rule], context, memory, |aggregators, context| {
+        Ok(aggregators[0].aggregate(&rows, context, out)?)
     })?;
-    let (kind, kappa) = (report.guarantee.to_string(), report.guarantee.kappa());
-    Ok((value.into_any(), report.dropped, report.n, report.f, kind, kappa))
-}
-
-/// The ratio, its subset, whether that is exact, and whether κ holds.
-type Certified = (f64, Vec<usize>, bool, Option<bool>);
-
-#[pyfunction]
-pub(crate) fn certify(
-    updates: Object,
-    output: Object,
-    f: Object,
-    kappa: Option<f64>,
-) -> PyResult<Certified> {
-    let (py, f) = (updates.py(), count("f", &f)?);
-    let certificate = with_updates!(
-        &updates,
-        |updates| {
-            let (rows, output) = (updates.rows()?, prepared(&output)?);
-            let output = output.as_slice()?;
-            threads::run(py, work(&rows), || byzopt::certify(&rows, output, f, kappa))?.or_raise()
-        },
-        Err(not_prepared())
-    )?;
-    Ok((certificate.ratio, certificate.subset, certificate.exact, certificate.holds))
+    Ok((value.into_any(), reported(Report::of_rows(rule, &report))))
 }
 
 /// The kind of guarantee, its κ, the source of that, and the least κ that any rule can have.
@@ -88,4 +78,10 @@ pub(crate) fn rule_name(rule: &str) -> PyResult<String> {
 #[pyfunction(name = "rules")]
 pub(crate) fn rule_names() -> Vec<String> {
     RuleSpec::catalogue().iter().map(RuleSpec::to_string).collect()
+}
+
+/// Every attack that any problem admits, with its default parameters.
+#[pyfunction(name = "attacks")]
+pub(crate) fn attack_names() -> Vec<String> {
+    Attack::all().iter().map(Attack::to_string).collect()
 }

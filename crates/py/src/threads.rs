@@ -73,16 +73,33 @@ fn confine() -> PyResult<()> {
     Ok(())
 }
 
+/// Where a job starts: on a private pool, or else on the calling thread.
+pub(crate) struct Workers(Option<Arc<ThreadPool>>);
+
+impl Workers {
+    /// For a job of about `work` operations.
+    pub(crate) fn choose(py: Python, work: usize) -> PyResult<Self> {
+        match Pool::current(py)? {
+            Pool::Global(_) => Ok(Self(None)),
+            Pool::Private(pool) if work >= WORTH_WAKING && pool.current_num_threads() > 1 => {
+                Ok(Self(Some(pool)))
+            }
+            Pool::Private(_) => confine().map(|()| Self(None)),
+        }
+    }
+
+    pub(crate) fn run<R: Send>(&self, job: impl FnOnce() -> R + Send) -> R {
+        match &self.0 {
+            Some(pool) => pool.install(job),
+            None => job(),
+        }
+    }
+}
+
 /// Runs `job` of about `work` operations without the interpreter lock.
 pub(crate) fn run<R: Send>(py: Python, work: usize, job: impl FnOnce() -> R + Send) -> PyResult<R> {
-    match Pool::current(py)? {
-        Pool::Global(_) => {}
-        Pool::Private(pool) if work >= WORTH_WAKING && pool.current_num_threads() > 1 => {
-            return Ok(py.detach(|| pool.install(job)));
-        }
-        Pool::Private(_) => confine()?,
-    }
-    Ok(py.detach(job))
+    let workers = Workers::choose(py, work)?;
+    Ok(py.detach(|| workers.run(job)))
 }
 
 /// As [`run`], for a job that calls the user's code. That must stay on the calling thread, which

@@ -170,6 +170,15 @@ def test_each_aggregator_has_its_own_centre_for_cclip():
         assert byzopt.aggregate(rows, rule, 1) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("form", [np.asarray, lambda rows: [{"w": row} for row in rows]])
+def test_an_aggregator_says_when_it_forgets_its_centre(form):
+    aggregator = byzopt.Aggregator("cclip(radius=1)", 1)
+    assert aggregator(form(np.ones((3, 2))), details=True).warnings == []
+    with pytest.warns(byzopt.AggregationWarning, match="starts again from zero") as caught:
+        aggregator(form(np.ones((3, 5))))
+    assert caught[0].filename == __file__
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_neither_a_copy_nor_a_refused_call_moves_the_centre(dtype):
     aggregator, rows = byzopt.Aggregator("cclip(radius=1)", 1), np.full((3, 1), 10, dtype)
@@ -214,7 +223,7 @@ def test_the_pivot_counts_the_clients_as_given():
         (None, "cwtm", 0, TypeError, "NoneType"),
         ({"w": ROWS}, "cwtm", 0, TypeError, "not dict"),
         (["a", "b", "c"], "cwtm", 1, TypeError, "type str"),
-        (ROWS.astype(complex), "cwtm", 1, TypeError, "complex"),
+        (ROWS.astype(str), "cwtm", 1, TypeError, "dtype 'str'"),
     ],
 )
 def test_bad_input_names_its_cause(updates, rule, f, error, words):

@@ -1,6 +1,7 @@
 """A faulty client is named and left out, wherever it stands."""
 
 import pickle
+from collections.abc import Mapping
 
 import numpy as np
 import pytest
@@ -65,6 +66,60 @@ def test_a_faulty_client_is_dropped_and_lowers_f(reason, position):
     for key, expected in update(3.75, n=np.array(2, np.int32)).items():
         assert_array_equal(details.value[key], expected)
         assert details.value[key].dtype == expected.dtype
+
+
+class Counted(Mapping):
+    """A mapping of any width whose every item is `item`. It counts how many were looked at."""
+
+    looks = 0
+
+    def __init__(self, width, item):
+        self.width, self.item = width, item
+
+    def __len__(self):
+        return self.width
+
+    def __iter__(self):
+        return iter(range(self.width))
+
+    def __getitem__(self, key):
+        Counted.looks += 1
+        assert Counted.looks < 1000
+        return self.item
+
+
+def doubled(leaf, times):
+    return leaf if times == 0 else Counted(2, doubled(leaf, times - 1))
+
+
+@pytest.mark.parametrize("like", [None, update(0)])
+@pytest.mark.parametrize("place", [None, "w", "extra"])
+@pytest.mark.parametrize(
+    "hostile",
+    [doubled(np.ones(1), 17), doubled({}, 30), Counted(10**9, 1.0), Counted(9, [[]] * 99)],
+)
+def test_little_of_a_vast_update_is_looked_at(hostile, place, like):
+    Counted.looks = 0
+    hostile = update(9, **{place: hostile}) if place else hostile
+    with pytest.warns(byzopt.DroppedWarning, match="client 0"):
+        value = byzopt.aggregate([hostile, update(1), update(3)], "mean", 1, like=like)
+    assert value["w"][0, 0] == 2 and Counted.looks < 100
+
+
+@pytest.mark.parametrize("key", ["k" * 10**5, 1 << 10**5, ((((),),),), tuple(range(99))], ids=type)
+def test_a_vast_key_is_not_spelt_out(key):
+    with pytest.warns(byzopt.DroppedWarning, match="client 0 has a key that is too long"):
+        byzopt.aggregate([{key: 1.0}, {"w": 1.0}, {"w": 1.0}], "cwmed", 1)
+
+
+@pytest.mark.parametrize("error", [MemoryError, KeyboardInterrupt])
+def test_the_servers_own_trouble_blames_no_client(error):
+    class Unlucky:
+        def __array__(self, *args, **options):
+            raise error
+
+    with pytest.raises(error):
+        byzopt.aggregate([update(1), update(2), update(3, w=Unlucky())], "cwmed", 1)
 
 
 def test_too_many_faulty_clients_are_an_error_that_names_them():

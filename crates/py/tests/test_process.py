@@ -98,3 +98,74 @@ def test_threads_take_turns_at_one_centre():
     with ThreadPoolExecutor(4) as pool:
         centres = sorted(value[0] for value in pool.map(aggregator, [rows] * 16))
     assert centres == pytest.approx(range(1, 17))
+
+
+def test_threads_never_share_a_round():
+    rows = np.random.default_rng(0).normal(size=(9, 10_000))
+    aggregator = byzopt.Aggregator("bucket+cwmed", 2)
+    with ThreadPoolExecutor(4) as pool:
+        values = sorted(value.tobytes() for value in pool.map(aggregator, [rows] * 64))
+    rounds = (byzopt.aggregate(rows, "bucket+cwmed", 2, round=round) for round in range(64))
+    assert values == sorted(value.tobytes() for value in rounds) and aggregator.round == 64
+
+
+# The centre moves by 1 in each round, so a copy's next result tells whether it fits the round.
+WALKER = """
+        import copy, os, signal, threading, numpy as np, byzopt
+        aggregator = byzopt.Aggregator("cclip(radius=400)", 1)
+        rows = np.full((9, 160_000), 1e9)
+
+        def is_whole(aggregator):
+            return abs(aggregator(rows)[0] - aggregator.round) < 0.01
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs signals")
+def test_an_interrupt_leaves_the_round_and_the_centre_together():
+    run(f"""{WALKER}
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for _ in range(10):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.002)
+                while True:
+                    aggregator(rows)
+            except KeyboardInterrupt:
+                assert is_whole(aggregator)
+    """)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_or_a_copy_during_a_call_gets_a_whole_aggregator():
+    run(f"""{WALKER}
+        called = threading.Event()
+
+        def keep_calling():
+            while True:
+                aggregator(rows)
+                called.set()
+
+        threading.Thread(target=keep_calling, daemon=True).start()
+        for _ in range(10):
+            called.clear()
+            called.wait()
+            if not os.fork():
+                signal.alarm(60)
+                os._exit(not is_whole(aggregator))
+            if os.wait()[1] or not is_whole(copy.copy(aggregator)):
+                os._exit(1)
+        os._exit(0)
+    """)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_too_little_memory_is_an_error():
+    run("""
+        import resource, numpy as np, pytest, byzopt
+        rows = np.random.default_rng(0).normal(size=(16_384, 2))
+        byzopt.aggregate(rows[:500], "krum", 1)
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 2**29,) * 2)
+        for updates in (rows, [{"w": np.broadcast_to(np.float16(1), 2**27)}] * 3):
+            with pytest.raises(MemoryError):
+                byzopt.aggregate(updates, "krum", 1)
+    """)

@@ -74,6 +74,49 @@ def test_a_faulty_tensor_is_dropped(fault):
     assert value.dtype is torch.bfloat16 and value.tolist() == [1.5, 1.5]
 
 
+def unchecked(layout, *indices):
+    options = {"size": (2, 2), "check_invariants": False}
+    if layout is torch.sparse_coo:
+        return torch.sparse_coo_tensor(indices, [1.0], is_coalesced=True, **options)
+    return torch.sparse_compressed_tensor(*indices, [1.0], layout=layout, **options)
+
+
+def repeated(times):
+    indices, values = torch.zeros(2, 1, dtype=torch.int64), torch.ones(1)
+    parts = indices.expand(2, times), values.expand(times)
+    return torch.sparse_coo_tensor(*parts, (2, 2), check_invariants=False)
+
+
+def freed():
+    tensor = torch.ones(2, 2)
+    tensor.untyped_storage().resize_(4)
+    return tensor
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: unchecked(torch.sparse_coo, [10**11], [0]), "invalid indices"),
+        (lambda: unchecked(torch.sparse_coo, [0], [-1]), "invalid indices"),
+        (lambda: unchecked(torch.sparse_csr, [0, 1, 1], [10**11]), "invalid indices"),
+        (lambda: unchecked(torch.sparse_csc, [0, 10**11, 1], [0]), "invalid indices"),
+        (lambda: repeated(10**12), "far more values"),
+        (freed, "larger than its storage"),
+    ],
+)
+def test_a_tensor_that_would_crash_pytorch_is_dropped(make, cause):
+    with pytest.warns(byzopt.DroppedWarning, match=f"client 0 .*{cause}"):
+        value = byzopt.aggregate([make(), torch.eye(2), 3 * torch.eye(2)], "mean", 1)
+    assert torch.equal(value, 2 * torch.eye(2))
+    with pytest.raises(ValueError, match=cause):
+        byzopt.aggregate(make(), "mean", 0)
+
+
+def test_a_sparse_gradient_may_name_a_position_many_times():
+    assert byzopt.aggregate([repeated(1000)], "mean", 0).tolist() == [[1000, 0], [0, 0]]
+
+
 def test_the_falsifier_takes_a_function_in_torch():
     assert byzopt.falsify(lambda rows, f: torch.tensor(rows).mean(dim=0), 5, 1, kappa=9).refuted
 

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use byzopt::{Aggregator, Context, Real, Report, Rows, RuleSpec};
+use byzopt_models::{Policy, Table, Working};
 use clap::Args;
 
-use crate::console::{self, count, list};
+use crate::console::{self, count, list, quote};
 use crate::error::{Error, Result};
-use crate::files::{self, Clients, TextOptions, Updates};
+use crate::files::{self, Clients, Models, TextOptions, Updates};
 
 #[derive(Args)]
 pub struct Input {
@@ -23,6 +24,11 @@ pub struct Input {
     /// Number of Byzantine rows to tolerate
     #[arg(short, allow_negative_numbers = true)]
     pub f: usize,
+
+    /// With one file a client: another rule, or skip, for the tensors whose names match, as in
+    /// '*.running_*=cwmed' or 'head.*=skip'. Repeat it for more; the last match wins
+    #[arg(long = "entry", value_name = "GLOB=RULE", value_parser = parse_entry)]
+    entries: Vec<(String, String)>,
 
     /// Seed of the shuffle of bucket+; use a new one each round, and keep it from the clients
     #[arg(long, default_value_t = 0)]
@@ -40,19 +46,14 @@ pub struct Aggregated<'a, T> {
 }
 
 impl Input {
-    pub fn read(&self) -> Result<Updates> {
-        match &self.files[..] {
-            [file] => files::read_updates(file, &self.text),
-            _ => self.read_models(),
+    /// Reads the only file, which has a row a client.
+    pub fn read_rows(&self) -> Result<Updates> {
+        if !self.entries.is_empty() {
+            return Err(
+                self.place(Error::new("--entry names tensors, so it needs one file a client"))
+            );
         }
-    }
-
-    /// Reads each file as one client, even if there is only one.
-    pub fn read_models(&self) -> Result<Updates> {
-        if self.text != TextOptions::default() {
-            console::warning("each file is one client, so the flags for text do nothing");
-        }
-        files::read_models(&self.files, self.f)
+        files::read_updates(&self.files[0], &self.text)
     }
 
     /// Names the file in `error`, if there is just one.
@@ -69,12 +70,9 @@ impl Input {
         let rows = Rows::from_flat(values, clients.count())?;
         let mut value = vec![T::zero(); rows.d()];
         let report = Aggregator::new(&self.rule)
-            .aggregate(&rows, &Context::new(self.f).seeded(self.seed, 0), &mut value)
+            .aggregate(&rows, &self.context(), &mut value)
             .map_err(|cause| self.place(explain(cause, clients, rows.d())))?;
-        for fault in clients.faults() {
-            console::warning(format!("dropped {fault}; n={} and f={} remain", report.n, report.f));
-        }
-        if clients.faults().is_empty() && !report.dropped.is_empty() {
+        if !report.dropped.is_empty() {
             console::warning(format!(
                 "{}: dropped {} for a NaN, an infinity or an empty cell; n={} and f={} remain",
                 self.files[0].display(),
@@ -85,6 +83,63 @@ impl Input {
         }
         Ok(Aggregated { rows, value, report })
     }
+
+    fn context(&self) -> Context {
+        Context::new(self.f).seeded(self.seed, 0)
+    }
+
+    pub fn policy(&self) -> Result<Policy> {
+        Policy::new(self.rule.clone(), &self.entries).map_err(Error::new)
+    }
+
+    /// Reads each file as one client, even if there is only one.
+    pub fn read_models(&self) -> Result<(Models, byzopt_models::Values<Vec<u8>>)> {
+        if self.text != TextOptions::default() {
+            console::warning("each file is one client, so the flags for text do nothing");
+        }
+        Models::read(&self.files, self.f, &self.policy()?)
+    }
+
+    /// Runs the rules, and says what the result alone does not show.
+    pub fn aggregate_models<T: Working>(
+        &self,
+        models: &Models,
+        table: &mut Table<T>,
+    ) -> Result<(Vec<T>, byzopt_models::Report)> {
+        let policy = self.policy()?;
+        let mut aggregators: Vec<_> = policy.rules().iter().map(Aggregator::new).collect();
+        let mut row = vec![T::zero(); table.width()];
+        let report = table
+            .aggregate(&policy, &mut Vec::from_iter(&mut aggregators), &self.context(), &mut row)
+            .map_err(|cause| models.explain(cause))?;
+        for (&client, cause) in &report.faults {
+            let fault = models.name_fault(client, cause);
+            console::warning(format!("dropped {fault}; n={} and f={} remain", report.n, report.f));
+        }
+        let tensors = |names: &[String]| {
+            list("tensor", &Vec::from_iter(names.iter().map(|name| quote(name))))
+        };
+        if !report.uncovered.is_empty() {
+            let names = tensors(&report.uncovered);
+            console::note(format!(
+                "a kappa covers only floats; the lower median serves for {names}, where the clients differ"
+            ));
+        }
+        if !report.repaired.is_empty() {
+            let names = tensors(&report.repaired);
+            console::note(format!(
+                "repaired {names} with cwtm, since the rule's values were far below the clients'"
+            ));
+        }
+        report.warnings.iter().for_each(console::warning);
+        Ok((row, report))
+    }
+}
+
+fn parse_entry(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let (glob, rule) =
+        text.split_once('=').ok_or("write a glob and a rule, as in 'head.*=skip'")?;
+    Ok((glob.into(), rule.into()))
 }
 
 /// Adds what only the file knows to the kernel's refusal.

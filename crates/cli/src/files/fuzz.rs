@@ -32,8 +32,10 @@ fn gives_equal_rows(bytes: &[u8]) -> bool {
 
 fn gives_whole_tensors(bytes: &[u8]) -> bool {
     let Ok(mut reader) = Reader::open(Cursor::new(bytes), bytes.len() as u64) else { return false };
-    reader.layout.tensors.clone().iter().enumerate().all(|(index, tensor)| {
-        reader.read(index).inspect(|data| assert_eq!(data.len(), tensor.bytes())).is_ok()
+    (0..reader.names.len()).all(|index| {
+        let (Ok(tensor), mut data) = (reader.describe(index), Vec::new()) else { return false };
+        let read = reader.read(index, &tensor, &mut data);
+        read.inspect(|()| assert_eq!(data.len(), tensor.bytes())).is_ok()
     })
 }
 

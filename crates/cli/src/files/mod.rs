@@ -16,7 +16,7 @@ use byzopt_tasks::formats::encoding::decode;
 use byzopt_tasks::formats::foreign;
 use byzopt_tasks::formats::npy::MAGIC;
 
-pub use model::{ModelFormat, read as read_models};
+pub use model::{ModelFormat, Models};
 pub use text::TextOptions;
 pub use updates::{Clients, Updates, Values};
 pub use whole::{refuse_overwriting, remove_drafts, require_folder, write_whole};

@@ -33,7 +33,7 @@ pub fn read(bytes: &[u8], remarks: &mut Remarks) -> Result<Updates> {
         let width: usize = shape[1..].iter().product();
         remarks.notes.push(format!("flattened the shape {shape:?} to {count} rows of {width}"));
     }
-    Ok(Updates { values, clients: Clients { count, ..Clients::default() }, rest: None })
+    Ok(Updates { values, clients: Clients { count, ..Clients::default() } })
 }
 
 struct Array<'a> {

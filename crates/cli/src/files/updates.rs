@@ -1,6 +1,5 @@
 //! The contents of a file of updates.
 
-use super::model::Rest;
 use crate::console::quote;
 
 /// At least one row, of at least one value.
@@ -8,8 +7,6 @@ use crate::console::quote;
 pub struct Updates {
     pub values: Values,
     pub clients: Clients,
-    /// If each client is a model of its own.
-    pub rest: Option<Rest>,
 }
 
 /// The rows one after another, in the precision in which they are aggregated.
@@ -27,17 +24,11 @@ pub struct Clients {
     pub(super) lines: Vec<usize>,
     /// Empty if the file has none.
     pub(super) names: Vec<String>,
-    pub(super) faults: Vec<String>,
 }
 
 impl Clients {
     pub fn count(&self) -> usize {
         self.count
-    }
-
-    /// Each faulty client that has a file of its own, with the cause.
-    pub fn faults(&self) -> &[String] {
-        &self.faults
     }
 
     /// Each of `rows` by its index, and by its name and line where it has them.

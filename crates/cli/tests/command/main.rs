@@ -1,11 +1,13 @@
 //! Tests that run the `byzopt` binary as a user does.
 
 mod aggregate;
+mod archives;
 mod asynchronous;
 mod certify;
 mod config;
 mod data;
 mod doubts;
+mod entries;
 mod general;
 mod harness;
 mod kappa;

@@ -9,14 +9,14 @@ use zip::write::SimpleFileOptions;
 use crate::harness::{Folder, Run, npy, npy_f32};
 
 /// A name, a dtype, a shape and the bytes.
-type Tensor<'a> = (&'a str, &'a str, &'a [usize], Vec<u8>);
+pub type Tensor<'a> = (&'a str, &'a str, &'a [usize], Vec<u8>);
 
 pub fn with_header(header: &Value, data: &[u8]) -> Vec<u8> {
     let header = header.to_string();
     [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat()
 }
 
-fn safetensors(metadata: Value, tensors: &[Tensor]) -> Vec<u8> {
+pub fn safetensors(metadata: Value, tensors: &[Tensor]) -> Vec<u8> {
     let (mut header, mut data) = (json!({ "__metadata__": metadata }), Vec::new());
     for (name, dtype, shape, bytes) in tensors {
         let offsets = [data.len(), data.len() + bytes.len()];
@@ -35,7 +35,7 @@ pub fn npz(arrays: &[(&str, Vec<u8>)]) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-fn floats(values: &[f32]) -> Vec<u8> {
+pub fn floats(values: &[f32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
@@ -151,7 +151,8 @@ fn a_faulty_client_is_dropped_and_named_and_counts_against_f() {
         (client(f32::MAX, 99), "holds a NaN or an infinity at `w`"),
         (with_weights("F32", &[1, 2], vec![0; 8]), "has the shape [1, 2] instead of [2] at `w`"),
         (with_weights("I32", &[2], vec![0; 8]), "has integers instead of floats at `w`"),
-        (with_weights("C64", &[1], vec![0; 8]), "has the unsupported dtype `C64` at `w`"),
+        (with_weights("C64", &[2], vec![0; 16]), "has complex numbers instead of floats at `w`"),
+        (with_weights("F4", &[2], vec![0]), "has the unsupported dtype `F4` at `w`"),
         (with_weights("F64", &[2], vec![0x7e; 16]), "holds a value that overflows F32 at `w`"),
         (with_count("U64", vec![0xff; 8]), "holds a value that overflows I64 at `count`"),
         (safetensors(json!({}), &extra[..1]), "has no tensor `count`"),

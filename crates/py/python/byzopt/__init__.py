@@ -11,7 +11,7 @@ from . import _native
 from ._aggregate import Aggregated, Aggregator, aggregate
 from ._attack import attack
 from ._checks import Certificate, Falsification, Guarantee, certify, falsify, kappa
-from ._faults import DroppedWarning, TooManyFaultyError
+from ._faults import AggregationWarning, DroppedWarning, TooManyFaultyError
 from ._native import Batch, attacks, rules, set_threads
 from ._problem import DerivativeErrors, Oracle, Problem, check_derivatives
 from ._solve import DivergedWarning, Record, Result, solve
@@ -21,6 +21,7 @@ __version__ = _native.VERSION
 
 __all__ = [
     "Aggregated",
+    "AggregationWarning",
     "Aggregator",
     "Batch",
     "Certificate",
@@ -60,3 +61,8 @@ else:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_native.after_fork)
+    os.register_at_fork(
+        before=_native.before_fork,
+        after_in_parent=_native.end_fork,
+        after_in_child=_native.end_fork,
+    )

@@ -3,14 +3,26 @@
 import copy
 import sys
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, overload
 
 import numpy as np
 
 from . import _native
-from ._faults import DroppedWarning, TooManyFaultyError, explain, name
-from ._table import Table, plain_tensors
+from ._build import build
+from ._faults import (
+    NOT_FINITE,
+    AggregationWarning,
+    DroppedWarning,
+    TooManyFaultyError,
+    name,
+    naming_clients,
+    quote,
+)
+from ._nodes import Node, of_clients, plain_tensors
+
+Entries = Mapping[str, str]
 
 
 @dataclass
@@ -30,7 +42,30 @@ class Aggregated:
     guarantee: str
     """The kind of guarantee for those n and f, as in `Guarantee`."""
     kappa: float | None
-    """The κ that this output is sure to meet: None unless the guarantee is "at-most"."""
+    """The κ that the floats of this output are sure to meet, before they are rounded to their
+    dtype: None unless the guarantee is "at-most"."""
+    repaired: list[str] = field(default_factory=list)
+    """The entries, such as running variances, that were aggregated again with "cwtm"."""
+    uncovered: list[str] = field(default_factory=list)
+    """The entries of integers on which the clients differ. `kappa` says nothing of them."""
+    warnings: list[str] = field(default_factory=list)
+    """The text of each `AggregationWarning`."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickles of format 1 lack the last three fields."""
+        vars(self).update({"repaired": [], "uncovered": [], "warnings": []} | state)
+
+
+def rules_of(rule: str, entries: Entries | None) -> tuple[str, list[tuple[str, str]]]:
+    """The default rule and its exceptions, as the native module takes them."""
+    pairs = list(entries.items()) if isinstance(entries, Mapping) else []
+    is_text = all(isinstance(text, str) for pair in pairs for text in pair)
+    if not (entries is None or (isinstance(entries, Mapping) and is_text)):
+        raise TypeError(
+            f"entries must be a dict from globs to rules, such as {{'head.*': 'skip'}}, "
+            f"not {quote(entries)}"
+        )
+    return rule, pairs
 
 
 def run(
@@ -38,38 +73,48 @@ def run(
     rule: str,
     call: tuple[int, int, int],
     like: Any,
+    entries: Entries | None,
     memory: _native.Memory | None = None,
+    relative: bool = False,
 ) -> Aggregated:
-    """Aggregates with the `(f, seed, round)` of `call`, silently."""
-    malformed: dict[int, str] = {}
+    """Aggregates with the `(f, seed, round)` of `call`, silently.
+
+    With `relative`, the rules see the differences from `like`.
+    """
+    f = call[0]
+    result = _run_plain(updates, rule, call, memory) if like is None and entries is None else None
+    if result is None:
+        given = of_clients(updates), None if like is None else Node(like), relative
+        with naming_clients(f):
+            tree, report = _native.aggregate_models(given, rules_of(rule, entries), call, memory)
+        result = build(tree, f if like is None else 0), report
+    value, (reasons, *facts) = result
+    return Aggregated(value, list(reasons), reasons, *facts)
+
+
+def _run_plain(
+    updates: Any, rule: str, call: tuple[int, int, int], memory: _native.Memory | None
+) -> "tuple[Any, _native.Report] | None":
+    """None unless the updates are arrays or tensors of one shape, all of f32 or all of f64."""
     try:
-        result = None
-        value: Any
-        if like is None:
-            if type(updates) is np.ndarray or type(updates) is list:
-                result = _native.aggregate(updates, rule, call, memory)
+        if type(updates) is np.ndarray or type(updates) is list:
+            result = _native.aggregate(updates, rule, call, memory)
             if result is not None:
-                value = result[0]
-            elif (arrays := plain_tensors(updates)) is not None:
-                result = _native.aggregate(arrays, rule, call, memory)
-                value = result and sys.modules["torch"].from_numpy(result[0])
-        if result is None:
-            table = Table(updates, like)
-            malformed = table.malformed
-            result = _native.aggregate(table.rows, rule, call, memory)
-            assert result is not None
-            value = table.update(result[0], result[1])
+                return result
+        arrays = plain_tensors(updates)
+        result = None if arrays is None else _native.aggregate(arrays, rule, call, memory)
     except _native.Faulty as faulty:
         rows, f = faulty.args
-        raise TooManyFaultyError(explain(rows, malformed), f) from None
-    _, dropped, n, f, guarantee, kappa = result
-    reasons = explain(dropped, malformed) if dropped else {}
-    return Aggregated(value, dropped, reasons, n, f, guarantee, kappa)
+        raise TooManyFaultyError(dict.fromkeys(rows, NOT_FINITE), f) from None
+    return result and (sys.modules["torch"].from_numpy(result[0]), result[1])
 
 
-def warn(reasons: dict[int, str]) -> None:
+def warn(reasons: dict[int, str], notes: list[str]) -> None:
     """Warns at the line that called the caller."""
-    warnings.warn(f"dropped as faulty: {name(reasons)}", DroppedWarning, stacklevel=3)
+    if reasons:
+        warnings.warn(f"dropped as faulty: {name(reasons)}", DroppedWarning, stacklevel=3)
+    for note in notes:
+        warnings.warn(note, AggregationWarning, stacklevel=3)
 
 
 @overload
@@ -80,6 +125,7 @@ def aggregate(
     *,
     details: Literal[True],
     like: Any = None,
+    entries: Entries | None = None,
     seed: int = 0,
     round: int = 0,
 ) -> Aggregated: ...
@@ -93,6 +139,7 @@ def aggregate(
     *,
     details: bool = False,
     like: Any = None,
+    entries: Entries | None = None,
     seed: int = 0,
     round: int = 0,
 ) -> Any: ...
@@ -105,6 +152,7 @@ def aggregate(
     *,
     details: bool = False,
     like: Any = None,
+    entries: Entries | None = None,
     seed: int = 0,
     round: int = 0,
 ) -> Any:
@@ -121,16 +169,18 @@ def aggregate(
         f: The number of Byzantine clients to tolerate, with 2f < n.
         details: Return an `Aggregated`, which also names the dropped clients and κ.
         like: The server's model. Its structure and dtypes then count, not the majority's.
+        entries: Another rule, or "skip", for the entries whose dotted paths match a glob, as in
+            `{"*.running_*": "cwmed", "head.*": "skip"}`. The last match wins.
         seed: With `round`, what a randomised rule derives its draws from.
 
     Raises:
         TooManyFaultyError: If more than `f` clients are faulty. It is a `ValueError`.
-        ValueError: If the rule is unknown or cannot take this n and f.
+        ValueError: If the rule is unknown or cannot take this n and f, or the clients do not
+            agree on an entry that is not a number.
         TypeError: If `updates` is none of the above.
     """
-    result = run(updates, rule, (f, seed, round), like)
-    if result.dropped:
-        warn(result.reasons)
+    result = run(updates, rule, (f, seed, round), like, entries)
+    warn(result.reasons, result.warnings)
     return result if details else result.value
 
 
@@ -138,14 +188,27 @@ class Aggregator:
     """A rule for a whole training run. Call it with each round's updates.
 
     It counts the rounds, so that "bucket+" draws anew in each, and carries the centre of "cclip".
-    It can be pickled.
+    It can be pickled. Calls from several threads take turns.
     """
 
-    def __init__(self, rule: str, f: int, *, seed: int = 0) -> None:
+    entries: Entries | None = None
+
+    def __init__(self, rule: str, f: int, *, seed: int = 0, entries: Entries | None = None) -> None:
         self.rule = _native.rule_name(rule)
         self.f, self.seed = f, seed
-        self.round = 0
+        # A misspelt rule fails here, and not after the first round of training.
+        _native.skipped(rules_of(rule, entries), [])
+        self.entries = None if entries is None else dict(entries)
         self._memory = _native.Memory()
+
+    @property
+    def round(self) -> int:
+        """How many calls have succeeded."""
+        return self._memory.round
+
+    @round.setter
+    def round(self, round: int) -> None:
+        self._memory.round = round
 
     @overload
     def __call__(self, updates: Any, *, details: Literal[True], like: Any = None) -> Aggregated: ...
@@ -156,19 +219,24 @@ class Aggregator:
     def __call__(self, updates: Any, *, details: bool = False, like: Any = None) -> Any:
         """As `aggregate`. A call that is refused changes nothing."""
         result = self._run(updates, like)
-        if result.dropped:
-            warn(result.reasons)
+        warn(result.reasons, result.warnings)
         return result if details else result.value
 
-    def _run(self, updates: Any, like: Any) -> Aggregated:
-        call = self.f, self.seed, self.round
-        result = run(updates, self.rule, call, like, self._memory)
-        self.round += 1
-        return result
+    def _run(self, updates: Any, like: Any, relative: bool = False) -> Aggregated:
+        # The memory knows the round.
+        call = self.f, self.seed, 0
+        return run(updates, self.rule, call, like, self.entries, self._memory, relative)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Pickles of format 1 keep the round beside the memory.
+        if "round" in state:
+            self.round = vars(self).pop("round")
 
     def __copy__(self) -> "Aggregator":
         """A copy goes on by itself."""
         return copy.deepcopy(self)
 
     def __repr__(self) -> str:
-        return f"Aggregator({self.rule!r}, f={self.f}, seed={self.seed})"
+        entries = "" if self.entries is None else f", entries={self.entries}"
+        return f"Aggregator({self.rule!r}, f={self.f}, seed={self.seed}{entries})"

@@ -3,8 +3,9 @@
 from typing import Any
 
 from . import _native
-from ._faults import name
-from ._table import Table
+from ._build import build
+from ._faults import TooManyFaultyError, name, naming_clients
+from ._nodes import of_clients
 
 
 def attack(
@@ -28,9 +29,11 @@ def attack(
         attackers: Their number, if it is not the `f` that the rule is told.
         seed: With `round`, what a random attack derives its draws from.
     """
-    table = Table(honest)
-    if table.malformed:
-        raise ValueError(f"the honest updates do not fit together: {name(table.malformed)}")
     count = f if attackers is None else attackers
-    rows = _native.forge(table.rows, attack, count, rule, (f, seed, round))
-    return [table.update(row) for row in rows]
+    try:
+        with naming_clients(0):
+            trees = _native.forge(of_clients(honest), attack, count, rule, (f, seed, round))
+    except TooManyFaultyError as faulty:
+        cause = f"the honest updates do not fit together: {name(faulty.reasons)}"
+        raise ValueError(cause) from None
+    return [build(tree, 0) for tree in trees]

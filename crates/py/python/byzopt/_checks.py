@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._aggregate import warn
+from ._aggregate import Entries, rules_of, warn
 from ._entry import Array, is_tensor
-from ._faults import MalformedError, TooManyFaultyError, explain, quote
-from ._layout import parse
-from ._table import Table
+from ._faults import naming_clients, quote
+from ._nodes import Node, of_clients
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,14 @@ class Certificate:
     """Whether `kappa` holds, allowing for rounding. None if there is no κ."""
     kappa: float | None
     dropped: list[int]
+    repaired: list[str] = field(default_factory=list)
+    """As in `Aggregated`."""
+    uncovered: list[str] = field(default_factory=list)
+    """The entries of integers on which the clients differ. Beside floats, they are not measured."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickles of format 1 lack the last two fields."""
+        vars(self).update({"repaired": [], "uncovered": []} | state)
 
     @property
     def unbounded(self) -> bool:
@@ -61,34 +68,27 @@ def certify(
     f: int,
     *,
     kappa: float | None = None,
+    like: Any = None,
+    entries: Entries | None = None,
     seed: int = 0,
     round: int = 0,
 ) -> Certificate:
     """Measures the output of `rule` against every choice of `f` attackers among the clients.
 
     `rule` is a name or a function `rule(updates, f)`. `kappa` defaults to the rule's own, if that
-    holds for all inputs. The other arguments are those of `aggregate`. Only floats are measured.
+    holds for all inputs. The other arguments are those of `aggregate`. It measures the floats,
+    or the integers of an update that has none.
     """
-    table = Table(updates)
-    try:
-        # With a function, the mean only finds the faulty clients.
-        named = "mean" if callable(rule) else rule
-        result = _native.aggregate(table.rows, named, (f, seed, round), None)
-    except _native.Faulty as faulty:
-        raise TooManyFaultyError(explain(faulty.args[0], table.malformed), f) from None
-    assert result is not None
-    output, dropped, _, _, _, own = result
-    if callable(rule):
-        value = rule(updates, f)
-        try:
-            output = np.concatenate(table.layout.read(parse(value))[0], axis=None)
-        except MalformedError as cause:
-            raise ValueError(f"the output of the rule {cause}") from None
-    elif kappa is None:
-        kappa = own
-    if dropped:
-        warn(explain(dropped, table.malformed))
-    return Certificate(*_native.certify(table.rows, output, f, kappa), kappa, dropped)
+    given = of_clients(updates), None if like is None else Node(like), False
+    # With a function, the mean only finds the faulty clients.
+    named, own = ("mean", lambda: Node(rule(updates, f))) if callable(rule) else (rule, None)
+    with naming_clients(f):
+        found, report = _native.certify(
+            given, rules_of(named, entries), (f, seed, round), kappa, own
+        )
+    reasons, *_, repaired, uncovered, notes = report
+    warn(reasons, notes)
+    return Certificate(*found, list(reasons), [] if own else repaired, uncovered)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,28 +1,20 @@
-"""One entry of an update, whether array, tensor or plain numbers, to NumPy and back."""
+"""Arrays and tensors: their dtypes, and their values as bytes and back."""
 
 import sys
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._faults import MalformedError, quote
+from ._faults import MalformedError
 
 Array = NDArray[Any]
-Kind = Literal["floats", "integers", "booleans"]
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-_KINDS: dict[str, Kind] = {"f": "floats", "i": "integers", "u": "integers", "b": "booleans"}
 
-
-class Entry(NamedTuple):
-    """All that there is to know about an entry but its values."""
-
-    shape: tuple[int, ...]
-    kind: Kind
-    form: Literal["array", "scalar", "tensor", "python"]
-    dtype: Any
-    device: Any = None
+# A sparse gradient may name a position many times, but not without end.
+_MOST_REPEATS = 64
+_FREE_VALUES = 1 << 22
 
 
 def is_tensor(value: object) -> bool:
@@ -30,84 +22,76 @@ def is_tensor(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
-def describe(value: Any) -> Entry:
-    if is_tensor(value):
-        dtype = value.dtype
-        if dtype.is_complex or value.is_quantized:
-            raise MalformedError(f"has the unsupported dtype {dtype}")
-        kind: Kind = "floats" if dtype.is_floating_point else "integers"
-        if dtype is sys.modules["torch"].bool:
-            kind = "booleans"
-        return Entry(tuple(value.shape), kind, "tensor", dtype, value.device)
-    if not hasattr(value, "__array__"):
-        raise MalformedError(f"has the unsupported type {type(value).__name__}")
-    if type(value) is not np.ndarray and np.ma.is_masked(value):
-        raise MalformedError("has masked values")
-    array = np.asarray(value)
-    if array.dtype.kind not in _KINDS or array.dtype.itemsize > 8:
-        raise MalformedError(f"has the unsupported dtype {quote(str(array.dtype))}")
-    form: Literal["scalar", "array"] = "scalar" if isinstance(value, np.generic) else "array"
-    return Entry(array.shape, _KINDS[array.dtype.kind], form, array.dtype)
+def array_bytes(array: Array) -> Array:
+    """The values in C order and this machine's byte order. It copies only if it must."""
+    if not (array.flags.c_contiguous and array.dtype.isnative):
+        array = np.array(array, array.dtype.newbyteorder("="), order="C")
+    return array.reshape(-1).view(np.uint8)
 
 
-def is_double(entry: Entry) -> bool:
-    return entry.kind == "floats" and bool(entry.dtype.itemsize == 8)
+def tensor_bytes(tensor: Any) -> Array:
+    """As `array_bytes`."""
+    torch = sys.modules["torch"]
+    tensor = dense(tensor)
+    if tensor.dtype.itemsize < 4 or tensor.dtype is torch.complex32:
+        # NumPy lacks most narrow floats, so they travel as integers of their size.
+        bits = (torch.uint8, torch.int16, torch.int32)[tensor.dtype.itemsize // 2]
+        tensor = tensor.detach().resolve_conj().resolve_neg().view(bits)
+    return array_bytes(tensor.numpy(force=True))
 
 
-def read(value: Any, found: Entry, expected: Entry, working: np.dtype[Any]) -> Array:
-    """The values in C order, floats as `working`. It copies only if it must."""
-    if found.form == "tensor":
-        if value.layout is not sys.modules["torch"].strided:
-            value = value.to_dense()
-        if found.kind == "floats" and found.dtype.itemsize < 4:
-            value = value.detach().float()
-        array: Array = value.numpy(force=True)
+def dense(tensor: Any) -> Any:
+    """The tensor with strides. PyTorch trusts a tensor's indices and size, and would crash."""
+    torch = sys.modules["torch"]
+    layout = tensor.layout
+    if layout is torch.strided:
+        if not fits_its_storage(tensor):
+            raise MalformedError("has a tensor that is larger than its storage")
+        return tensor
+    tensor = tensor.detach()
+    if layout is torch.sparse_coo:
+        parts = tensor._indices(), tensor._values()
+        make, options = torch.sparse_coo_tensor, {}
+    elif layout in (torch.sparse_csr, torch.sparse_bsr):
+        parts = tensor.crow_indices(), tensor.col_indices(), tensor.values()
+        make, options = torch.sparse_compressed_tensor, {"layout": layout}
+    elif layout in (torch.sparse_csc, torch.sparse_bsc):
+        parts = tensor.ccol_indices(), tensor.row_indices(), tensor.values()
+        make, options = torch.sparse_compressed_tensor, {"layout": layout}
     else:
-        try:
-            array = np.asarray(value, dtype=found.dtype)
-        except OverflowError:
-            raise MalformedError(f"has a value that overflows {expected.dtype}") from None
-    if found.dtype is not expected.dtype and found.kind != "booleans" and array.size:
-        limits = _limits(expected)
-        if array.min().item() < limits.min or array.max().item() > limits.max:
-            raise MalformedError(f"has a value that overflows {expected.dtype}")
-    if found.kind != "floats":
-        return array.astype(_numpy_dtype(expected), copy=False)
-    if array.dtype == working and array.flags.c_contiguous and array.flags.aligned:
-        return array
-    with np.errstate(all="ignore"):
-        return np.array(array, dtype=working, order="C")
+        return tensor.to_dense()
+    if max(part.numel() for part in parts) > _MOST_REPEATS * tensor.numel() + _FREE_VALUES:
+        raise MalformedError("has a sparse tensor with far more values than positions")
+    # On a GPU, a failed check of the indices would spoil the device for the whole process.
+    copies = [dense(part).cpu().contiguous() for part in parts]
+    try:
+        checked = make(*copies, tensor.shape, check_invariants=True, **options)
+    except RuntimeError:
+        raise MalformedError("has a sparse tensor with invalid indices") from None
+    return checked.to_dense()
 
 
-def write(array: Array, entry: Entry) -> Any:
-    """The values as what `entry` describes."""
-    array = array.reshape(entry.shape)
-    if entry.kind == "floats" and entry.dtype.itemsize < array.dtype.itemsize:
-        # Rounding must not turn a finite value into an infinity.
-        largest = _limits(entry).max
-        np.clip(array, -largest, largest, out=array, where=np.isfinite(array))
-    if entry.form == "tensor":
-        return sys.modules["torch"].from_numpy(array).to(device=entry.device, dtype=entry.dtype)
-    array = array.astype(entry.dtype, copy=False)
-    if entry.form == "python":
-        return array.tolist()
-    return array[()] if entry.form == "scalar" else array
+def fits_its_storage(tensor: Any) -> bool:
+    """Whether a tensor with strides ends within its memory, which may have been cut short."""
+    span = tensor.numel()
+    if span and not tensor.is_contiguous():
+        axes = zip(tensor.shape, tensor.stride(), strict=True)
+        span = 1 + sum((size - 1) * step for size, step in axes)
+    end = (tensor.storage_offset() + span) * tensor.itemsize
+    return bool(not span or end <= tensor.untyped_storage().nbytes())
 
 
-class _Limits(NamedTuple):
-    min: float
-    max: float
+def numpy_dtype(name: str) -> np.dtype[Any] | None:
+    """None for a narrow float that NumPy lacks, unless ml_dtypes has been imported."""
+    try:
+        return np.dtype(name)
+    except TypeError:
+        return None
 
 
-def _limits(entry: Entry) -> _Limits:
-    library = sys.modules["torch"] if entry.form == "tensor" else np
-    if entry.kind == "floats":
-        largest = float(library.finfo(entry.dtype).max)
-        return _Limits(-largest, largest)
-    info = library.iinfo(entry.dtype)
-    return _Limits(int(info.min), int(info.max))
-
-
-def _numpy_dtype(entry: Entry) -> np.dtype[Any]:
-    dtype: np.dtype[Any] = np.dtype(str(entry.dtype).removeprefix("torch."))
-    return dtype
+def to_tensor(values: Array, dtype: str, shape: tuple[int, ...]) -> Any:
+    """The tensor whose bytes are those of `values`. It shares their memory."""
+    torch = sys.modules["torch"]
+    if not values.size:
+        return torch.empty(shape, dtype=getattr(torch, dtype))
+    return torch.from_numpy(values).view(getattr(torch, dtype)).reshape(shape)

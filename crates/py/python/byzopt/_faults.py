@@ -1,6 +1,10 @@
 """How faulty clients are reported."""
 
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+from . import _native
 
 NOT_FINITE = "holds a NaN or an infinity"
 _SHOWN = 20
@@ -8,6 +12,10 @@ _SHOWN = 20
 
 class DroppedWarning(UserWarning):
     """Some clients were certainly faulty, and the rule ran without them."""
+
+
+class AggregationWarning(UserWarning):
+    """The result may not be the one that you want, although no client is at fault."""
 
 
 class TooManyFaultyError(ValueError):
@@ -29,6 +37,34 @@ class MalformedError(Exception):
 def explain(rows: Iterable[int], malformed: Mapping[int, str]) -> dict[int, str]:
     """The reason for each row that the kernel found faulty."""
     return {row: malformed.get(row, NOT_FINITE) for row in rows}
+
+
+def blame(error: BaseException) -> str | None:
+    """What is wrong with the update that raised `error` when read. None if it is not at fault."""
+    out_of_memory = (
+        MemoryError,
+        getattr(sys.modules.get("torch"), "OutOfMemoryError", MemoryError),
+    )
+    if not isinstance(error, Exception) or isinstance(error, out_of_memory):
+        return None
+    if isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error):
+        return None
+    return str(error) if isinstance(error, MalformedError) else f"cannot be read: {quote(error)}"
+
+
+@contextmanager
+def naming_clients(f: int) -> Iterator[None]:
+    """Turns the native module's refusal of too many models into the public error."""
+    try:
+        yield
+    except _native.FaultyModels as faulty:
+        reasons, is_everyone = faulty.args
+        if is_everyone:
+            raise TypeError(
+                "an update must be an array, a tensor, or a list or dict of those, such as a "
+                f"state_dict, but client 0 {reasons[0]}"
+            ) from None
+        raise TooManyFaultyError(reasons, f) from None
 
 
 def name(reasons: Mapping[int, str], noun: str = "client") -> str:

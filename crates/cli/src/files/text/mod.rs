@@ -85,7 +85,6 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     Ok(Updates {
         values: Values::Double(values),
         clients: Clients { count: rows.len(), lines, names, ..Clients::default() },
-        rest: None,
     })
 }
 

@@ -1,0 +1,42 @@
+//! Aggregation of whole models: nested entries of mixed dtypes, from clients who may be hostile.
+//!
+//! This crate is the part that the `byzopt` command and the Python package share. It is not an
+//! interface of its own, and may change with any version.
+//!
+//! Each of the two shows its updates as trees of [`Node`]s, and then takes these steps:
+//!
+//! 1. [`Structure::vote`] finds the entries and shapes that most clients have. It reads no values.
+//! 2. [`Values::read`] reads the clients that fit, and settles each entry's dtype.
+//! 3. [`Values::table`] lays the floats out as rows, and [`Table::aggregate`] runs the rules that
+//!    the [`Policy`] names.
+//! 4. [`Structure::output`] puts the result back into a tree.
+//!
+//! With at most f hostile clients, no step lets them choose the result's structure, get an honest
+//! client dropped, or cause much more work than an honest update does.
+
+mod aggregate;
+mod certify;
+mod dtype;
+mod error;
+mod median;
+mod node;
+mod output;
+mod policy;
+mod repair;
+mod structure;
+mod table;
+mod values;
+mod vote;
+
+pub use aggregate::Report;
+pub use dtype::{Dtype, Kind, Working};
+pub use error::{Error, Faults};
+pub use node::{Content, Failure, Key, Node, Numbers, Origin};
+pub use output::{Output, Value};
+pub use policy::Policy;
+pub use structure::Structure;
+pub use table::Table;
+pub use values::Values;
+
+// Values arrive as little-endian bytes, and floats are read in place.
+const _: () = assert!(cfg!(target_endian = "little"));

@@ -1,0 +1,84 @@
+//! The result as a tree, from which the command writes a file and Python builds an object.
+
+use std::ops::Range;
+
+use crate::dtype::{Dtype, Working};
+use crate::error::{Result, room_for};
+use crate::structure::{Structure, Tree};
+use crate::table::Table;
+
+/// One place of the result.
+pub struct Output<'a, N> {
+    /// What to take the outward form from, such as the class and the device: the node of the
+    /// server's model, or else those of the clients that were kept. Some of these may be hostile.
+    pub examples: Vec<&'a N>,
+    /// What is there.
+    pub value: Value<'a, N>,
+}
+
+/// What the result has at one place.
+pub enum Value<'a, N> {
+    /// Its items, in their order.
+    Container(Vec<Output<'a, N>>),
+    /// An array whose values, or their parts, are these columns of the row as they stand.
+    #[allow(missing_docs)]
+    Columns { dtype: Dtype, shape: &'a [usize], columns: Range<usize> },
+    /// Any other array. It `is_passed` if it is just what most clients sent.
+    #[allow(missing_docs)]
+    Bytes { dtype: Dtype, shape: &'a [usize], bytes: Vec<u8>, is_passed: bool },
+    /// The value of its only example, which is not a number.
+    Other,
+}
+
+impl<N> Structure<N> {
+    /// The update whose floats are `row`, rounded to each entry's dtype.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn output<T: Working>(&self, table: &Table<T>, row: &[T]) -> Result<Output<'_, N>> {
+        let mut values = Vec::from_iter(self.arrays.iter().map(|_| Value::Other));
+        for floats in &table.floats {
+            let (dtype, shape) = (floats.entry.dtype, &self.arrays[floats.index].shape[..]);
+            let (columns, is_passed) = (floats.columns.clone(), floats.passed.is_some());
+            values[floats.index] = if dtype.part() == T::DTYPE && !is_passed {
+                Value::Columns { dtype, shape, columns }
+            } else {
+                let mut bytes = room_for(columns.len() * dtype.part().size())?;
+                dtype.encode(floats.passed.unwrap_or(&row[columns]), &mut bytes);
+                Value::Bytes { dtype, shape, bytes, is_passed }
+            };
+        }
+        for integers in &table.integers {
+            let (dtype, shape) = (integers.entry.dtype, &self.arrays[integers.index].shape[..]);
+            let mut bytes = room_for(integers.median.bytes.len())?;
+            bytes.extend(&integers.median.bytes);
+            values[integers.index] = Value::Bytes { dtype, shape, bytes, is_passed: false };
+        }
+        let examples: Vec<usize> =
+            if self.has_like { vec![self.n] } else { table.kept().collect() };
+        Ok(self.assemble(&self.tree, &examples, &mut values))
+    }
+
+    fn assemble<'a>(
+        &'a self,
+        tree: &'a Tree<N>,
+        examples: &[usize],
+        values: &mut [Value<'a, N>],
+    ) -> Output<'a, N> {
+        match tree {
+            Tree::Container(places, items) => Output {
+                examples: examples.iter().filter_map(|&client| places[client].as_ref()).collect(),
+                value: Value::Container(
+                    items.iter().map(|(_, item)| self.assemble(item, examples, values)).collect(),
+                ),
+            },
+            &Tree::Array(index) => {
+                let node = |&client: &usize| Some(&self.arrays[index].places[client].as_ref()?.0);
+                let value = std::mem::replace(&mut values[index], Value::Other);
+                Output { examples: examples.iter().filter_map(node).collect(), value }
+            }
+            Tree::Other(node) => Output { examples: vec![node], value: Value::Other },
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! One client's values of one entry.
+
+use std::ops::Deref;
+
+use crate::dtype::{Dtype, Kind, Working};
+use crate::error::{Result, room_for};
+
+/// The values, and the dtype that their client gave them.
+pub(crate) struct Cell<B> {
+    pub(crate) dtype: Dtype,
+    values: Stored<B>,
+}
+
+enum Stored<B> {
+    Given(B),
+    /// Converted, with two floats for each complex value.
+    Single(Vec<f32>),
+    Double(Vec<f64>),
+}
+
+/// Why values cannot take a dtype.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Misfit {
+    Kind(Kind),
+    Overflow,
+}
+
+impl<B: Deref<Target = [u8]>> Cell<B> {
+    /// Narrow floats are widened at once, so that their bytes need not stay beside the result.
+    pub(crate) fn new(dtype: Dtype, bytes: B) -> Result<Self> {
+        let mut cell = Self { dtype, values: Stored::Given(bytes) };
+        if !dtype.is_whole() && dtype.part().size() < 4 {
+            cell.values = Stored::Single(cell.decode(1)?);
+        }
+        Ok(cell)
+    }
+
+    /// The values, or their parts, as they are stored now.
+    pub(crate) fn bytes(&self) -> (Dtype, &[u8]) {
+        match &self.values {
+            Stored::Given(bytes) => (self.dtype.part(), bytes),
+            Stored::Single(values) => (Dtype::F32, bytemuck::cast_slice(values)),
+            Stored::Double(values) => (Dtype::F64, bytemuck::cast_slice(values)),
+        }
+    }
+
+    /// NaN and infinities fit every float here: the rules find them without another pass.
+    pub(crate) fn misfit(&self, standard: Dtype) -> Option<Misfit> {
+        if standard.holds(self.dtype) {
+            return None;
+        }
+        let has_fraction =
+            || !self.dtype.is_whole() && self.blocks().flatten().any(|x| x.trunc() != x);
+        if self.dtype.parts() > standard.parts() || (standard.is_whole() && has_fraction()) {
+            return Some(Misfit::Kind(self.dtype.kind()));
+        }
+        let mut overflows = false;
+        if standard.is_whole() {
+            let ((stored, bytes), range) = (self.bytes(), standard.range());
+            stored.each_integer(bytes, |value| overflows |= !range.contains(&value));
+        } else {
+            let largest = standard.largest();
+            overflows = self.blocks().flatten().any(|x| x.abs() > largest && x.is_finite());
+        }
+        overflows.then_some(Misfit::Overflow)
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.dtype.is_whole() || self.blocks().flatten().all(f64::is_finite)
+    }
+
+    /// It stops at the first block that differs.
+    pub(crate) fn has_values_of(&self, other: &Self) -> bool {
+        self.blocks().eq(other.blocks())
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = Vec<f64>> {
+        let (stored, bytes) = self.bytes();
+        stored.blocks(bytes)
+    }
+
+    /// Stores the values as [`floats`](Self::floats) needs them, for an entry of this dtype.
+    pub(crate) fn convert<T: Working>(&mut self, standard: Dtype) -> Result<()> {
+        let ((stored, bytes), spread) = (self.bytes(), standard.parts() / self.dtype.parts());
+        if stored != T::DTYPE || spread > 1 || bytemuck::try_cast_slice::<u8, T>(bytes).is_err() {
+            self.values = match T::DTYPE {
+                Dtype::F32 => Stored::Single(self.decode(spread)?),
+                _ => Stored::Double(self.decode(spread)?),
+            };
+        }
+        Ok(())
+    }
+
+    pub(crate) fn floats<T: Working>(&self) -> &[T] {
+        bytemuck::cast_slice(self.bytes().1)
+    }
+
+    /// With a `spread` of 2, each value is followed by an imaginary part of zero.
+    fn decode<T: Working>(&self, spread: usize) -> Result<Vec<T>> {
+        let (stored, bytes) = self.bytes();
+        let mut values = room_for(bytes.len() / stored.size() * spread)?;
+        if spread > 1 {
+            values.extend(self.blocks().flatten().flat_map(|real| [T::narrow(real), T::zero()]));
+        } else {
+            stored.decode(bytes, &mut values);
+        }
+        Ok(values)
+    }
+}

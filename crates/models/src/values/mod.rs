@@ -1,0 +1,165 @@
+//! The values of the clients that have the standard structure.
+
+mod cell;
+mod standard;
+
+use std::ops::Deref;
+
+pub(crate) use cell::Cell;
+
+use crate::dtype::Dtype;
+use crate::error::{Error, Faults, Result, require_few};
+use crate::node::{Failure, Node, Origin, at, dotted};
+use crate::structure::{Array, Places, Structure};
+use crate::vote::commonest;
+use cell::Misfit;
+use standard::Standard;
+
+/// Every sound client's values, entry by entry.
+pub struct Values<B> {
+    pub(crate) n: usize,
+    pub(crate) f: usize,
+    /// In the order of [`Structure::arrays`].
+    pub(crate) entries: Vec<(Entry, Cells<B>)>,
+    /// How many entries are not numbers.
+    pub(crate) others: usize,
+    pub(crate) faults: Faults,
+}
+
+/// All that is settled about an entry of numbers.
+pub(crate) struct Entry {
+    /// The dotted path.
+    pub(crate) name: String,
+    /// The words that end a message about it.
+    pub(crate) at: String,
+    pub(crate) dtype: Dtype,
+    /// The number of values, counting a complex one twice.
+    pub(crate) width: usize,
+    /// An index into the policy's rules; None for integers, which take their median.
+    pub(crate) rule: Option<usize>,
+    pub(crate) origin: Origin,
+}
+
+/// Each client's values or why they do not fit, and then those of the base, if there is one.
+pub(crate) type Cells<B> = Places<std::result::Result<Cell<B>, String>>;
+
+type Read<B> = Places<std::result::Result<Cell<B>, Misfit>>;
+
+impl<B: Deref<Target = [u8]>> Values<B> {
+    /// Reads one client after another. With `relative`, the server's model is read too: the rules
+    /// will see the differences from it.
+    ///
+    /// # Errors
+    ///
+    /// If more than f clients are faulty, or memory runs out.
+    pub fn read<N: Node<Bytes = B>>(structure: &Structure<N>, relative: bool) -> Result<Self> {
+        let Structure { n, f, others, ref arrays, .. } = *structure;
+        let mut faults = structure.faults.clone();
+        let mut read: Vec<Read<B>> = arrays.iter().map(|_| Vec::new()).collect();
+        for client in 0..n + usize::from(relative && structure.has_like) {
+            let own = if faults.contains_key(&client) {
+                Ok(Vec::new())
+            } else {
+                read_client(arrays, client)?
+            };
+            let own = own.or_else(|cause| {
+                if client == n {
+                    return Err(Error::Like(cause));
+                }
+                faults.insert(client, cause);
+                require_few(&faults, f).map(|()| Vec::new())
+            })?;
+            let mut own = own.into_iter();
+            read.iter_mut().for_each(|cells| cells.push(own.next().flatten()));
+        }
+        let mut values = Self { n, f, entries: Vec::new(), others, faults };
+        for (array, cells) in arrays.iter().zip(read) {
+            values.settle(array, cells);
+        }
+        require_few(&values.faults, f)?;
+        Ok(values)
+    }
+
+    /// Whether the rules have to compute in f64, because an entry has that precision.
+    pub fn is_double(&self) -> bool {
+        self.entries
+            .iter()
+            .any(|(entry, _)| entry.rule.is_some() && entry.dtype.part() == Dtype::F64)
+    }
+
+    /// Gives an entry its dtype, and finds the clients whose values cannot take it.
+    fn settle<N: Node>(&mut self, array: &Array<N>, cells: Read<B>) {
+        let numbers = |client: usize| Some(&array.places.get(client)?.as_ref()?.1);
+        let sent =
+            |client: usize| Some((numbers(client)?.dtype, cells[client].as_ref()?.as_ref().ok()));
+        let like = numbers(self.n).map(|numbers| numbers.dtype);
+        let Standard { dtype, takes_median, misfits } =
+            standard::choose(&Vec::from_iter((0..self.n).map(sent)), self.f, like, array.count());
+        let origin = commonest((0..self.n).filter_map(numbers).map(|numbers| numbers.origin));
+        let entry = Entry {
+            name: dotted(&array.path),
+            at: at::<N>(&array.path),
+            dtype,
+            width: array.count() * dtype.parts(),
+            rule: (!takes_median).then_some(array.rule),
+            origin: origin.map_or(Origin::Typed, |vote| vote.0),
+        };
+        let describe = |misfit| match misfit {
+            Misfit::Kind(own) => {
+                format!("has {} instead of {}{}", own.word(), dtype.kind().word(), entry.at)
+            }
+            Misfit::Overflow => {
+                format!("holds a value that overflows {}{}", N::show_dtype(dtype), entry.at)
+            }
+        };
+        let judged = cells.into_iter().enumerate().map(|(client, cell)| {
+            Some(misfits.get(client).copied().flatten().map_or(cell?, Err).map_err(describe))
+        });
+        let cells: Cells<B> = judged.collect();
+        // A misfit in an entry for the rules may still be outvoted, if the entry is passed through.
+        for (client, cell) in cells[..self.n].iter().enumerate().filter(|_| takes_median) {
+            let cause = match cell {
+                Some(Err(cause)) => cause.clone(),
+                Some(Ok(cell)) if !cell.is_finite() => entry.not_finite(),
+                _ => continue,
+            };
+            self.faults.entry(client).or_insert(cause);
+        }
+        self.entries.push((entry, cells));
+    }
+}
+
+impl Entry {
+    pub(crate) fn not_finite(&self) -> String {
+        format!("holds a NaN or an infinity{}", self.at)
+    }
+}
+
+/// One client's cell of each entry, or what is wrong with the client.
+fn read_client<N: Node>(
+    arrays: &[Array<N>],
+    client: usize,
+) -> Result<std::result::Result<Read<N::Bytes>, String>> {
+    let mut cells = Vec::with_capacity(arrays.len());
+    for array in arrays {
+        let Some((node, numbers)) = &array.places[client] else {
+            cells.push(None);
+            continue;
+        };
+        let cause = match node.read() {
+            Ok(bytes) if Some(bytes.len()) == array.count().checked_mul(numbers.dtype.size()) => {
+                cells.push(Some(Ok(Cell::new(numbers.dtype, bytes)?)));
+                continue;
+            }
+            Err(Failure::Overflow) => {
+                cells.push(Some(Err(Misfit::Overflow)));
+                continue;
+            }
+            Ok(_) => "holds other data than it declares".into(),
+            Err(Failure::Client(cause)) => cause,
+            Err(Failure::Server(cause)) => return Err(Error::Server(cause)),
+        };
+        return Ok(Err(cause + &at::<N>(&array.path)));
+    }
+    Ok(Ok(cells))
+}

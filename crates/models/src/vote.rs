@@ -1,0 +1,56 @@
+//! Counting what the clients have in common.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::hash::Hash;
+
+/// The commonest item and its count; the first of them on a tie.
+pub(crate) fn commonest<T: Eq + Hash>(items: impl IntoIterator<Item = T>) -> Option<(T, usize)> {
+    let mut votes = HashMap::new();
+    for (index, item) in items.into_iter().enumerate() {
+        votes.entry(item).or_insert((0, Reverse(index))).0 += 1;
+    }
+    votes.into_iter().max_by_key(|(_, rank)| *rank).map(|(item, (count, _))| (item, count))
+}
+
+/// As [`commonest`], for items that can only be compared.
+pub(crate) fn commonest_by<T, E>(
+    items: impl IntoIterator<Item = T>,
+    mut equal: impl FnMut(&T, &T) -> Result<bool, E>,
+) -> Result<Option<(T, usize)>, E> {
+    let mut groups: Vec<(T, usize)> = Vec::new();
+    'items: for item in items {
+        for (first, count) in &mut groups {
+            if equal(first, &item)? {
+                *count += 1;
+                continue 'items;
+            }
+        }
+        groups.push((item, 1));
+    }
+    Ok(groups.into_iter().min_by_key(|(_, count)| Reverse(*count)))
+}
+
+/// The item that more than half of `items` equal, if there is one, and its count. It takes two
+/// comparisons an item (Boyer and Moore's method), which matters where items are whole tensors.
+pub(crate) fn majority<T: PartialEq + Copy>(items: &[T]) -> Option<(T, usize)> {
+    let (mut leader, mut lead) = (*items.first()?, 0);
+    for &item in items {
+        if lead == 0 {
+            (leader, lead) = (item, 1);
+        } else if item == leader {
+            lead += 1;
+        } else {
+            lead -= 1;
+        }
+    }
+    let count = items.iter().filter(|&&item| item == leader).count();
+    (2 * count > items.len()).then_some((leader, count))
+}
+
+/// The upper median, which a minority cannot move out of the others' range. Zero without values.
+pub(crate) fn median(values: impl IntoIterator<Item = usize>) -> usize {
+    let mut values: Vec<usize> = values.into_iter().collect();
+    values.sort_unstable();
+    values.get(values.len() / 2).copied().unwrap_or(0)
+}

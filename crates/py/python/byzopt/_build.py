@@ -1,0 +1,113 @@
+"""The result as an object of the kind that the clients sent.
+
+Classes, devices and byte orders are no part of the standard, and honest clients may differ in them.
+The result takes the commonest of each, if more than f clients have it, so that an honest one does.
+Otherwise it takes a plain default.
+"""
+
+from collections import Counter, OrderedDict
+from collections.abc import Hashable, Iterable, Mapping
+from statistics import median_low
+from typing import Any, TypeAlias, TypeVar
+
+from . import _entry, _keys
+from ._entry import Array
+from ._nodes import Node
+
+Numbers = tuple[Array, str, tuple[int, ...], bool]
+"""The values' bytes, the dtype, the shape, and whether it is just what most clients sent."""
+Tree: TypeAlias = tuple[list[Node], "list[Tree] | Numbers | None"]
+"""The nodes to take the form from; and the items, the numbers, or None for the first node's value."""
+
+Choice = TypeVar("Choice", bound=Hashable)
+
+_MOST_FACTS = 16
+
+
+def build(tree: Tree, f: int) -> Any:
+    """`f` of the nodes at each place may be hostile."""
+    nodes, content = tree
+    if content is None:
+        return nodes[0].value
+    if isinstance(content, tuple):
+        return _numbers(nodes, content, f)
+    if 2 * sum(isinstance(node.value, Mapping) for node in nodes) <= len(nodes):
+        items = {_keys.plain(item[0][0].key): build(item, f) for item in content}
+        # Skipped items leave gaps.
+        return _sequence(nodes, [items.get(at) for at in range(max(items, default=-1) + 1)], f)
+    mapping = {_key(item[0], f): build(item, f) for item in content}
+    metadata = _metadata(nodes, f)
+    if metadata is not None:
+        # `load_state_dict` learns each module's version from it.
+        mapping = OrderedDict(mapping)
+        vars(mapping)["_metadata"] = metadata
+    elif _shared((isinstance(node.value, OrderedDict) for node in nodes), f, False):
+        mapping = OrderedDict(mapping)
+    return mapping
+
+
+def _shared(choices: Iterable[Choice], f: int, default: Choice) -> Choice:
+    counts = Counter(choices)
+    commonest = max(counts, key=counts.__getitem__, default=default)
+    return commonest if counts[commonest] > f else default
+
+
+def _key(nodes: list[Node], f: int) -> Any:
+    kind = _shared((type(node.key) for node in nodes), f, object)
+    return next((node.key for node in nodes if type(node.key) is kind), _keys.plain(nodes[0].key))
+
+
+def _sequence(nodes: list[Node], items: list[Any], f: int) -> Any:
+    if not _shared((isinstance(node.value, tuple) for node in nodes), f, False):
+        return items
+    kind: Any = _shared((type(node.value) for node in nodes), f, tuple)
+    if hasattr(kind, "_make"):
+        return kind._make(items + [None] * (len(kind._fields) - len(items)))
+    return tuple(items)
+
+
+def _metadata(nodes: list[Node], f: int) -> dict[str, dict[str, Any]] | None:
+    found = [getattr(node.value, "_metadata", None) for node in nodes]
+    tables = [table for table in found if isinstance(table, dict)]
+    length = _shared(map(len, tables), f, -1)
+    shared = _shared((_frozen(table) for table in tables if len(table) == length), f, None)
+    return None if shared is None else OrderedDict((name, dict(facts)) for name, facts in shared)
+
+
+def _frozen(table: dict[Any, Any]) -> tuple[tuple[str, tuple[tuple[str, Any], ...]], ...] | None:
+    """None unless it has a few plain values for each module, as PyTorch's has."""
+    for name, facts in table.items():
+        if type(name) is not str or type(facts) is not dict or len(facts) > _MOST_FACTS:
+            return None
+        plain = (type(None), bool, int, float, str)
+        if not all(type(key) is str and type(value) in plain for key, value in facts.items()):
+            return None
+    return tuple((name, tuple(facts.items())) for name, facts in table.items())
+
+
+def _numbers(nodes: list[Node], numbers: Numbers, f: int) -> Any:
+    values, name, shape, is_passed = numbers
+    form = _shared((node.form for node in nodes), f, "array")
+    dtype = None if form == "tensor" else _entry.numpy_dtype(name)
+    alike = [node for node in nodes if node.form == form]
+    if dtype is None:
+        tensors = [node.value for node in nodes if node.form == "tensor"]
+        return _entry.to_tensor(values, name, shape).to(_device(tensors, f))
+    array = values.view(dtype).reshape(shape)
+    if form == "number":
+        return array.item()
+    if form == "numbers":
+        items = array.tolist()
+        if is_passed and _shared((set(map(type, node.value)) == {int} for node in alike), f, False):
+            items = [int(item) for item in items]
+        return _sequence(alike, items, f)
+    if _shared((not node.value.dtype.isnative for node in alike), f, False):
+        array = array.astype(dtype.newbyteorder())
+    return array[()] if form == "scalar" else array
+
+
+def _device(tensors: list[Any], f: int) -> str:
+    devices = [tensor.device for tensor in tensors]
+    kind = _shared((device.type for device in devices), f, "cpu")
+    indices = [one.index for one in devices if one.type == kind and one.index is not None]
+    return f"{kind}:{_shared(indices, f, median_low(indices))}" if indices else kind
