@@ -1,15 +1,19 @@
 //! The two halves of a solver, for a transport that Python provides. Requests and client states
 //! travel as MessagePack.
 
+mod handover;
+mod watched;
+
 use byzopt::Real;
 use byzopt_fed::{Client, Request};
 use numpy::{Element, PyArray1};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::watched::Achieved;
 use crate::arguments::{Object, count};
 use crate::errors::OrRaise;
 use crate::oracle::PyOracle;
@@ -28,49 +32,75 @@ fn decode<V: DeserializeOwned>(name: &str, bytes: &[u8]) -> PyResult<V> {
 }
 
 #[pyclass(module = "byzopt._native")]
-pub(crate) struct Server(Precision<byzopt_fed::Server<f32>, byzopt_fed::Server<f64>>);
+pub(crate) struct Server {
+    inner: Precision<byzopt_fed::Server<f32>, byzopt_fed::Server<f64>>,
+    achieved: Achieved,
+}
 
-fn build<T: Real + Element>(start: &Start, setup: &Setup) -> PyResult<byzopt_fed::Server<T>> {
-    byzopt_fed::Server::new(start.point()?, setup.rule()?, &setup.settings()?).or_raise()
+fn build<T: Real + Element>(
+    start: &Start,
+    setup: &Setup,
+    achieved: &Achieved,
+) -> PyResult<byzopt_fed::Server<T>> {
+    let rule = achieved.watch(setup.rule()?);
+    byzopt_fed::Server::new(start.point()?, rule, &setup.settings()?).or_raise()
 }
 
 #[pymethods]
 impl Server {
     #[new]
     fn new(start: Start, setup: Setup) -> PyResult<Self> {
-        Ok(Self(if start.is_single() {
-            Precision::Single(build(&start, &setup)?)
+        let achieved = Achieved::default();
+        let inner = if start.is_single() {
+            Precision::Single(build(&start, &setup, &achieved)?)
         } else {
-            Precision::Double(build(&start, &setup)?)
-        }))
+            Precision::Double(build(&start, &setup, &achieved)?)
+        };
+        Ok(Self { inner, achieved })
+    }
+
+    /// Goes on with the run of `earlier`, from this server's point and with its settings.
+    #[pyo3(signature = (earlier, *, same_rule))]
+    fn take_over(&mut self, earlier: &Self, same_rule: bool) -> PyResult<()> {
+        let earlier = either!(&earlier.inner, |server| encode(server.state()))?;
+        either!(&mut self.inner, |server| {
+            let state = handover::combine(&earlier, &encode(server.state())?, same_rule)?;
+            server.restore(decode("the server's state", &state)?).or_raise()
+        })
     }
 
     /// The number of finished rounds.
     #[getter]
     fn round(&self) -> u64 {
-        either!(&self.0, |server| server.round())
+        either!(&self.inner, |server| server.round())
     }
 
     /// The next broadcast, for these step sizes.
     fn request(&mut self, step: [f64; 3]) -> PyResult<Vec<u8>> {
-        either!(&mut self.0, |server| {
+        either!(&mut self.inner, |server| {
             server.set_step(xyz(step)).or_raise()?;
             encode(server.request())
         })
     }
 
-    /// Returns the positions of the replies that were dropped.
-    fn receive(&mut self, py: Python, replies: Vec<Object>) -> PyResult<Vec<usize>> {
-        either!(&mut self.0, |server| {
+    /// Returns the positions of the replies that were dropped, and the κ that was achieved. A run
+    /// that diverges raises `OverflowError`.
+    fn receive(&mut self, py: Python, replies: Vec<Object>) -> PyResult<(Vec<usize>, Option<f64>)> {
+        let dropped = either!(&mut self.inner, |server| {
             let arrays = replies.iter().map(prepared).collect::<PyResult<Vec<_>>>()?;
             let rows = arrays.iter().map(|array| array.as_slice());
             let rows = rows.collect::<Result<Vec<_>, _>>()?;
-            threads::run(py, usize::MAX, || server.receive(&rows))?.or_raise()
-        })
+            threads::run(py, usize::MAX, || server.receive(&rows))
+        });
+        let kappa = self.achieved.take_kappa();
+        match dropped? {
+            Err(byzopt_fed::Error::Diverged(cause)) => Err(PyOverflowError::new_err(cause)),
+            other => Ok((other.or_raise()?, kappa)),
+        }
     }
 
     fn learnt<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        either!(&self.0, |server| learnt(py, server))
+        either!(&self.inner, |server| learnt(py, server))
     }
 }
 

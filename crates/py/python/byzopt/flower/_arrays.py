@@ -1,9 +1,13 @@
-"""Decoding the arrays of a node that may be hostile."""
+"""Finding and decoding the arrays of a node that may be hostile.
+
+No work here grows with what a node sends: not with its records, its keys or their lengths.
+"""
 
 import io
 import math
 from functools import lru_cache
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 from flwr.app import Array as FlowerArray
@@ -13,17 +17,37 @@ from numpy.lib import format as npy
 from .._entry import Array
 from .._faults import MalformedError, quote
 
+Record = TypeVar("Record")
+
+_MAX_RECORDS = 1024
 _MAX_HEADER = 4096
+# Without its padding. This holds NumPy's greatest number of axes, and parsing a header is slow.
+_MAX_HEADER_TEXT = 320
 
 
-def arrays_of(content: RecordDict, key: str) -> dict[str, Array]:
-    """The arrays of the record under `key`, or else of the only one."""
-    records = content.array_records
-    if key in records:
-        return decode_record(records[key])
+def records_of(content: RecordDict, kind: type[Record]) -> list[Record]:
+    """The records of this kind among the first ones. `RecordDict.array_records` copies them all."""
+    return [one for one in islice(content.values(), _MAX_RECORDS) if isinstance(one, kind)]
+
+
+def array_record(content: RecordDict, key: str) -> ArrayRecord:
+    """The record under `key`, or else the only one."""
+    named = content.get(key)
+    if isinstance(named, ArrayRecord):
+        return named
+    if len(content) > _MAX_RECORDS:
+        raise MalformedError(f"has {len(content)} records, and no array record named {key!r}")
+    records = records_of(content, ArrayRecord)
     if len(records) != 1:
         raise MalformedError(f"has {len(records)} array records, and none is named {key!r}")
-    return decode_record(next(iter(records.values())))
+    return records[0]
+
+
+def quote_ends(text: str | None, limit: int = 120) -> str:
+    """As `quote`, without reading the middle of a long text."""
+    if text is not None and len(text) > 2 * limit:
+        text = text[:limit] + text[-limit:]
+    return quote(text, limit)
 
 
 def decode_record(record: ArrayRecord) -> dict[str, Array]:
@@ -33,7 +57,7 @@ def decode_record(record: ArrayRecord) -> dict[str, Array]:
             arrays[name] = decode(array)
         except Exception as cause:  # noqa: BLE001
             raise MalformedError(
-                f"has the unreadable array {quote(name)}: {quote(cause)}"
+                f"has the unreadable array {quote_ends(name)}: {quote(cause)}"
             ) from None
     return arrays
 
@@ -45,7 +69,7 @@ def decode(array: FlowerArray) -> Array:
     data = array.data
     start = 10 if data[6:7] == b"\x01" else 12
     end = start + int.from_bytes(data[8:start], "little")
-    if end > _MAX_HEADER:
+    if end > _MAX_HEADER or len(data[start:end].rstrip()) > _MAX_HEADER_TEXT:
         raise ValueError("it has no valid .npy header")
     shape, fortran, dtype = _header(data[:end])
     if dtype.kind not in "fiub":

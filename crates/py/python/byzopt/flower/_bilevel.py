@@ -2,20 +2,27 @@
 
 import math
 import secrets
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from flwr.app import ArrayRecord, ConfigRecord, RecordDict
+from flwr.app import ArrayRecord, ConfigRecord, Message, RecordDict
 
 from .. import _native
 from .._entry import Array
 from .._faults import NOT_FINITE, MalformedError, TooManyFaultyError, quote
 from .._settings import Settings, Step, Triple
 from .._variable import starting_point, variable
-from ._arrays import arrays_of, encode_record
-from ._strategy import TolerantStrategy
+from ._arrays import array_record, decode_record, encode_record
+from ._strategy import Outcome, TolerantStrategy
+
+Point = tuple[Array, Array, Array]
 
 REQUEST, MESSAGE, SENDER = "byzopt.request", "byzopt.message", "byzopt.sender"
+RUN = "byzopt.run"
+
+# A message has at most the values of x, y and z, and in ADBO one more for each cut.
+_MAX_CUTS = 1 << 16
 
 
 def pack(x: Any, y: Any) -> ArrayRecord:
@@ -35,7 +42,7 @@ def unpack(arrays: ArrayRecord, x: Any, y: Any) -> tuple[Any, Any]:
     return restored[0], restored[1]
 
 
-def _point(arrays: ArrayRecord) -> tuple[Array, Array, Array]:
+def _point(arrays: ArrayRecord) -> Point:
     if not {"x", "y"} <= set(arrays):
         raise ValueError("the arrays must hold x and y; make them with byzopt.flower.pack(x, y)")
     x, y, z = starting_point(arrays["x"].numpy(), arrays["y"].numpy())
@@ -67,60 +74,140 @@ class BilevelStrategy(TolerantStrategy):
     ) -> None:
         super().__init__(rule, f, **{"fraction_evaluate": 0.0, **options})
         rule_seed = secrets.randbits(64) if rule_seed is None else rule_seed
-        self._settings = Settings(solver, rule, f, step, momentum, radius, batch, seed, rule_seed)
+        self._settings = Settings(
+            solver, self.rule, f, step, momentum, radius, batch, seed, rule_seed
+        )
         # A server on a stand-in point refuses bad settings here, not in the first round.
-        self._begin(pack(0.0, 0.0))
+        self._begin(_point(pack(0.0, 0.0)))
+        self._returned: ArrayRecord | None = None
+        self._last_round: float = math.inf
 
-    def _begin(self, arrays: ArrayRecord) -> None:
+    def _begin(self, point: Point) -> None:
+        """Starts a run. The nodes tell it from other runs by its random name."""
+        self._settings = replace(self._settings, rule=_native.rule_name(self.rule), f=self.f)
+        settings = self._settings.for_native()
+        self._server, self._point = _native.Server(point, settings), point
+        self._run_name = np.frombuffer(secrets.token_bytes(16), np.uint8)
+        self._has_stepped, self._largest_step = False, np.zeros(3)
+        self._step: list[float] = settings["step"]
+
+    def _go_on(self, point: Point) -> None:
+        """Continues the run from this point, with the current rule and f."""
+        settings = replace(self._settings, rule=_native.rule_name(self.rule), f=self.f)
+        changed = (settings.rule, settings.f) != (self._settings.rule, self._settings.f)
+        if changed or not _is_same(point, self._point):
+            server = _native.Server(point, {**settings.for_native(), "step": self._step})
+            server.take_over(self._server, same_rule=settings.rule == self._settings.rule)
+            self._server, self._settings, self._point = server, settings, point
+
+    def _broadcast(self, number: int, arrays: ArrayRecord) -> ArrayRecord:
         point = _point(arrays)
-        self._server = _native.Server(point, self._settings.for_native())
-        self._arrays, self._dtype = arrays, point[0].dtype
+        # Within a run the numbers rise, and a subclass may copy or change the arrays between rounds.
+        # When they start again, only the very arrays that were returned last continue the run.
+        is_resumed = arrays is self._returned and _is_same(point, self._point)
+        if is_resumed or (number > self._last_round and _is_alike(point, self._point)):
+            self._go_on(point)
+        else:
+            self._begin(point)
+        self._last_round, self._returned = number, arrays
+        self._step = self._settings.step_in(self._server.round)
+        self._largest_step = np.maximum(self._largest_step, self._step)
+        request = np.frombuffer(self._server.request(self._step), np.uint8)
+        return encode_record({REQUEST: request, RUN: self._run_name})
 
-    def _broadcast(self, arrays: ArrayRecord) -> ArrayRecord:
-        if arrays is not self._arrays:
-            self._begin(arrays)
-        request = self._server.request(self._settings.step_in(self._server.round))
-        return encode_record({REQUEST: np.frombuffer(request, np.uint8)})
+    def _adopt(self, number: int, arrays: ArrayRecord, messages: list[Message]) -> None:
+        request = self._broadcast(number, arrays)
+        for message in messages:
+            message.content[REQUEST] = request
 
     def _order(self, contents: dict[int, RecordDict]) -> list[int]:
         """Node ids change from run to run, so rows go by the nodes' own indices. A node that lies
         about its index gains a tie-break, which no guarantee depends on."""
 
         def index(node: int) -> float:
-            stated = contents[node].config_records.get(SENDER, ConfigRecord()).get("index")
+            sender = contents[node].get(SENDER)
+            stated = sender.get("index") if isinstance(sender, ConfigRecord) else None
             return stated if isinstance(stated, int) else math.inf
 
         return sorted(contents, key=index)
 
-    def _update(self, contents: list[RecordDict]) -> tuple[ArrayRecord, dict[int, str]]:
+    def _update(self, contents: list[RecordDict]) -> Outcome:
+        self._go_on(self._point)
         rows, malformed = [], {}
         for position, content in enumerate(contents):
             try:
                 rows.append(self._read(content))
             except MalformedError as cause:
                 malformed[position] = str(cause)
-                rows.append(np.empty(0, self._dtype))
+                rows.append(np.empty(0, self._point[0].dtype))
+        overflowed = [position for position, row in enumerate(rows) if not np.isfinite(row).all()]
 
         def explain(faulty: list[int]) -> dict[int, str]:
-            return {row: malformed.get(row) or _fault(rows[row]) for row in faulty}
+            reasons = malformed | dict.fromkeys(overflowed, NOT_FINITE)
+            return {at: reasons.get(at, _wrong_length(rows[at])) for at in faulty}
 
+        if overflowed and self._has_stepped and (sign := self._sign_of_divergence(rows)):
+            return self._diverged(sign, malformed)
         try:
-            dropped = self._server.receive(rows)
-        except _native.Faulty as faulty:
-            raise TooManyFaultyError(explain(faulty.args[0]), self.f) from None
+            dropped, kappa = self._server.receive(rows)
+        except OverflowError as cause:
+            return self._diverged(str(cause), malformed)
+        except _native.Faulty as error:
+            faulty = explain(error.args[0])
+            certain = {at: reason for at, reason in faulty.items() if at not in overflowed}
+            if len(certain) > self.f or not self._step_matters():
+                raise TooManyFaultyError(faulty, self.f) from None
+            counts = f"{len(overflowed)} of {len(rows)} replies"
+            return self._diverged(f"the values overflowed in {counts}", certain)
         learnt = self._server.learnt()
-        self._arrays = encode_record({name: learnt[name] for name in "xyz"})
-        return self._arrays, explain(dropped)
+        self._point, self._has_stepped = (learnt["x"], learnt["y"], learnt["z"]), True
+        self._returned = encode_record(dict(zip("xyz", self._point, strict=True)))
+        return Outcome(self._returned, explain(dropped), kappa)
 
     def _read(self, content: RecordDict) -> Array:
-        row = arrays_of(content, MESSAGE).get(MESSAGE)
-        if row is None:
+        array = array_record(content, MESSAGE).get(MESSAGE)
+        if array is None:
             raise MalformedError("did not answer with bilevel_reply")
+        row = decode_record(ArrayRecord({MESSAGE: array}))[MESSAGE]
         if row.ndim != 1 or row.dtype.kind != "f":
             raise MalformedError(f"has {row.dtype} of shape {quote(row.shape)}, not a float vector")
+        if row.size > sum(values.size for values in self._point) + _MAX_CUTS:
+            raise MalformedError(_wrong_length(row))
         with np.errstate(all="ignore"):
-            return np.require(row, self._dtype, ["C", "A"])
+            return np.require(row, self._point[0].dtype, ["C", "A"])
+
+    def _sign_of_divergence(self, rows: list[Array]) -> str | None:
+        """Values whose squares overflow, which is where `solve` gives up too. So far out, one honest
+        node overflows before the others, and must not be dropped for it."""
+        limit = math.sqrt(np.finfo(self._point[0].dtype).max)
+
+        def is_beyond(values: Array) -> bool:
+            return not abs(values).max(initial=0) <= limit
+
+        for name, values in zip("xyz", self._point, strict=True):
+            if is_beyond(values):
+                return f"{name} grew past {limit:.0e}"
+        beyond = sum(map(is_beyond, rows))
+        return f"{beyond} of {len(rows)} replies grew past {limit:.0e}" if beyond > self.f else None
+
+    def _step_matters(self) -> bool:
+        """Whether a step has moved the point, or the request has the nodes take local steps."""
+        request = self._server.request
+        return self._has_stepped or request([0.0, 0.0, 0.0]) != request(self._step)
+
+    def _diverged(self, sign: str, faulty: dict[int, str]) -> Outcome:
+        x, y, z = self._largest_step
+        advice = f"lower the step, which was up to {x:g} for x, {y:g} for y and {z:g} for z"
+        return Outcome(None, faulty, skipped=f"the run diverged: {sign}; {advice}")
 
 
-def _fault(row: Array) -> str:
-    return f"has the wrong length, {row.size}" if np.isfinite(row).all() else NOT_FINITE
+def _is_alike(first: Point, second: Point) -> bool:
+    return all((a.size, a.dtype) == (b.size, b.dtype) for a, b in zip(first, second, strict=True))
+
+
+def _is_same(first: Point, second: Point) -> bool:
+    return _is_alike(first, second) and all(map(np.array_equal, first, second))
+
+
+def _wrong_length(row: Array) -> str:
+    return f"has the wrong length, {row.size}"

@@ -1,6 +1,7 @@
 """The client's half of a bilevel solver."""
 
 import hashlib
+from typing import cast
 
 import numpy as np
 from flwr.app import ArrayRecord, ConfigRecord, Context, Message, MetricRecord, RecordDict
@@ -8,15 +9,18 @@ from flwr.app import ArrayRecord, ConfigRecord, Context, Message, MetricRecord, 
 from .. import _native
 from .._problem import Problem, begin
 from ._arrays import decode, encode_record
-from ._bilevel import MESSAGE, REQUEST, SENDER
+from ._bilevel import MESSAGE, REQUEST, RUN, SENDER
 
 _STATE = "byzopt.state"
+# Strategies may take turns on the same nodes. Each state is a few times the size of the model.
+_RUNS_KEPT = 4
 
 
 def bilevel_reply(
     message: Message, context: Context, problem: Problem, *, index: int | None = None
 ) -> Message:
-    """Answers a `BilevelStrategy`. Momentum and PAGE state are kept in `context.state`.
+    """Answers a `BilevelStrategy`. Momentum and PAGE state are kept in `context.state`, apart
+    for each run.
 
     Args:
         problem: With this node as its only client. Its x and y give the shapes; the server's
@@ -35,7 +39,8 @@ def bilevel_reply(
     request = decode(records[0][REQUEST]).tobytes()
     digest = np.frombuffer(hashlib.sha256(request).digest(), np.uint8)
 
-    kept = context.state.array_records.get(_STATE, ArrayRecord())
+    run = decode(records[0][RUN]).tobytes().hex() if RUN in records[0] else ""
+    kept = context.state.array_records.get(f"{_STATE}.{run}", ArrayRecord())
     state = {name: decode(array) for name, array in kept.items()}
     # After a skipped round the same request comes again, and must not enter the momentum twice.
     if not (state and np.array_equal(state["digest"], digest)):
@@ -51,5 +56,15 @@ def bilevel_reply(
     content["metrics"] = MetricRecord(metrics)
     reply = Message(content, reply_to=message)
     # Last, since Flower keeps what was written before an exception.
-    context.state[_STATE] = encode_record(state)
+    _keep(context.state, run, encode_record(state))
     return reply
+
+
+def _keep(states: RecordDict, run: str, state: ArrayRecord) -> None:
+    """Stores the state of this run, and drops those of the runs that were served longest ago."""
+    index = states.config_records.get(_STATE, ConfigRecord({"runs": []}))
+    runs = [*(other for other in cast(list[str], index["runs"]) if other != run), run]
+    for old in runs[:-_RUNS_KEPT]:
+        states.pop(f"{_STATE}.{old}", None)
+    states[f"{_STATE}.{run}"] = state
+    states[_STATE] = ConfigRecord({"runs": runs[-_RUNS_KEPT:]})

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from flwr.app import Message, RecordDict
 
-from .._faults import quote
+from ._arrays import quote_ends
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Round:
     skipped: str | None = None
     """Why the model stayed as it was, if it did."""
     kappa: float | None = None
-    """The rule's κ for the replies that were used, if its guarantee is "at-most"."""
+    """The κ that this round's aggregation achieved, if its guarantee is "at-most"."""
 
 
 def sort_replies(
@@ -43,8 +43,8 @@ def sort_replies(
         if node is None or node in contents:
             continue
         if reply.has_error():
-            missing[node] = f"failed: {quote(reply.error.reason, 400)}"
-        else:
+            missing[node] = f"failed: {quote_ends(reply.error.reason, 400)}"
+        elif reply.has_content():
             contents[node] = reply.content
             missing.pop(node, None)
     return dict(sorted(contents.items())), dict(sorted(missing.items()))

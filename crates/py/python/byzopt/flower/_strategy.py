@@ -1,80 +1,88 @@
 """What both strategies do around their update: sampling, faults, logs and metrics."""
 
 import logging
+import math
 import random
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from numbers import Integral
+from typing import Any, NamedTuple, cast
 
 from flwr.app import ArrayRecord, ConfigRecord, Message, MessageType, MetricRecord, RecordDict
 from flwr.serverapp import Grid
 from flwr.serverapp.strategy import Result, Strategy
 
 from .. import _native
-from .._checks import kappa
 from .._faults import TooManyFaultyError, name, quote
+from ._grid import DeadlineGrid
+from ._hooks import noting_evaluation, noting_training
 from ._metrics import median_metrics
+from ._options import MetricsFunction, Options
 from ._replies import Round, sort_replies
-
-MetricsFunction = Callable[[list[RecordDict], str], MetricRecord]
 
 # Flower shows this logger's lines, and streams them to `flwr run`.
 _log = logging.getLogger("flwr")
-_MAX_NODES = 1 << 14
 
 
-class TolerantStrategy(Strategy):
+class Outcome(NamedTuple):
+    """What came of one round's replies."""
+
+    arrays: ArrayRecord | None
+    """The next model, unless the round is skipped."""
+    faulty: dict[int, str]
+    """The certainly faulty replies, by position."""
+    kappa: float | None = None
+    skipped: str | None = None
+
+
+class TolerantStrategy(Options, Strategy):
     """A strategy that goes on without the nodes that fail, and skips a round it cannot trust."""
 
-    def __init__(
-        self,
-        rule: str,
-        f: int,
-        *,
-        fraction_train: float = 1.0,
-        fraction_evaluate: float = 1.0,
-        min_train_nodes: int = 2,
-        min_evaluate_nodes: int = 2,
-        min_available_nodes: int = 2,
-        weighted_by_key: str = "num-examples",
-        arrayrecord_key: str = "arrays",
-        configrecord_key: str = "config",
-        train_metrics_aggr_fn: MetricsFunction | None = None,
-        evaluate_metrics_aggr_fn: MetricsFunction | None = None,
-        connect_timeout: float = 60.0,
-        trusted_node: int | None = None,
-    ) -> None:
-        self.rule, self.f = _native.rule_name(rule), f
-        if not (0 <= fraction_train <= 1 and 0 <= fraction_evaluate <= 1):
-            fractions = f"{fraction_train} and {fraction_evaluate}"
-            raise ValueError(f"the fractions of nodes must be from 0 to 1, not {fractions}")
-        if not connect_timeout >= 0:
-            raise ValueError(f"connect_timeout must be at least 0, not {connect_timeout}")
-        if "monna" in self.rule and (trusted_node is None or "pivot" in self.rule):
-            raise ValueError("nodes have no fixed row: give monna its pivot as trusted_node=ID")
-        self.fraction_train, self.fraction_evaluate = fraction_train, fraction_evaluate
-        self.min_train_nodes = max(min_train_nodes, _least_nodes(self.rule, f))
-        self.min_evaluate_nodes = max(min_evaluate_nodes, 2 * f + 1)
-        self.min_available_nodes = min_available_nodes
-        self.weighted_by_key = weighted_by_key
-        self.arrayrecord_key, self.configrecord_key = arrayrecord_key, configrecord_key
-        self.train_metrics_aggr_fn = train_metrics_aggr_fn or median_metrics
-        self.evaluate_metrics_aggr_fn = evaluate_metrics_aggr_fn or median_metrics
-        self.connect_timeout, self.trusted_node = connect_timeout, trusted_node
+    _configured: int | None = None
+    """The round whose messages this strategy knows."""
+    _announced: tuple[str, int] | None = None
+    """The rule and f that the user was last aware of."""
+
+    def __init__(self, rule: str, f: int, **options: Any) -> None:
+        super().__init__(rule, f, **options)
         self.history: list[Round] = []
         """What happened in each round of training."""
+        self._announced = self.rule, self.f
         self._sent: list[Message] = []
-        self._timeout = connect_timeout
+        self._timeout = math.inf
         self._too_few: str | None = None
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        aggregating = _owner(cls, "aggregate_train")
+        if aggregating.__module__.startswith("flwr."):
+            source = f"takes aggregate_train from Flower's {aggregating.__name__}"
+            raise TypeError(f"{cls.__name__} {source}, and so would never run the rule")
+        notes = {"configure_train": noting_training, "configure_evaluate": noting_evaluation}
+        for method, noting in notes.items():
+            # The override may come from a mixin, which is no subclass of this class.
+            owner = _owner(cls, method)
+            if owner is cls or not issubclass(owner, TolerantStrategy):
+                setattr(cls, method, noting(getattr(cls, method)))
+
     @abstractmethod
-    def _broadcast(self, arrays: ArrayRecord) -> ArrayRecord:
+    def _broadcast(self, number: int, arrays: ArrayRecord) -> ArrayRecord:
         """What the nodes are sent to train on."""
 
     @abstractmethod
-    def _update(self, contents: list[RecordDict]) -> tuple[ArrayRecord, dict[int, str]]:
-        """The next model, and the faulty replies by position. A `ValueError` skips the round."""
+    def _adopt(self, number: int, arrays: ArrayRecord, messages: list[Message]) -> None:
+        """Takes the place of `_broadcast` when a subclass has built the messages."""
+
+    @abstractmethod
+    def _update(self, contents: list[RecordDict]) -> Outcome:
+        """Aggregates the replies. A `ValueError` skips the round."""
+
+    def _forget_round(self) -> None:
+        self._configured, self._sent, self._too_few = None, [], None
+
+    def _open_round(self, number: int) -> None:
+        self._check_options()
+        self._configured = number
 
     def _order(self, contents: dict[int, RecordDict]) -> list[int]:
         return list(contents)
@@ -90,7 +98,8 @@ class TolerantStrategy(Strategy):
         evaluate_fn: Callable[[int, ArrayRecord], MetricRecord | None] | None = None,
     ) -> Result:
         """As `Strategy.start`. One silent node holds up each round for `timeout` seconds."""
-        self._timeout = self.connect_timeout if timeout is None else timeout
+        self._timeout = math.inf if timeout is None else timeout
+        grid = cast(Grid, DeadlineGrid(grid))
         result = super().start(
             grid, initial_arrays, num_rounds, timeout, train_config, evaluate_config, evaluate_fn
         )
@@ -104,10 +113,11 @@ class TolerantStrategy(Strategy):
     def configure_train(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
-        self._sent, self._too_few = [], None
+        self._forget_round()
         if self.fraction_train == 0:
             return []
-        broadcast, needed = self._broadcast(arrays), self.min_train_nodes
+        self._open_round(server_round)
+        broadcast, needed = self._broadcast(server_round, arrays), self.min_train_nodes
         nodes = self._connected(grid, max(needed, self.min_available_nodes))
         if len(nodes) < needed:
             self._too_few = f"{len(nodes)} nodes are connected, and {needed} are needed"
@@ -120,18 +130,23 @@ class TolerantStrategy(Strategy):
     ) -> tuple[ArrayRecord | None, MetricRecord | None]:
         if self.fraction_train == 0:
             return None, None
+        if server_round != self._configured:
+            self._forget_round()
+        self._check_options()
+        self._announce(server_round)
         contents, missing = sort_replies(self._sent, replies)
         nodes = sorted(self._order(contents), key=lambda node: node != self.trusted_node)
-        report, arrays = Round(server_round, missing=list(missing)), None
+        report = Round(server_round, missing=list(missing))
         self.history.append(report)
         try:
             self._require_enough(nodes)
-            arrays, faulty = self._update([contents[node] for node in nodes])
+            outcome = self._update([contents[node] for node in nodes])
         except TooManyFaultyError as cause:
-            faulty = cause.reasons
-            report.skipped = f"{len(faulty)} replies are faulty, but f is {self.f}"
+            too_many = f"{len(cause.reasons)} replies are faulty, but f is {cause.f}"
+            outcome = Outcome(None, cause.reasons, skipped=too_many)
         except ValueError as cause:
-            faulty, report.skipped = {}, str(cause)
+            outcome = Outcome(None, {}, skipped=str(cause))
+        arrays, faulty, report.kappa, report.skipped = outcome
         dropped = {nodes[row]: reason for row, reason in faulty.items()}
         report.dropped, report.reasons = list(dropped), dropped | missing
         self._sent, self._too_few = [], None
@@ -142,8 +157,6 @@ class TolerantStrategy(Strategy):
             _log.warning(message, server_round, report.skipped)
             return None, None
         report.used = [node for node in nodes if node not in dropped]
-        stated = kappa(self.rule, len(report.used), self.f - len(faulty))
-        report.kappa = stated.kappa if stated.guarantee == "at-most" else None
         return arrays, self._metrics(self.train_metrics_aggr_fn, [contents[n] for n in report.used])
 
     def configure_evaluate(
@@ -170,6 +183,13 @@ class TolerantStrategy(Strategy):
             _log.warning(message, server_round, len(contents), self.f)
             return None
         return self._metrics(self.evaluate_metrics_aggr_fn, list(contents.values()))
+
+    def _announce(self, number: int) -> None:
+        """A replaced aggregator brings its own rule and f, which must not go unnoticed."""
+        before, self._announced = self._announced, (self.rule, self.f)
+        if before is not None and before != self._announced:
+            message = "From round %d on the rule is %s with f=%d, in place of %s with f=%d"
+            _log.warning(message, number, *self._announced, *before)
 
     def _require_enough(self, nodes: list[int]) -> None:
         if self._too_few:
@@ -205,29 +225,21 @@ class TolerantStrategy(Strategy):
         self._sent = [Message(content, dst_node_id=node, message_type=kind) for node in nodes]
         return list(self._sent)
 
-    def _metrics(self, combine: MetricsFunction, contents: list[RecordDict]) -> MetricRecord | None:
+    def _metrics(
+        self, combine: MetricsFunction | None, contents: list[RecordDict]
+    ) -> MetricRecord | None:
         try:
-            return combine(contents, self.weighted_by_key) or None
+            return (combine or median_metrics)(contents, self.weighted_by_key) or None
         except Exception as cause:  # noqa: BLE001
             # A user's function meets whatever a hostile node reports, which must not end the run.
             _log.warning("The metrics of this round are left out: %s", quote(cause))
             return None
 
 
+def _owner(cls: type, method: str) -> type:
+    return next(base for base in cls.__mro__ if method in vars(base))
+
+
 def _name_nodes(number: int, what: str, reasons: dict[int, str]) -> None:
     if reasons:
         _log.warning("Round %d, %s: %s", number, what, name(reasons, "node"))
-
-
-def _least_nodes(rule: str, f: int) -> int:
-    if not isinstance(f, Integral):
-        raise TypeError(f"f must be an integer, not {f!r}")
-    least = max(2 * f + 1, 1)
-    for n in range(least, _MAX_NODES):
-        try:
-            _native.guarantee(rule, n, f)
-        except ValueError:
-            continue
-        return n
-    _native.guarantee(rule, least, f)
-    return least
