@@ -19,7 +19,9 @@ impl Lock {
     /// Creates and locks `folder`, and clears it of what a killed process was writing.
     pub fn take(folder: &Path) -> Result<Self> {
         let refusal = |cause: String| Error::new(cause).in_file(folder);
-        let open = |()| File::options().create(true).append(true).open(folder.join(NAME));
+        // Windows cannot lock a file that is open only for appending.
+        let open =
+            |()| File::options().create(true).write(true).truncate(false).open(folder.join(NAME));
         let file = fs::create_dir_all(folder)
             .and_then(open)
             .map_err(|cause| refusal(format!("cannot write to this folder: {cause}")))?;

@@ -56,11 +56,16 @@ pub fn refuse_overwriting(input: &Path, output: &Path) -> Result<()> {
 fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut resolved = PathBuf::new();
     for part in path::absolute(path)?.components() {
-        if part == Component::ParentDir {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-            resolved = fs::canonicalize(&resolved).unwrap_or(resolved);
+        match part {
+            Component::ParentDir => {
+                resolved.pop();
+            }
+            // On Windows a bare `S:` means that drive's current folder, so it waits for its root.
+            Component::Prefix(_) => resolved.push(part),
+            _ => {
+                resolved.push(part);
+                resolved = fs::canonicalize(&resolved).unwrap_or(resolved);
+            }
         }
     }
     Ok(resolved)
