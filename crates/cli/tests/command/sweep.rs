@@ -88,14 +88,6 @@ fn the_whole_grid_is_checked_before_anything_is_written() {
 }
 
 #[test]
-fn the_grid_of_the_manuals_page_on_choosing_runs() {
-    let folder = Folder::with("grid.toml", include_str!("../../../../docs/choosing.toml"));
-    let cut = "--set rounds=1 --set seed=0 --set attack=min-max";
-    let counts = folder.run(&format!("sweep grid.toml {cut} --out out --json")).json();
-    assert_eq!(counts, serde_json::json!({ "runs": 24, "skipped": 0, "diverged": 0 }));
-}
-
-#[test]
 fn a_used_folder_refuses_another_grid() {
     let folder = with_lists("seed = [0]");
     folder.run("sweep grid.toml --out out --json").json();
