@@ -32,6 +32,12 @@ def test_a_second_strategy_finds_the_nodes_as_new(solver):
     assert start(used, 14, solver=solver)[1].arrays == expected.arrays
 
 
+def test_a_small_step_after_a_wild_run_gives_the_result_of_solve():
+    grid = LocalGrid([train] * 3)
+    start(grid, 10, step=20)
+    assert_simulated(start(grid, 10, step=0.1)[1], 3, 10, step=0.1)
+
+
 def test_a_restart_of_one_strategy_finds_the_nodes_as_new():
     grid = LocalGrid([train] * 3)
     strategy, _ = start(grid, 3)
