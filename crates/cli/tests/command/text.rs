@@ -1,5 +1,7 @@
 //! Text files that have one reading.
 
+mod odd_rows;
+
 use serde_json::json;
 
 use crate::harness::{Folder, Run, mean_of};

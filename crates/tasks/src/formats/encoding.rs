@@ -1,5 +1,6 @@
 //! From bytes to text whose lines end in `\n`.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
@@ -25,7 +26,11 @@ impl fmt::Display for Undecodable {
 
 pub fn decode(bytes: &[u8], notes: &mut Vec<String>) -> Result<String, Undecodable> {
     let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
-    let (text, damaged) = encoding.decode_without_bom_handling(&bytes[mark_length..]);
+    let lines = bytes.split_inclusive(|byte| b"\r\n".contains(byte));
+    let (text, damaged) = match encoding == WINDOWS_1252 {
+        true => (Cow::Owned(lines.map(line).collect()), false),
+        false => encoding.decode_without_bom_handling(&bytes[mark_length..]),
+    };
     if text.contains('\0') {
         return Err(Undecodable::Binary);
     }
@@ -42,6 +47,12 @@ pub fn decode(bytes: &[u8], notes: &mut Vec<String>) -> Result<String, Undecodab
     // Python's csv module can double the `\r` on Windows. Joined files keep their marks inside.
     let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n");
     Ok(text.replace('\r', "\n").replace('\u{feff}', ""))
+}
+
+/// Each line is judged alone, so that one stray byte does not garble the UTF-8 of the others.
+fn line(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes)
+        .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
 }
 
 fn guess(bytes: &[u8]) -> &'static Encoding {

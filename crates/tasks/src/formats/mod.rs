@@ -5,8 +5,10 @@
 #![allow(missing_docs)]
 
 pub mod cell;
+pub mod decimal;
 pub mod encoding;
 pub mod foreign;
+pub mod libsvm;
 pub mod lines;
 pub mod notation;
 pub mod npy;

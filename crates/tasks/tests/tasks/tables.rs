@@ -140,6 +140,50 @@ fn a_fault_is_named_with_its_place() {
 }
 
 #[test]
+fn libsvm_is_refused_in_each_of_its_forms() {
+    let rows = |form: &str| each_row(|row, _| form.replace('L', &(row % 2).to_string()));
+    let plain = rows("L 1:0.5 2:1 3:L");
+    for text in [
+        rows("L qid:1 1:0.5 2:1 3:L"),
+        format!("# Written by dump_svmlight_file\n#\n{plain}"),
+        format!("\n\n{plain}"),
+        format!("1\n{plain}"),
+        format!("10 3 2\n{plain}"),
+        rows("L qid:1 1:0.5 2:1 3:L #docid = 7, inc = 1"),
+        rows("L,2 1:0.5 2:1 3:L"),
+        rows("+1\t1:5e-1\t2:1\t3:L"),
+        rows("L 0:1:0.5 1:2:1 1:3:L"),
+    ] {
+        assert_refused(table(text, &DataOptions::default()), &["LIBSVM", "save the table as CSV"]);
+    }
+}
+
+#[test]
+fn times_of_day_are_not_taken_for_libsvm() {
+    let expected = fingerprint(&read(ROWS));
+    let header = "length,mass,label,seen\n".to_owned();
+    let timed = header + &each_row(|row, line| format!("{line},2024-05-01 12:3{row}"));
+    for text in [timed.clone(), timed.replace("2024-05-01 ", "").replace(',', " ")] {
+        assert_eq!(fingerprint(&read(&text)), expected, "{text}");
+    }
+}
+
+#[test]
+fn one_odd_row_does_not_decide_how_the_others_are_read() {
+    let rows = each_row(|row, _| format!("1.{row}50\t2.125\t{}", row % 2));
+    for (odd, cause) in [
+        ("1.000,5\t2.125\t0\n".to_owned(), "line 11, column 1: `1.000,5`"),
+        ("1,5\t2.125\t0\n".to_owned(), "line 11, column 1: `1,5`"),
+        ("1|".repeat(100), "line 11: this row has 1 cell"),
+    ] {
+        assert_refused(table(rows.clone() + &odd, &DataOptions::default()), &[cause]);
+    }
+    let accented = ROWS.replace("dog", "\u{e9}meu");
+    let joined = read([accented.as_bytes(), b"1.5,3,\xe9meu\n"].concat());
+    assert_eq!(joined.classes(), ["cat", "\u{e9}meu"]);
+}
+
+#[test]
 fn an_accent_written_in_two_ways_makes_one_name() {
     let composed = ROWS.replace("dog", "\u{e9}meu");
     let mixed = read(composed.replacen('\u{e9}', "e\u{301}", 1));

@@ -1,13 +1,15 @@
 //! Whether a file of updates has decimal points or decimal commas.
 
+use byzopt_tasks::formats::decimal::{Doubt, Verdict, Voters, vote};
 use byzopt_tasks::formats::lines::Line;
-use byzopt_tasks::formats::notation::{Mark, Notation, has_both_marks, is_grouped};
+use byzopt_tasks::formats::notation::{Mark, Notation};
 
+use super::majority::most;
 use crate::console::quote;
 use crate::error::{Error, Result};
 use crate::files::Remarks;
 
-/// The notation of the values, which start in column `first`. The first mark in the file sets it.
+/// The notation of the values, which start in column `first`.
 pub fn notation(
     rows: &[&Line],
     first: usize,
@@ -19,40 +21,31 @@ pub fn notation(
     if let Some(mark) = given {
         return Ok(Notation { mark, grouped: true });
     }
-    let cells = rows.iter().flat_map(|row| {
-        row.cells.iter().enumerate().skip(first).map(move |(column, &cell)| (row, column, cell))
+    let cells = rows.iter().map(|&row| {
+        row.cells.iter().enumerate().skip(first).map(move |(column, &cell)| ((row, column), cell))
     });
-
-    // A number with both marks leaves no doubt: the last is the decimal one.
-    if let Some((.., cell)) = cells.clone().find(|(.., cell)| has_both_marks(cell)) {
-        let mark = if cell.rfind('.') > cell.rfind(',') { Mark::Point } else { Mark::Comma };
-        remarks.notes.push(format!("read thousands as grouped, as in {}", quote(cell)));
-        return Ok(Notation { mark, grouped: true });
-    }
-    let mut marked =
-        cells.filter(|(.., cell)| cell.contains(['.', ',']) && Notation::any_reads(cell));
-    let Some((row, column, cell)) = marked.next() else {
-        return Ok(Notation { mark: Mark::Point, grouped: false });
-    };
-    let (mark, character) =
-        if cell.contains('.') { (Mark::Point, '.') } else { (Mark::Comma, ',') };
-    let in_doubt =
-        is_grouped(cell, character) && marked.all(|(.., cell)| is_grouped(cell, character));
-    let doubt = format!("{} may be a fraction or have its thousands grouped", quote(cell));
+    let Verdict { notation, grouping, doubt } = vote(cells, Voters::AllRows);
+    let two_readings =
+        |cell| format!("{} may be a fraction or have its thousands grouped", quote(cell));
     // Semicolons suggest decimal commas, and every other separator decimal points.
-    match (mark, separator == ';') {
-        (Mark::Comma, false) if in_doubt => {
-            return Err(Error::in_cell(row, column, format!("{doubt}; {SETTLE}")));
+    match doubt {
+        Some(Doubt::Fraction(((row, _), cell))) if separator == ';' => {
+            let (line, doubt) = (row.number, two_readings(cell));
+            remarks.warnings.push(format!("line {line}: {doubt}; read a fraction. {SETTLE}"));
         }
-        (_, true) if in_doubt => {
-            remarks
-                .warnings
-                .push(format!("line {}: {doubt}; read a fraction. {SETTLE}", row.number));
+        Some(Doubt::Fraction(_)) if notation.mark == Mark::Point => {}
+        Some(Doubt::Fraction(((row, column), cell)) | Doubt::Thousands(((row, column), cell))) => {
+            return Err(Error::in_cell(row, column, format!("{}; {SETTLE}", two_readings(cell))));
         }
-        (Mark::Comma, _) => remarks.notes.push("read commas as decimal marks".into()),
-        (Mark::Point, _) => {}
+        None if notation.mark == Mark::Comma && grouping.is_none() => {
+            remarks.notes.push("read commas as decimal marks".into());
+        }
+        None => {}
     }
-    Ok(Notation { mark, grouped: false })
+    if let Some(cell) = grouping {
+        remarks.notes.push(format!("read thousands as grouped, as in {}", quote(cell)));
+    }
+    Ok(notation)
 }
 
 /// A comma-separated file of lines like `1,5` may instead be one column with decimal commas.
@@ -63,9 +56,11 @@ pub fn check_lone_commas(
     remarks: &mut Remarks,
 ) -> Result<()> {
     let one_number = Notation { mark: Mark::Comma, grouped: false };
-    let Some(example) = rows.iter().find(|row| row.cells.len() == 2) else { return Ok(()) };
+    let could_be_one = |row: &&Line| one_number.read(row.text).is_some();
+    let is_pair = |row: &&Line| row.cells.len() == 2 && could_be_one(row);
+    let Some(example) = rows.iter().copied().find(is_pair) else { return Ok(()) };
     let labelled_pair = has_header && rows.iter().all(|row| row.cells.len() == 2);
-    if labelled_pair || rows.iter().any(|row| one_number.read(row.text).is_none()) {
+    if labelled_pair || !most(rows.iter().map(could_be_one)) {
         return Ok(());
     }
     let doubt = format!("{} may be two values or one with a decimal comma", quote(example.text));
@@ -83,13 +78,15 @@ pub fn check_lone_commas(
     };
     let one_heading =
         lines.iter().any(|line| line.number + 1 == rows[0].number && line.cells.len() == 1);
-    if one_heading || rows.iter().any(is_fraction) {
+    if one_heading || rows.iter().copied().filter(is_pair).any(|row| is_fraction(&row)) {
         let cause = format!("{doubt}; pass --decimal point for two, or --decimal comma for one");
         return Err(Error::new(cause).at_line(example.number));
     }
-    remarks.warnings.push(format!(
-        "line {}: {doubt}; read two. --decimal point confirms that, --decimal comma reads one",
-        example.number
-    ));
+    if rows.iter().all(could_be_one) {
+        remarks.warnings.push(format!(
+            "line {}: {doubt}; read two. --decimal point confirms that, --decimal comma reads one",
+            example.number
+        ));
+    }
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! Where the clients begin: below the titles and the header.
 
-use byzopt_tasks::formats::cell::{Kind, all_floats, counts, is_whole, kind};
+use byzopt_tasks::formats::cell::{Kind, counts, is_whole, kind};
 use byzopt_tasks::formats::lines::{Line, SPACES};
 
+use super::majority::{most, most_are_floats, most_count};
 use super::names::{is_label, labels_after_first};
 use crate::console::{list, quote};
 use crate::error::{Error, Result};
@@ -17,8 +18,9 @@ pub fn split<'a>(
     remarks: &mut Remarks,
 ) -> Result<(Option<&'a Line<'a>>, Vec<&'a Line<'a>>)> {
     let preamble = &lines[..lines.iter().take_while(|line| !is_surely_data(line, width)).count()];
-    let last = lines.iter().rfind(|line| line.has(Kind::Number));
-    let named = last.is_some_and(|line| line.first_kind() == Kind::Word);
+    let body = if preamble.len() < lines.len() { &lines[preamble.len()..] } else { lines };
+    let numeric = body.iter().filter(|line| line.has(Kind::Number));
+    let named = most(numeric.map(|line| line.first_kind() == Kind::Word));
 
     let mut in_words = preamble.iter().rposition(|line| is_header_in_words(line, width));
     // Of two such lines in a row, the second may be a client whose every value is garbage.
@@ -58,7 +60,7 @@ pub fn split<'a>(
     let Some((top, below)) = table.split_first() else { return Ok((None, Vec::new())) };
     let has_header = match given {
         Some(answer) => answer,
-        None => in_words.is_some() || is_header_after_all(top, below, named, remarks)?,
+        None => in_words.is_some() || is_header_after_all(top, below, width, named, remarks)?,
     };
     if !has_header {
         return Ok((None, table.iter().collect()));
@@ -98,13 +100,15 @@ fn is_header_in_words(line: &Line, width: usize) -> bool {
 fn is_header_of_r(table: &[Line], width: usize, separator: char) -> bool {
     let [top, below @ ..] = table else { return false };
     let is_quoted = |line: &Line| line.text.starts_with('"');
-    let has_quoted_names = below.iter().all(|row| is_quoted(row) && !row.text.ends_with('"'));
+    let has_quoted_names = most(below.iter().map(|row| is_quoted(row) && !row.text.ends_with('"')));
     // A title has spaces too, or is a single cell.
     let is_no_title = separator != SPACES && width > 2;
     top.cells.len() + 1 == width
         && tally(top, 0, Kind::Word) == top.cells.len()
         && (is_quoted(top) && has_quoted_names
-            || is_no_title && below.len() > 2 && counts(below.iter().map(|row| row.cells[0]), 1))
+            || is_no_title
+                && below.len() > 2
+                && most_count(below.iter().map(|row| row.cells[0]), 1))
 }
 
 /// The index of the first line that could be a client, however faulty, when no header shows it.
@@ -125,6 +129,7 @@ fn first_after_titles(preamble: &[Line], width: usize, named: bool) -> usize {
 fn is_header_after_all(
     top: &Line,
     below: &[Line],
+    width: usize,
     named: bool,
     remarks: &mut Remarks,
 ) -> Result<bool> {
@@ -133,10 +138,11 @@ fn is_header_after_all(
         let cause = format!("{doubt}; pass --header yes to skip it, or --header no to keep it");
         Err(Error::new(cause).at_line(top.number))
     };
-    let Some(next) = below.first() else { return Ok(false) };
-    let values = |first| below.iter().flat_map(move |line| line.cells_from(first));
+    if below.is_empty() {
+        return Ok(false);
+    }
     let first_column = || below.iter().map(|line| line.cells[0]).filter(|cell| !cell.is_empty());
-    let labelled = named || counts(first_column(), 0);
+    let labelled = named || most_count(first_column(), 0);
 
     let corner = top.first_kind();
     let first = if corner == Kind::Number { 0 } else { 1 + labels_after_first(top) };
@@ -147,19 +153,22 @@ fn is_header_after_all(
         // A spreadsheet pads a title to the table's width, so that it looks like a bare name.
         return if corner == Kind::Word && named && top.filled() == 1 { stop() } else { Ok(false) };
     };
-    let stands_out = all_floats(values(first));
+    let stands_out = most_are_floats(below, first);
     match corner {
         Kind::Word if is_label(top.cells[0]) => return Ok(true),
-        Kind::Empty if labelled || stands_out && first_column().all(is_whole) => return Ok(true),
+        Kind::Empty if labelled || stands_out && most(first_column().map(is_whole)) => {
+            return Ok(true);
+        }
         Kind::Empty => return stop(),
         // A header may leave out the cell above the names.
-        Kind::Number if from == 0 && labelled && columns + 1 == next.cells.len() => {
+        Kind::Number if from == 0 && labelled && columns + 1 == width => {
             return Ok(true);
         }
         _ => {}
     }
     // A lone 0 is a common value, but not among floats that a program wrote in full.
-    let telling = columns > 1 || corner == Kind::Number && values(0).all(|cell| cell.len() > 8);
+    let is_in_full = |line: &Line| line.cells.iter().all(|cell| cell.len() > 8);
+    let telling = columns > 1 || corner == Kind::Number && most(below.iter().map(is_in_full));
     if from == 0 && stands_out && telling {
         return stop();
     }

@@ -3,9 +3,13 @@
 //! Nothing is skipped without a remark. Where a file can be read two ways, the reader stops if
 //! the signs speak against the literal reading, and otherwise takes it with a warning. Either way
 //! it names the flag that settles the doubt.
+//!
+//! A row may be hostile. So what holds for all rows, such as the separator, is judged by most of
+//! them, and a row that does not fit is refused.
 
 mod decimal;
 mod header;
+mod majority;
 mod names;
 mod options;
 
@@ -20,6 +24,7 @@ use byzopt_tasks::formats::separator;
 
 pub use options::TextOptions;
 
+use self::majority::middles;
 use super::limits::require_room_to_split;
 use super::{Clients, Remarks, Updates, Values};
 use crate::console::{count, list, quote};
@@ -34,6 +39,7 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     let separator = declared.unwrap_or_else(|| separator::detect(&text, options.decimal));
     require_room_to_split(&text, separator)?;
     let mut lines = lines::split(&text, separator, declared.is_some(), &mut remarks.notes);
+    refuse_quoted_rows(&lines, separator)?;
     let width = trim_to_table(&mut lines, remarks)?;
     let (header, mut rows) = header::split(&lines, width, separator, options.header, remarks)?;
     if options.decimal.is_none() && declared.is_none() && separator == ',' {
@@ -50,7 +56,7 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     let names = if named { names::collect(&rows, options.names, remarks)? } else { Vec::new() };
 
     let more_names = header.filter(|header| named && header.cells.len() == width);
-    let more_names = more_names.map_or(0, names::labels_after_first).min(width.saturating_sub(2));
+    let more_names = more_names.map_or(0, |header| names::further_columns(header, &rows));
     if more_names > 0 {
         remarks.notes.push(format!("skipped {} of names", count(more_names, "further column")));
     }
@@ -89,19 +95,44 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     })
 }
 
-/// Removes the empty columns on either side of the table, and returns its width: the one that
-/// most lines with numbers have.
+/// A quotation may span lines. So two clients that open and close one could hide the rows between.
+fn refuse_quoted_rows(lines: &[Line], separator: char) -> Result<()> {
+    let is_row = |text: &&str| {
+        let (cells, _) = lines::record(text, separator);
+        let values = &cells[usize::from(cells.len() > 1)..];
+        values.iter().any(|cell| kind(cell) == Kind::Number)
+    };
+    for line in lines {
+        let mut inside = line.text.lines();
+        inside.next_back();
+        if let Some(row) = inside.skip(1).find(is_row) {
+            let cause = format!("a quotation opens here and takes in the row {}", quote(row));
+            return Err(Error::new(cause).at_line(line.number));
+        }
+    }
+    Ok(())
+}
+
+/// Removes the columns on either side of the table that most lines with numbers leave empty, and
+/// returns the width that most of those lines have. A line that fills such a column keeps it.
 fn trim_to_table(lines: &mut [Line], remarks: &mut Remarks) -> Result<usize> {
-    let numeric = || lines.iter().filter(|line| line.has(Kind::Number));
+    let (numeric, worded): (Vec<_>, Vec<_>) = lines.iter().partition(|line| line.has(Kind::Number));
     let filled = |cell: &&str| !cell.is_empty();
-    let Some(end) = numeric().filter_map(|line| line.cells.iter().rposition(filled)).max() else {
+    let (Some((mut start, _)), Some((_, end)), Some((_, full))) = (
+        middles(numeric.iter().filter_map(|line| line.cells.iter().position(filled))),
+        middles(numeric.iter().filter_map(|line| line.cells.iter().rposition(filled))),
+        middles(numeric.iter().map(|line| line.cells.len())),
+    ) else {
         return Err(no_numbers(lines));
     };
-    let start = numeric().filter_map(|line| line.cells.iter().position(filled)).min().unwrap_or(0);
+    // Only some of the clients may have a name.
+    let is_name = |cell: &str| kind(cell) == Kind::Word;
+    if start > 0 && numeric.iter().any(|line| line.cells_from(start - 1).take(1).any(is_name)) {
+        start -= 1;
+    }
     // A column under a heading is part of the table, however empty.
-    let headings = || lines.iter().filter(|line| line.filled() > end + 1 - start);
-    let full = numeric().map(|line| line.cells.len()).max().unwrap_or(0);
-    let headed = headings().any(|line| line.cells.len() <= full);
+    let headed =
+        worded.iter().any(|line| line.filled() > end + 1 - start && line.cells.len() <= full);
     let (start, end) = if headed { (0, full) } else { (start, end + 1) };
     if start > 0 || end < full {
         remarks.notes.push(format!("skipped {}", count(start + full - end, "empty column")));

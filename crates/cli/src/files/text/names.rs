@@ -6,6 +6,7 @@ use byzopt_tasks::formats::cell::{Kind, all_floats, counts, is_whole, kind};
 use byzopt_tasks::formats::lines::Line;
 use byzopt_tasks::formats::notation::Notation;
 
+use super::majority::{most, most_count};
 use crate::console::quote;
 use crate::error::{Error, Result};
 use crate::files::Remarks;
@@ -35,6 +36,18 @@ pub fn labels_after_first(header: &Line) -> usize {
     header.cells_from(1).take_while(|heading| is_label(heading)).count()
 }
 
+/// How many of the further columns that the header announces as names could be names.
+pub fn further_columns(header: &Line, rows: &[&Line]) -> usize {
+    let could_be_names =
+        |&column: &usize| !most(rows.iter().map(|row| is_fraction(row.cells[column])));
+    let announced = labels_after_first(header).min(header.cells.len().saturating_sub(2));
+    (1..=announced).take_while(could_be_names).count()
+}
+
+fn is_fraction(cell: &str) -> bool {
+    cell.contains(['.', ',']) && kind(cell) == Kind::Number
+}
+
 /// Whether the first of several columns holds names or an index.
 pub fn present(
     header: Option<&Line>,
@@ -49,34 +62,42 @@ pub fn present(
     let Some(top) = rows.first() else { return Ok(false) };
     let column = || rows.iter().map(|row| row.cells[0]);
     // `Nan` and `Na` are names too, so only figures speak against names.
-    let has_figures =
-        column().any(|cell| cell.contains(char::is_numeric) && Notation::any_reads(cell));
-    if !has_figures && column().any(|cell| kind(cell) == Kind::Word) {
+    let is_figure = |cell: &&str| cell.contains(char::is_numeric) && Notation::any_reads(cell);
+    let words = column().filter(|cell| kind(cell) == Kind::Word).count();
+    if words > column().filter(is_figure).count() {
         return Ok(true);
     }
-    let has_fractions =
-        column().any(|cell| kind(cell) == Kind::Number && cell.contains(['.', ',']));
     let announced = header.is_some_and(|header| {
         header.cells[0].is_empty()
             || is_label(header.cells[0])
             || header.cells.len() < top.cells.len()
     });
-    if announced && !has_fractions {
-        return Ok(true);
+    if announced && !most(column().map(is_fraction)) {
+        let Some(odd) = rows.iter().find(|row| is_fraction(row.cells[0])) else { return Ok(true) };
+        let cause = format!(
+            "{} is a fraction, in a column that may name the clients; pass --names yes to skip \
+             the column, or --names no to keep it",
+            quote(odd.cells[0])
+        );
+        return Err(Error::in_cell(odd, 0, cause));
     }
-    if rows.len() < 3 || !column().all(is_whole) {
+    if rows.len() < 3 {
         return Ok(false);
     }
 
     let counted = counts(column(), 0) || counts(column(), 1);
-    let stands_out = all_floats(rows.iter().flat_map(|row| row.cells_from(1)));
+    let stands_out =
+        column().all(is_whole) && all_floats(rows.iter().flat_map(|row| row.cells_from(1)));
+    // A few odd rows must not hide an index. Among integers, a short count may be chance.
+    let mostly_counted = (most_count(column(), 0) || most_count(column(), 1))
+        && most(rows.iter().map(|row| all_floats(row.cells_from(1))));
     let opening: Vec<&str> = column().take(3).collect();
     let doubt = format!("the first column ({}, ...) may be an index or values", opening.join(", "));
     if counted && stands_out && header.is_none() {
         let cause = format!("{doubt}; pass --names yes to skip it, or --names no to keep it");
         return Err(Error::in_cell(top, 0, cause));
     }
-    if counted || stands_out {
+    if counted || mostly_counted || stands_out {
         remarks
             .warnings
             .push(format!("{doubt}; read values. --names no confirms that, --names yes skips it"));

@@ -7,11 +7,12 @@ use super::columns::truth;
 use super::layout::{self, Layout};
 use super::{MOST_CELLS, MOST_ROWS, Table, Values, is_usable, require_at_most};
 use crate::data::DataOptions;
-use crate::formats::cell::{Kind, is_whole, kind};
+use crate::formats::cell::{Kind, kind};
+use crate::formats::decimal::{self, Doubt, Verdict, Voters};
 use crate::formats::lines::{self, Line, SPACES};
-use crate::formats::notation::{Mark, Notation, has_both_marks, is_grouped};
+use crate::formats::notation::{Mark, Notation};
 use crate::formats::wording::quote;
-use crate::formats::{encoding, separator};
+use crate::formats::{encoding, libsvm, separator};
 
 const SETTLE: &str = "the option `decimal_comma` says which is the decimal mark";
 
@@ -22,7 +23,12 @@ pub(super) fn read(
 ) -> Result<Table, String> {
     let text = encoding::decode(bytes, notes).map_err(|cause| cause.to_string())?;
     require_at_most(text.lines().count(), MOST_ROWS, "lines")?;
-    refuse_sparse(&text)?;
+    // Its `1:0.5` would pass for a time of day, and that column be skipped.
+    if libsvm::is_sparse(&text) {
+        return Err(
+            "this is LIBSVM's sparse format; save the table as CSV, or with numpy.savez".into()
+        );
+    }
     let declared = separator::declared(&text);
     let separator = declared.unwrap_or_else(|| separator::detect_among_words(&text));
     let cells = match separator {
@@ -74,21 +80,6 @@ pub(super) fn read(
     })
 }
 
-/// LIBSVM's `1:0.5` would pass for a time of day, and its column be skipped.
-fn refuse_sparse(text: &str) -> Result<(), String> {
-    let is_entry = |cell: &str| {
-        cell.split_once(':').is_some_and(|(at, value)| is_whole(at) && value.parse::<f64>().is_ok())
-    };
-    let first = text.lines().next().unwrap_or_default();
-    let mut entries = first.split_ascii_whitespace().skip(1).peekable();
-    if entries.peek().is_some() && entries.all(is_entry) && !first.contains([',', ';']) {
-        return Err(
-            "this is LIBSVM's sparse format; save the table as CSV, or with numpy.savez".into()
-        );
-    }
-    Ok(())
-}
-
 /// Headings such as years are numbers, and only the word above the labels gives them away.
 fn refuse_doubtful_header(layout: &Layout, label: usize) -> Result<(), String> {
     let (top, below) = (layout.rows[0].cells[label], || layout.column(label).skip(1));
@@ -122,35 +113,27 @@ fn feature(cell: &str, notation: Notation) -> Result<f64, String> {
     }
 }
 
-/// The notation that the first number without two readings shows.
+/// The notation of most rows.
 fn notation(
     layout: &Layout,
     columns: &[usize],
     separator: char,
     notes: &mut Vec<String>,
 ) -> Result<Notation, String> {
-    let cells = layout
-        .rows
-        .iter()
-        .flat_map(|row| columns.iter().map(move |&column| (row, column, row.cells[column])));
-    let mut marked = cells.filter(|(.., cell)| cell.contains(['.', ',']));
-    let grouped = marked.clone().find(|(.., cell)| has_both_marks(cell));
-    let is_clear =
-        |cell| Notation::any_reads(cell) && !is_grouped(cell, '.') && !is_grouped(cell, ',');
-    let clear = grouped.or_else(|| marked.clone().find(|&(.., cell)| is_clear(cell)));
-    let Some((row, column, cell)) =
-        clear.or_else(|| marked.find(|(.., cell)| Notation::any_reads(cell)))
-    else {
-        return Ok(Notation { mark: Mark::Point, grouped: false });
-    };
-    let mark = if cell.rfind(',') > cell.rfind('.') { Mark::Comma } else { Mark::Point };
-    // Semicolons go with decimal commas, and other separators with points.
-    if clear.is_none() && (mark == Mark::Comma) != (separator == ';') {
-        let doubt = format!("{} may be a fraction or have its thousands grouped", quote(cell));
-        return Err(at(row, column, &format!("{doubt}; {SETTLE}")));
+    let rows = (layout.rows.iter())
+        .map(|row| columns.iter().map(move |&column| ((row, column), row.cells[column])));
+    let Verdict { notation, doubt, .. } = decimal::vote(rows, Voters::RowsWithMarks);
+    match doubt {
+        // Semicolons go with decimal commas, and other separators with points.
+        Some(Doubt::Fraction(_)) if (notation.mark == Mark::Comma) == (separator == ';') => {}
+        Some(Doubt::Fraction(((row, column), cell)) | Doubt::Thousands(((row, column), cell))) => {
+            let doubt = format!("{} may be a fraction or have its thousands grouped", quote(cell));
+            return Err(at(row, column, &format!("{doubt}; {SETTLE}")));
+        }
+        None => {}
     }
-    if mark == Mark::Comma {
+    if notation.mark == Mark::Comma {
         notes.push("read commas as decimal marks".into());
     }
-    Ok(Notation { mark, grouped: grouped.is_some() })
+    Ok(notation)
 }
