@@ -131,8 +131,8 @@ fn trim_to_table(lines: &mut [Line], remarks: &mut Remarks) -> Result<usize> {
         start -= 1;
     }
     // A column under a heading is part of the table, however empty.
-    let headed =
-        worded.iter().any(|line| line.filled() > end + 1 - start && line.cells.len() <= full);
+    let is_above = |line: &Line| line.cells.len() == full || start == 0 && line.cells.len() < full;
+    let headed = worded.iter().any(|line| line.filled() > end + 1 - start && is_above(line));
     let (start, end) = if headed { (0, full) } else { (start, end + 1) };
     if start > 0 || end < full {
         remarks.notes.push(format!("skipped {}", count(start + full - end, "empty column")));
