@@ -48,6 +48,12 @@ def test_a_new_f_decides_the_sample_the_result_and_kappa(change):
     assert strategy.f == 4 and strategy.min_evaluate_nodes == 9
 
 
+def test_a_new_f_holds_when_every_node_takes_part():
+    strategy = RobustStrategy("cwtm", 1)
+    strategy.f = 4
+    assert one_round(strategy, ATTACKED) == 1
+
+
 def test_an_aggregator_with_a_lower_f_is_announced_and_gives_its_own_kappa(caplog):
     strategy = RobustStrategy("cwtm", 4, connect_timeout=0)
     strategy.aggregator = byzopt.Aggregator("cwtm", 1)
