@@ -72,7 +72,7 @@ fn most_voted(votes: [usize; CANDIDATES.len()]) -> (usize, char) {
 
 /// The first cells, if `separator` splits the line into several numbers, or a name and numbers.
 fn as_row(line: &str, separator: char) -> Option<Vec<&str>> {
-    if !line.contains(separator) && !(separator == SPACES && line.contains('\t')) {
+    if !(line.contains(separator) || separator == SPACES && line.contains('\t')) {
         return None;
     }
     let (mut cells, _) = record(line, separator);
