@@ -53,7 +53,7 @@ impl Input {
                 self.place(Error::new("--entry names tensors, so it needs one file a client"))
             );
         }
-        files::read_updates(&self.files[0], &self.text)
+        files::read_updates(&self.files[0], &self.text, self.f)
     }
 
     /// Names the file in `error`, if there is just one.

@@ -19,7 +19,7 @@ fn arrays() -> [Vec<u8>; 2] {
 }
 
 fn gives_equal_rows(bytes: &[u8]) -> bool {
-    let Ok(updates) = parse(bytes, &TextOptions::default(), &mut Remarks::default()) else {
+    let Ok(updates) = parse(bytes, &TextOptions::default(), 1, &mut Remarks::default()) else {
         return false;
     };
     let length = match &updates.values {

@@ -34,9 +34,9 @@ struct Remarks {
 }
 
 /// Reads a file with one row a client, and says on standard error what was skipped or assumed.
-pub fn read_updates(path: &Path, options: &TextOptions) -> Result<Updates> {
+pub fn read_updates(path: &Path, options: &TextOptions, f: usize) -> Result<Updates> {
     let mut remarks = Remarks::default();
-    let updates = read(path, options, &mut remarks);
+    let updates = read(path, options, f, &mut remarks);
     // Also on failure: what was skipped often explains it.
     let placed = |remark: &String| format!("{}: {remark}", path.display());
     remarks.notes.iter().map(placed).for_each(console::note);
@@ -64,7 +64,7 @@ fn read_text_within(path: &Path, longest: u64) -> Result<String> {
     decode(&bytes, &mut Vec::new()).map_err(|cause| Error::new(cause).in_file(path))
 }
 
-fn read(path: &Path, options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {
+fn read(path: &Path, options: &TextOptions, f: usize, remarks: &mut Remarks) -> Result<Updates> {
     let mut bytes = read_within(path, |start| {
         let is_other = model::has_names(start) || foreign::identify(start).is_some();
         match start {
@@ -81,10 +81,10 @@ fn read(path: &Path, options: &TextOptions, remarks: &mut Remarks) -> Result<Upd
     if is_unknown && !bytes.starts_with(MAGIC) && matches!(Format::of(path), Ok(Format::Npy)) {
         return Err(Error::new("the name ends in .npy, but the file does not begin as one does"));
     }
-    parse(&bytes, options, remarks)
+    parse(&bytes, options, f, remarks)
 }
 
-fn parse(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {
+fn parse(bytes: &[u8], options: &TextOptions, f: usize, remarks: &mut Remarks) -> Result<Updates> {
     if bytes.is_empty() {
         return Err(Error::new("the file is empty"));
     }
@@ -97,5 +97,5 @@ fn parse(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Result<U
     if let Some(kind) = foreign::identify(bytes) {
         return Err(Error::new(format!("the file is {kind}; save the rows as .npy or CSV")));
     }
-    text::read(bytes, options, remarks)
+    text::read(bytes, options, f, remarks)
 }

@@ -91,7 +91,7 @@ mod tests {
         for name in ["rows.npy", "rows.csv"] {
             let (path, mut remarks) = (folder.path().join(name), Remarks::default());
             files::write_rows(&path, rows).unwrap();
-            let updates = files::read(&path, &TextOptions::default(), &mut remarks).unwrap();
+            let updates = files::read(&path, &TextOptions::default(), 0, &mut remarks).unwrap();
             let read: Vec<u64> = match updates.values {
                 Values::Single(values) => values.iter().map(|&x| f64::from(x).to_bits()).collect(),
                 Values::Double(values) => values.iter().map(|x| x.to_bits()).collect(),

@@ -5,8 +5,10 @@ use super::notation::{Mark, Notation, has_both_marks, is_grouped};
 /// Which rows count when half of them must show a mark to settle a doubt.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Voters {
-    /// For rows that may be hostile: any half of all rows holds an honest one.
-    AllRows,
+    /// All rows, of which up to `f` are hostile. So more than `f` settle a doubt too.
+    Clients {
+        f: usize,
+    },
     RowsWithMarks,
 }
 
@@ -47,7 +49,7 @@ where
     let (mut first_mark, mut electorate) = (None, 0);
     for row in rows.clone() {
         let ballot = ballot(row);
-        electorate += usize::from(ballot.is_some() || voters == Voters::AllRows);
+        electorate += usize::from(ballot.is_some() || voters != Voters::RowsWithMarks);
         let Some((mark, doubtful)) = ballot else { continue };
         first_mark.get_or_insert(mark);
         let tally = if mark == Mark::Point { &mut points } else { &mut commas };
@@ -66,6 +68,8 @@ where
         true => (Mark::Comma, commas, points),
         false => (Mark::Point, points, commas),
     };
+    let is_settled = 2 * winner.certain >= electorate
+        || matches!(voters, Voters::Clients { f } if winner.certain > f);
     let doubt =
         loser.first_doubtful.map(Doubt::Thousands).or(winner.first_doubtful.map(Doubt::Fraction));
     let grouping = (rows.flatten().map(|(_, cell)| cell))
@@ -73,7 +77,7 @@ where
     Verdict {
         notation: Notation { mark, grouped: grouping.is_some() },
         grouping,
-        doubt: doubt.filter(|_| 2 * winner.certain < electorate),
+        doubt: doubt.filter(|_| !is_settled),
     }
 }
 

@@ -15,6 +15,7 @@ pub fn notation(
     first: usize,
     separator: char,
     given: Option<Mark>,
+    f: usize,
     remarks: &mut Remarks,
 ) -> Result<Notation> {
     const SETTLE: &str = "--decimal point or --decimal comma says which is the decimal mark";
@@ -24,7 +25,7 @@ pub fn notation(
     let cells = rows.iter().map(|&row| {
         row.cells.iter().enumerate().skip(first).map(move |(column, &cell)| ((row, column), cell))
     });
-    let Verdict { notation, grouping, doubt } = vote(cells, Voters::AllRows);
+    let Verdict { notation, grouping, doubt } = vote(cells, Voters::Clients { f });
     let two_readings =
         |cell| format!("{} may be a fraction or have its thousands grouped", quote(cell));
     // Semicolons suggest decimal commas, and every other separator decimal points.

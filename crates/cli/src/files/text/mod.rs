@@ -30,7 +30,13 @@ use super::{Clients, Remarks, Updates, Values};
 use crate::console::{count, list, quote};
 use crate::error::{Error, Result};
 
-pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Result<Updates> {
+/// Up to `f` of the rows may be hostile.
+pub fn read(
+    bytes: &[u8],
+    options: &TextOptions,
+    f: usize,
+    remarks: &mut Remarks,
+) -> Result<Updates> {
     let text = encoding::decode(bytes, &mut remarks.notes).map_err(|cause| match cause {
         Undecodable::Binary => Error::new("the file is neither .npy nor text in UTF-8 or UTF-16"),
         Undecodable::Damaged(_) => Error::new(cause),
@@ -66,7 +72,7 @@ pub fn read(bytes: &[u8], options: &TextOptions, remarks: &mut Remarks) -> Resul
     if let Some(header) = header.filter(|header| header.cells.len() == width) {
         names::warn_of_others(header, &rows, first, remarks);
     }
-    let notation = decimal::notation(&rows, first, separator, options.decimal, remarks)?;
+    let notation = decimal::notation(&rows, first, separator, options.decimal, f, remarks)?;
     let mut values = Vec::with_capacity(rows.len() * (width - first));
     for row in &rows {
         for (column, cell) in row.cells.iter().enumerate().skip(first) {
@@ -243,7 +249,7 @@ mod tests {
         ) {
             let decimal = comma.map(|comma| if comma { Mark::Comma } else { Mark::Point });
             let options = TextOptions { header, names, decimal, skip_empty_rows };
-            let updates = read(pieces.concat().as_bytes(), &options, &mut Remarks::default());
+            let updates = read(pieces.concat().as_bytes(), &options, 1, &mut Remarks::default());
             if let Ok(Updates { values: Values::Double(values), clients, .. }) = updates {
                 prop_assert!(!values.is_empty() && values.len().is_multiple_of(clients.count()));
             }

@@ -77,10 +77,10 @@ fn a_row_with_two_readings_keeps_its_own_beside_an_odd_one() {
 }
 
 #[test]
-fn a_doubt_is_settled_by_half_of_the_rows_and_not_by_fewer() {
+fn a_doubt_is_settled_by_more_than_f_rows_and_not_by_fewer() {
     let contents = |clear: usize| "1,250\t7\n".repeat(6 - clear) + &"1,25\t7\n".repeat(clear);
-    mean_of("rows.csv", contents(2), "").assert_refused(&["line 1", "--decimal comma"]);
-    assert_eq!(mean_of("rows.csv", contents(3), "").value(), [1.25, 7.0]);
+    median(contents(2), 2).assert_refused(&["line 1", "--decimal comma"]);
+    assert_eq!(median(contents(2), 1).value(), [1.25, 7.0]);
 
     let grouped = mean_of("rows.csv", "1.200,5\t1\n2.000\t1\n99,5\t1\n", "");
     assert_eq!(grouped.value(), [1100.0, 1.0]);
