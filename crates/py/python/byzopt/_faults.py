@@ -1,7 +1,7 @@
 """How faulty clients are reported."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from . import _native
@@ -32,11 +32,6 @@ class TooManyFaultyError(ValueError):
 
 class MalformedError(Exception):
     """What is wrong with one client's update, worded to follow the client's name."""
-
-
-def explain(rows: Iterable[int], malformed: Mapping[int, str]) -> dict[int, str]:
-    """The reason for each row that the kernel found faulty."""
-    return {row: malformed.get(row, NOT_FINITE) for row in rows}
 
 
 def blame(error: BaseException) -> str | None:

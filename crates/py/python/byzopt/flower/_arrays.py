@@ -5,6 +5,7 @@ No work here grows with what a node sends: not with its records, its keys or the
 
 import io
 import math
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -50,6 +51,26 @@ def quote_ends(text: str | None, limit: int = 120) -> str:
     return quote(text, limit)
 
 
+class Undecoded(Mapping[str, Array | MalformedError]):
+    """A record whose arrays are decoded only when the aggregator has approved of their number."""
+
+    def __init__(self, record: ArrayRecord) -> None:
+        self._record = record
+
+    def __len__(self) -> int:
+        return len(self._record)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._record)
+
+    def __getitem__(self, name: str) -> Array | MalformedError:
+        array = self._record[name]
+        try:
+            return decode(array)
+        except Exception as cause:  # noqa: BLE001
+            return MalformedError(f"has an unreadable array ({quote(cause)})")
+
+
 def decode_record(record: ArrayRecord) -> dict[str, Array]:
     arrays = {}
     for name, array in record.items():
@@ -72,7 +93,7 @@ def decode(array: FlowerArray) -> Array:
     if end > _MAX_HEADER or len(data[start:end].rstrip()) > _MAX_HEADER_TEXT:
         raise ValueError("it has no valid .npy header")
     shape, fortran, dtype = _header(data[:end])
-    if dtype.kind not in "fiub":
+    if dtype.kind not in "fciubSU":
         raise ValueError(f"its dtype is {dtype}")
     if math.prod(shape) * dtype.itemsize != len(data) - end or min(shape, default=0) < 0:
         raise ValueError(f"{len(data) - end} bytes do not make the shape {shape}")

@@ -1,6 +1,6 @@
 """Who answered, and who did not."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from flwr.app import Message, RecordDict
@@ -25,6 +25,10 @@ class Round:
     """Why the model stayed as it was, if it did."""
     kappa: float | None = None
     """The κ that this round's aggregation achieved, if its guarantee is "at-most"."""
+    repaired: Sequence[str] = ()
+    """The arrays, such as running variances, that were aggregated again with "cwtm"."""
+    uncovered: Sequence[str] = ()
+    """The arrays of integers on which the nodes differ. `kappa` says nothing of them."""
 
 
 def sort_replies(

@@ -10,13 +10,13 @@ import numpy as np
 from flwr.app import ArrayRecord, Message, RecordDict
 
 from .. import _native
-from .._aggregate import Aggregator
-from .._entry import FLOAT32, Array
+from .._aggregate import Aggregator, Entries, rules_of
+from .._entry import Array
 from .._faults import MalformedError
-from ._arrays import array_record, decode, decode_record, encode_record, quote_ends
+from ._arrays import Undecoded, array_record, decode, decode_record, encode_record
 from ._strategy import Outcome, TolerantStrategy
 
-Reply = dict[str, Array] | MalformedError
+Reply = Undecoded | MalformedError
 
 
 class RobustStrategy(TolerantStrategy):
@@ -31,12 +31,14 @@ class RobustStrategy(TolerantStrategy):
         rule_seed: What a randomised rule derives its draws from; a fresh secret by default.
         relative: Aggregate the replies' differences from the model that was sent. It is the
             default for rules that clip, which would otherwise shrink the model itself.
+        entries: Another rule for the arrays whose names match a glob, as in `aggregate`. An array
+            with "skip" keeps the server's value, and the nodes need not send it.
         **options: Those of `FedAvg`; `connect_timeout`, the seconds that a round waits for enough
             nodes (60); and `trusted_node`, the id of a node that must take part and is row 0.
     """
 
     _offered: Sequence[ArrayRecord] = ()
-    """What the nodes may have started from, if a subclass built their messages."""
+    """The server's model, and what the nodes were sent if a subclass built their messages."""
 
     def __init__(
         self,
@@ -45,10 +47,11 @@ class RobustStrategy(TolerantStrategy):
         *,
         rule_seed: int | None = None,
         relative: bool | None = None,
+        entries: Entries | None = None,
         **options: Any,
     ) -> None:
         seed = secrets.randbits(64) if rule_seed is None else rule_seed
-        self.aggregator = Aggregator(rule, f, seed=seed)
+        self.aggregator = Aggregator(rule, f, seed=seed, entries=entries)
         """The rule and f with their state. Pickle it beside the model to resume a run."""
         super().__init__(rule, f, **options)
         self._relative = relative
@@ -63,7 +66,7 @@ class RobustStrategy(TolerantStrategy):
     def rule(self, rule: str) -> None:
         if _native.rule_name(rule) != self.rule:
             old = self.aggregator
-            self.aggregator = Aggregator(rule, old.f, seed=old.seed)
+            self.aggregator = Aggregator(rule, old.f, seed=old.seed, entries=old.entries)
             self.aggregator.round = old.round
 
     @property
@@ -75,11 +78,17 @@ class RobustStrategy(TolerantStrategy):
     def f(self, f: int) -> None:
         self.aggregator.f = f
 
+    @property
+    def entries(self) -> Entries | None:
+        """The aggregator's."""
+        return self.aggregator.entries
+
     # Users' pickles hold the setting under this name.
     @property
     def _relative(self) -> bool | None:
         given: bool | None = vars(self)["_relative"]
-        return bool(re.search("clip|arc", self.rule)) if given is None else given
+        rules = " ".join([self.rule, *(self.entries or {}).values()]).lower()
+        return bool(re.search("clip|arc", rules)) if given is None else given
 
     @_relative.setter
     def _relative(self, relative: bool | None) -> None:
@@ -94,8 +103,12 @@ class RobustStrategy(TolerantStrategy):
             self._model = decode_record(arrays)
         except MalformedError as cause:
             raise TypeError(f"the server's model {cause}") from None
+        self._offered = [arrays]
         for key, array in self._model.items():
-            if not np.isfinite(array).all():
+            if array.dtype.kind not in "fc":
+                continue
+            # Beside other arrays, one with infinities may be a mask.
+            if (np.isnan(array) if len(self._model) > 1 else ~np.isfinite(array)).any():
                 raise ValueError(f"the server's model holds a NaN or an infinity in {key!r}")
         return arrays
 
@@ -107,44 +120,31 @@ class RobustStrategy(TolerantStrategy):
                 self._offered = [arrays, first]
 
     def _update(self, contents: list[RecordDict]) -> Outcome:
-        replies = self._decode(contents)
+        replies = [self._reply(content) for content in contents]
         try:
             if self._relative and not self._model:
                 self._model = self._infer_model(replies)
             # Without a model, as when the nodes initialise it, the majority's structure counts.
-            like = self._difference(self._model) or None
-            updates = [self._difference(one) if isinstance(one, dict) else one for one in replies]
-            result = self.aggregator._run(updates, like)
+            result = self.aggregator._run(replies, self._model or None, bool(self._relative))
         except TypeError as cause:
             raise ValueError(str(cause)) from None
-        return Outcome(encode_record(self._sum(result.value)), result.reasons, result.kappa)
+        arrays = self._with_skipped(encode_record(result.value))
+        return Outcome(arrays, result.reasons, result.kappa, details=result)
 
-    def _decode(self, contents: list[RecordDict]) -> list[Reply]:
-        """Decodes no more arrays of a reply than an honest one has."""
-        records: dict[int, ArrayRecord] = {}
-        replies: dict[int, Reply] = {}
-        for position, content in enumerate(contents):
-            try:
-                records[position] = array_record(content, self.arrayrecord_key)
-            except MalformedError as cause:
-                replies[position] = cause
-        # Of the f + 1 longest records, one is honest.
-        most = min(sorted(map(len, records.values()), reverse=True)[: self.f + 1], default=0)
-        for position, record in records.items():
-            try:
-                self._check_keys(record, most)
-                replies[position] = decode_record(record)
-            except MalformedError as cause:
-                replies[position] = cause
-        return [replies[position] for position in range(len(contents))]
+    def _reply(self, content: RecordDict) -> Reply:
+        try:
+            return Undecoded(array_record(content, self.arrayrecord_key))
+        except MalformedError as cause:
+            return cause
 
-    def _check_keys(self, record: ArrayRecord, most: int) -> None:
-        if self._model:
-            unexpected = next((key for key in record if key not in self._model), None)
-            if unexpected is not None:
-                raise MalformedError(f"has the unexpected entry [{quote_ends(unexpected)}]")
-        elif len(record) > most:
-            raise MalformedError(f"has {len(record)} entries instead of {most}")
+    def _with_skipped(self, arrays: ArrayRecord) -> ArrayRecord:
+        """`arrays`, and the server's own for each entry that is skipped, in the server's order."""
+        given = self._offered[0] if self._offered else ArrayRecord()
+        skipped = _native.skipped(rules_of(self.rule, self.entries), list(given))
+        if not skipped:
+            return arrays
+        kept = {key: given[key] for key in skipped} | dict(arrays)
+        return ArrayRecord({key: kept[key] for key in [*given, *arrays] if key in kept})
 
     def _infer_model(self, replies: list[Reply]) -> dict[str, Array]:
         """What to take differences from, when this class did not send a model.
@@ -152,35 +152,16 @@ class RobustStrategy(TolerantStrategy):
         A subclass may send part of the model, or a compressed one. So the replies decide the
         structure, and their median stands in for each entry that was not offered in that form.
         """
-        model: dict[str, Array] = Aggregator("cwmed", self.f)._run(replies, None).value
+        rules = {glob: rule.strip().lower() for glob, rule in (self.entries or {}).items()}
+        entries = {glob: "skip" if rule == "skip" else "cwmed" for glob, rule in rules.items()}
+        medians = Aggregator("cwmed", self.f, entries=entries)
+        model: dict[str, Array] = medians._run(replies, None).value
         for record in self._offered:
             for key in model.keys() & record.keys():
                 with suppress(ValueError), np.errstate(over="ignore"):
                     sent, median = decode(record[key]), model[key]
-                    if sent.shape == median.shape and sent.dtype.kind == median.dtype.kind:
+                    kinds = {sent.dtype.kind, median.dtype.kind}
+                    if sent.shape == median.shape and kinds in ({"f"}, {"c"}):
                         sent = sent.astype(median.dtype, copy=False)
                         model[key] = sent if np.isfinite(sent).all() else median
         return model
-
-    def _origins(self) -> dict[str, Array]:
-        floats = {key: array for key, array in self._model.items() if array.dtype.kind == "f"}
-        return floats if self._relative else {}
-
-    def _difference(self, arrays: dict[str, Array]) -> dict[str, Array]:
-        """Leaves alone an entry that does not fit, for the aggregator to find."""
-        arrays = dict(arrays)
-        for key, origin in self._origins().items():
-            array = arrays.get(key)
-            if array is not None and array.shape == origin.shape and array.dtype.kind == "f":
-                dtype = np.promote_types(origin.dtype, FLOAT32)
-                with np.errstate(all="ignore"):
-                    arrays[key] = np.asarray(array.astype(dtype, copy=False) - origin)
-        return arrays
-
-    def _sum(self, arrays: dict[str, Array]) -> dict[str, Array]:
-        for key, origin in self._origins().items():
-            largest = np.finfo(origin.dtype).max
-            with np.errstate(over="ignore"):
-                moved = np.clip(arrays[key] + origin, -largest, largest)
-            arrays[key] = np.asarray(moved, dtype=origin.dtype)
-        return arrays

@@ -13,6 +13,7 @@ from flwr.serverapp import Grid
 from flwr.serverapp.strategy import Result, Strategy
 
 from .. import _native
+from .._aggregate import Aggregated
 from .._faults import TooManyFaultyError, name, quote
 from ._grid import DeadlineGrid
 from ._hooks import noting_evaluation, noting_training
@@ -33,6 +34,8 @@ class Outcome(NamedTuple):
     """The certainly faulty replies, by position."""
     kappa: float | None = None
     skipped: str | None = None
+    details: Aggregated | None = None
+    """If the replies were models."""
 
 
 class TolerantStrategy(Options, Strategy):
@@ -146,7 +149,11 @@ class TolerantStrategy(Options, Strategy):
             outcome = Outcome(None, cause.reasons, skipped=too_many)
         except ValueError as cause:
             outcome = Outcome(None, {}, skipped=str(cause))
-        arrays, faulty, report.kappa, report.skipped = outcome
+        arrays, faulty, report.kappa, report.skipped, details = outcome
+        if details is not None:
+            report.repaired, report.uncovered = details.repaired, details.uncovered
+            for warning in details.warnings:
+                _log.warning("Round %d: %s", server_round, warning)
         dropped = {nodes[row]: reason for row, reason in faulty.items()}
         report.dropped, report.reasons = list(dropped), dropped | missing
         self._sent, self._too_few = [], None
