@@ -9,6 +9,7 @@ mod doubts;
 mod general;
 mod harness;
 mod kappa;
+mod keys;
 mod limits;
 mod linear;
 mod models;

@@ -1,7 +1,8 @@
 //! Small problems whose answers are known.
 
 use byzopt_fed::{
-    Batch, Client, Lower, Oracle, OracleError, Server, Status, Upper, Xyz, check_derivatives,
+    Batch, Client, Lower, Oracle, OracleError, Server, Simulation, Status, Upper, Xyz,
+    check_derivatives,
 };
 
 use crate::problems::{Scalar, clients, constants};
@@ -192,5 +193,39 @@ fn finite_differences_find_each_wrong_derivative() {
                 "{output} {factor}: {found:?}"
             );
         }
+    }
+}
+
+#[test]
+fn page_refreshes_in_round_0_whatever_the_coin() {
+    // Clients that remember an earlier run show it: only a refresh forgets their estimates.
+    let settings = settings("br-fedbip(refresh=12,p=1e-9)", 0);
+    let (mut client, mut oracle) = (Client::new(0), clients(&[2.0], 0.5).remove(0));
+    let mut first_replies = Vec::new();
+    for _ in 0..2 {
+        let mut server = Server::new(start(1), "mean".parse().unwrap(), &settings).unwrap();
+        for (round, expected) in [[12; 2].as_slice(), &[1; 4], &[1; 4]].into_iter().enumerate() {
+            let mut reply = Vec::new();
+            client.reply(server.request(), &mut oracle, &mut reply).unwrap();
+            server.receive(&[&reply]).unwrap();
+            let sizes: Vec<_> = oracle.batches.drain(..).map(|(_, batch)| batch.size()).collect();
+            assert_eq!(sizes, expected, "round {round}");
+            first_replies.extend((round == 0).then_some(reply));
+        }
+    }
+    assert_eq!(first_replies[0], first_replies[1]);
+}
+
+#[test]
+fn z_is_projected_as_soon_as_it_leaves_the_ball() {
+    for excess in [0.5, 1.0 - 1e-9, 1.0 + 1e-9, 1.01, 1.4, 100.0] {
+        // One step takes each of the 4 values of z from 0 to 0.1, so that its norm is 0.2.
+        let mut settings = settings("br-fedbi", 0);
+        settings.radius = 0.2 / excess;
+        let (oracles, mean) = (constants(&[[0.0, 0.0, -1.0]]), "mean".parse().unwrap());
+        let mut run = Simulation::new(oracles, start(4), mean, &settings).unwrap();
+        run.run(1).unwrap();
+        assert_close(&run.server().point().z, &[0.1 / f64::max(excess, 1.0); 4], 1e-15);
+        assert_eq!(run.server().projections(), u64::from(excess > 1.0), "{excess}");
     }
 }
