@@ -14,7 +14,10 @@ pub enum Error {
     #[error(transparent)]
     Rule(#[from] byzopt::Error),
     /// More replies are certainly faulty than the server tolerates.
-    #[error("replies {replies:?} hold a NaN or an infinity or have the wrong length, but f is {f}")]
+    #[error(
+        "replies {replies:?} hold a NaN or an infinity or have the wrong length, but f is {f}; if \
+         their clients are honest, the steps may be too large"
+    )]
     #[non_exhaustive]
     TooManyFaulty {
         /// Their positions.

@@ -122,6 +122,16 @@ impl<T: Real> Request<T> {
         self.reply_shape().x > 0 && !matches!(self.ask, Ask::Backward { .. })
     }
 
+    /// Whether no step has any part in the replies, neither the server's nor a client's own.
+    pub(crate) fn precedes_every_step(&self) -> bool {
+        let takes_none = match self.ask {
+            Ask::Directions | Ask::Momentum(_) | Ask::Page { .. } | Ask::LowerGradient => true,
+            Ask::MeanGradient(steps) => steps.size == 0.0,
+            _ => false,
+        };
+        takes_none && self.moment == Moment::first(self.moment.seed)
+    }
+
     /// The batches that a reply takes, where a larger one counts by its size. `local` is the
     /// client's own number of local steps.
     pub(crate) fn batches(&self, local: Option<u16>) -> f64 {

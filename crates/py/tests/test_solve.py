@@ -116,6 +116,13 @@ def test_divergence_is_reported():
     assert result.status == "diverged" and np.isfinite(result.x) and result.rounds < 1000
 
 
+def test_honest_replies_that_overflow_are_put_down_to_the_step():
+    steep = [Scalar(1e300)] * 3
+    cause = r"3 honest clients are not finite; the steps may be too large \(x 0.1, y 1e20, z 0.1\)"
+    with pytest.warns(byzopt.DivergedWarning, match=cause), np.errstate(all="ignore"):
+        solve(steep, rule="cwtm", f=1, rounds=5, step=(0.1, 1e20, 0.1))
+
+
 def test_the_finite_difference_check_finds_a_wrong_sign():
     class Wrong(task.Ridge):
         def lower(self, *arguments):

@@ -55,6 +55,14 @@ fn the_mean_learns_the_digits_until_it_is_attacked() {
 }
 
 #[test]
+fn honest_replies_that_overflow_are_put_down_to_the_step() {
+    let command = "run c.toml --set step.x=1e9 --out out --json";
+    let result = Folder::with("c.toml", "task = 'regularization'").run(command).json_with_code(1);
+    let cause = result["cause"].as_str().unwrap();
+    assert!(cause.contains("25 honest clients") && cause.contains("too large (x 1e9,"), "{cause}");
+}
+
+#[test]
 fn a_robust_rule_learns_the_digits_under_that_attack() {
     assert_reaches(&run("digits --set rule=nnm+cwtm --set attack=ipm(eta=11)").json(), 91.0);
 }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use self::planes::Cut;
 pub(crate) use self::stored::Stored;
+pub(crate) use self::sub_loop::GROWING_SERIES;
 use crate::error::Error;
 use crate::request::{Ask, Request};
 use crate::settings::{Settings, validate_step};

@@ -23,6 +23,7 @@ use crate::xyz::Xyz;
 
 /// With a convex g and γ ≤ 1/L the terms never grow. This much is more than noise explains.
 const DIVERGENT_GROWTH: f64 = 10.0;
+pub(crate) const GROWING_SERIES: &str = "the Neumann series grows";
 
 pub(super) fn ask(loops: Loops, step: Xyz<f64>, exchange: u32) -> Ask {
     let series = u32::from(loops.inner) * if loops.local.is_some() { 2 } else { 1 };
@@ -66,7 +67,7 @@ pub(super) fn advance<T: Real>(
             }
             if norm(&next.z) > DIVERGENT_GROWTH * server.state.first_term {
                 return Err(Error::Diverged(format!(
-                    "the Neumann series grows; either the step of z, {}, is above 2 over the \
+                    "{GROWING_SERIES}; either the step of z, {:?}, is above 2 over the \
                      largest curvature of g, or attackers get past the rule",
                     step.z
                 )));

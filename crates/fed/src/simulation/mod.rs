@@ -1,5 +1,6 @@
 //! A server and its clients in one process.
 
+mod cause;
 mod clock;
 
 use std::time::{Duration, Instant};
@@ -163,8 +164,10 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
             let round = self.server.round();
             match self.server.receive(&self.messages).and_then(|_| in_range(self.server.point())) {
                 Ok(()) => {}
-                Err(cause @ (Error::Diverged(_) | Error::TooManyFaulty { .. })) => {
-                    self.status = Status::Diverged(format!("in round {round}, {cause}"));
+                Err(error @ (Error::Diverged(_) | Error::TooManyFaulty { .. })) => {
+                    let honest: Vec<bool> = self.members.iter().map(|one| one.honest).collect();
+                    self.status =
+                        Status::Diverged(cause::explain(&error, round, &self.server, &honest));
                 }
                 Err(other) => return Err(other),
             }

@@ -4,6 +4,7 @@ mod asynchrony;
 mod attacks;
 mod baselines;
 mod cases;
+mod causes;
 mod forging;
 mod halves;
 mod problems;

@@ -1,0 +1,51 @@
+//! Saying why a run diverged.
+
+use byzopt::Real;
+
+use crate::error::Error;
+use crate::server::{GROWING_SERIES, Server};
+
+/// The cause of `error`, which ended `round`. `honest` has an entry for each client.
+pub(super) fn explain<T: Real>(
+    error: &Error,
+    round: u64,
+    server: &Server<T>,
+    honest: &[bool],
+) -> String {
+    let [x, y, z] = server.settings().step.into_array().map(rounded);
+    let mut advice = format!("the steps may be too large (x {x}, y {y}, z {z})");
+    if honest.contains(&false) {
+        advice += ", or attackers get past the rule";
+    }
+    let cause = match error {
+        Error::TooManyFaulty { replies, f } => {
+            // What attackers forge from replies that are not finite is not finite either.
+            let own: Vec<usize> = replies.iter().copied().filter(|&at| honest[at]).collect();
+            let whose = match own[..] {
+                [client] => format!("the reply of the honest client {client} is"),
+                _ => format!("the replies of {} honest clients are", own.len()),
+            };
+            if own.is_empty() {
+                format!("the replies of the attackers {replies:?} are not finite, but f is {f}")
+            } else if server.request().precedes_every_step() {
+                format!("{whose} not finite at the starting point; check the losses and the data")
+            } else {
+                format!("{whose} not finite; {advice}")
+            }
+        }
+        // It names the one step that a series depends on.
+        Error::Diverged(cause) if cause.starts_with(GROWING_SERIES) => cause.clone(),
+        other => format!("{other}; {advice}"),
+    };
+    format!("in round {round}, {cause}")
+}
+
+/// To three digits, since a schedule gives long ones.
+fn rounded(value: f64) -> String {
+    let value = format!("{value:.2e}").parse().unwrap_or(value);
+    if value == 0.0 || (1e-4..1e6).contains(&value) {
+        format!("{value}")
+    } else {
+        format!("{value:e}")
+    }
+}
