@@ -47,6 +47,8 @@ def lower(body, head, batch):
     return upper(body, head, batch) + 1e-3 * sum(part.square().sum() for part in head.parameters())
 
 
+# Rare pixels must not pass for entries that belong to one client.
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_network_learns_the_digits_under_attack():
     table = np.loadtxt(Path(__file__).parents[2] / "tasks/data/optdigits.tes", delimiter=",")
     torch.manual_seed(0)

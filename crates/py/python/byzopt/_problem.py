@@ -1,7 +1,7 @@
 """A federated bilevel problem, given by its clients' derivatives."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any, Protocol
 
@@ -11,6 +11,8 @@ from . import _native
 from ._entry import Array
 from ._native import Batch
 from ._variable import Variable, starting_point, variable
+
+_SAVED = "oracle:"
 
 
 class Oracle(Protocol):
@@ -47,6 +49,13 @@ class Problem:
     def _oracles(self) -> list[Oracle]:
         """The clients at the start of a run."""
         return self._given
+
+    def _gather(self, honest: Sequence[Oracle], f: int) -> Any:
+        """What a result takes from the clients that do not attack, of which `f` are tolerated."""
+
+    def _restore(self, name: str, flat: Array, gathered: Any) -> Any:
+        """A new object of the kind of "x" or "y"."""
+        return (self._x if name == "x" else self._y).restore(flat)
 
 
 class CheckedOracle:
@@ -89,6 +98,16 @@ class CheckedOracle:
     def end_round(self) -> None:
         self.losses.clear()
         getattr(self.oracle, "_end_round", lambda: None)()
+
+    def saved(self) -> dict[str, Array]:
+        """What the oracle takes into the next round, for a node that starts anew in each."""
+        saved: dict[str, Array] = getattr(self.oracle, "_saved", dict)()
+        return {_SAVED + name: value for name, value in saved.items()}
+
+    def resume(self, state: Mapping[str, Array]) -> None:
+        """Takes back what `saved` gave. `state` may hold other entries too."""
+        own = {key.removeprefix(_SAVED): state[key] for key in state if key.startswith(_SAVED)}
+        getattr(self.oracle, "_resume", lambda saved: None)(own)
 
     def flip_labels(self, flipped: bool) -> None:
         flip = getattr(self.oracle, "flip_labels", None)

@@ -50,21 +50,24 @@ class Result:
 
     @cached_property
     def x(self) -> Any:
-        return self._problem._x.restore(self._flat["x"])
+        return self._restore("x", "x")
 
     @cached_property
     def y(self) -> Any:
-        return self._problem._y.restore(self._flat["y"])
+        return self._restore("y", "y")
 
     @cached_property
     def z(self) -> Any:
         """The estimate of −(∇²_yy g)⁻¹ ∇_y f."""
-        return self._problem._y.restore(self._flat["z"])
+        return self._restore("y", "z")
 
     @cached_property
     def output(self) -> Any:
         """The x of a round drawn uniformly, which is what the theorems speak of."""
-        return self._problem._x.restore(self._flat["output"])
+        return self._restore("x", "output")
+
+    def _restore(self, like: str, key: str) -> Any:
+        return self._problem._restore(like, self._flat[key], self._flat.get("gathered"))
 
 
 def solve(
@@ -118,6 +121,7 @@ def solve(
 
     def result(status: Status, cause: str | None = None) -> Result:
         flat = run.learnt()
+        flat["gathered"] = problem._gather([one.oracle for one in honest], max(f - len(hostile), 0))
         counts = flat["communications"], flat["projections"]
         return Result(status, flat["rounds"], history, cause, *counts, problem, flat)
 

@@ -1,12 +1,16 @@
 """A tensor or a module as x or y."""
 
 import copy
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from .._entry import Array
+from ._buffers import place
+from ._layers import Layers, without_cached_weights
 
 
 def flatten(tensors: list[Tensor]) -> Array:
@@ -29,14 +33,13 @@ def cut(flat: Array, like: list[Tensor]) -> list[Tensor]:
 class TorchVariable:
     """A private copy of the user's object. A module's trainable parameters are the variable."""
 
+    @torch.inference_mode(False)
     def __init__(self, name: str, value: Any) -> None:
-        self.value: Tensor | nn.Module
-        if isinstance(value, nn.Module):
-            self.value = copy.deepcopy(value)
-        elif isinstance(value, Tensor):
-            self.value = value.detach().clone()
-        else:
+        if not isinstance(value, Tensor | nn.Module):
             raise TypeError(f"{name} must be a tensor or a module, not {type(value).__name__}")
+        if any(isinstance(one, nn.UninitializedParameter) for one in trainable(value)):
+            raise ValueError(f"{name} is a lazy module without sizes yet; call it on a batch first")
+        self.value = _copy(value)
         self.tensors = trainable(self.value)
         if not any(tensor.numel() for tensor in self.tensors):
             raise ValueError(f"{name} has no trainable values")
@@ -49,11 +52,44 @@ class TorchVariable:
     def load(self, flat: Array) -> None:
         _assign(self.tensors, flat)
 
-    def restore(self, flat: Array) -> Tensor | nn.Module:
-        value = self.value
-        restored = value.detach().clone() if isinstance(value, Tensor) else copy.deepcopy(value)
+    def writes(self) -> int:
+        """Grows whenever the values are written in place."""
+        return sum(tensor._version for tensor in self.tensors)
+
+    def holds(self, flat: Array) -> bool:
+        return all(map(torch.equal, self.tensors, cut(flat, self.tensors)))
+
+    @torch.inference_mode(False)
+    def restore(
+        self, flat: Array, buffers: Mapping[str, Tensor] | None = None
+    ) -> Tensor | nn.Module:
+        restored = _copy(self.value)
         _assign(trainable(restored), flat)
+        if isinstance(restored, nn.Module):
+            for path, value in (buffers or {}).items():
+                getattr(*place(restored, path)).data = value
+            with without_cached_weights():
+                Layers({"": restored}).bring_up_to_date()
         return restored
+
+
+class _Detaching(TorchFunctionMode):
+    """Lets `deepcopy` copy a tensor that has a history, which PyTorch refuses. A module holds one
+    if a hook computes its weight, or if it keeps an output."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **(kwargs or {}))
+
+
+def _copy(value: Tensor | nn.Module) -> Tensor | nn.Module:
+    if isinstance(value, Tensor):
+        return value.detach().clone()
+    with _Detaching():
+        return copy.deepcopy(value)
 
 
 def _assign(tensors: list[Tensor], flat: Array) -> None:
