@@ -30,6 +30,9 @@ pub struct Settings {
     pub rule_seed: Option<u64>,
     /// The delays and the waiting in a [`Simulation`](crate::Simulation). Default: no delay.
     pub timing: Timing,
+    /// Whether the server looks through the replies for [`Server::sees_owned_entries`](crate::Server::sees_owned_entries).
+    /// Default false.
+    pub watch_ownership: bool,
 }
 
 impl Settings {
@@ -45,6 +48,7 @@ impl Settings {
             seed: 0,
             rule_seed: None,
             timing: Timing::default(),
+            watch_ownership: false,
         }
     }
 

@@ -33,6 +33,7 @@ impl Setup<'_> {
         settings.tolerated = count("f", &self.f)?;
         settings.momentum = xyz(self.momentum);
         settings.radius = self.radius;
+        settings.watch_ownership = true;
         settings.batch = count("batch", &self.batch)?;
         settings.seed = word("seed", &self.seed)?;
         let rule_seed = self.rule_seed.as_ref().map(|seed| word("rule_seed", seed));
@@ -79,6 +80,7 @@ pub(crate) fn learnt<'py, T: Real + Element>(
     fields.set_item("output", PyArray1::from_slice(py, server.output()))?;
     fields.set_item("rounds", server.round())?;
     fields.set_item("projections", server.projections())?;
+    fields.set_item("sees_owned_entries", server.sees_owned_entries())?;
     Ok(fields)
 }
 

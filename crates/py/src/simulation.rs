@@ -1,6 +1,6 @@
 //! The simulator on Python oracles. Python drives it a round at a time.
 
-use byzopt::Real;
+use byzopt::{Real, RuleSpec};
 use byzopt_fed::{Attack, Status};
 use numpy::Element;
 use pyo3::prelude::*;
@@ -27,8 +27,13 @@ fn build<T: Real + Element>(
     start: &Start,
     setup: &Setup,
     (attack, attackers): (Attack, &[usize]),
+    owners: Option<Vec<Option<usize>>>,
 ) -> PyResult<Run<T>> {
-    let run = Run::new(oracles, start.point()?, setup.rule()?, &setup.settings()?).or_raise()?;
+    let mut run =
+        Run::new(oracles, start.point()?, setup.rule()?, &setup.settings()?).or_raise()?;
+    if let Some(owners) = owners {
+        run = run.with_owners(owners).or_raise()?;
+    }
     run.sequential().attacked(attack, attackers.iter().copied()).or_raise()
 }
 
@@ -41,15 +46,16 @@ impl Simulation {
         setup: Setup,
         attack: &str,
         attackers: Vec<Object>,
+        owners: Option<Vec<Option<usize>>>,
     ) -> PyResult<Self> {
         let oracles = oracles.into_iter().map(PyOracle).collect();
         let attack = attack.parse::<Attack>().or_raise()?;
         let attackers = attackers.iter().map(|index| count("an attacker's index", index));
         let mut attackers = attackers.collect::<PyResult<Vec<_>>>()?;
         let run = if start.is_single() {
-            Precision::Single(build(oracles, &start, &setup, (attack, &attackers))?)
+            Precision::Single(build(oracles, &start, &setup, (attack, &attackers), owners)?)
         } else {
-            Precision::Double(build(oracles, &start, &setup, (attack, &attackers))?)
+            Precision::Double(build(oracles, &start, &setup, (attack, &attackers), owners)?)
         };
         if attack == Attack::default() {
             attackers.clear();
@@ -70,6 +76,19 @@ impl Simulation {
         let (fields, cost) = either!(&self.run, |run| (learnt(py, run.server())?, run.cost()));
         fields.set_item("communications", cost.communications)?;
         Ok(fields)
+    }
+
+    /// What `rule` would do to entries of x that belong to one client, if that is harmful.
+    #[staticmethod]
+    fn ownership_warning(
+        py: Python,
+        rule: &str,
+        n: usize,
+        f: usize,
+        attackers: usize,
+    ) -> PyResult<Option<String>> {
+        let rule = rule.parse::<RuleSpec>().or_raise()?;
+        threads::run_here(py, || byzopt_fed::ownership_warning(&rule, n, f, attackers))
     }
 
     #[getter]

@@ -24,7 +24,7 @@ impl Run {
         if !draft.axes.is_empty() {
             console::note("`run` leaves the [sweep] table aside; `byzopt sweep` runs its grid");
         }
-        let config = Config::resolve(&draft.values, &mut library)?;
+        let config = Config::resolve(&draft.values, &mut library)?.for_folder(&self.experiment.out);
         if experiment::RUN.stored(&self.experiment.out).is_none() {
             config.require_startable()?;
         }

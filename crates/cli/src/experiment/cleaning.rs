@@ -2,17 +2,14 @@
 
 use std::path::Path;
 
-use byzopt::Rows;
+use byzopt_fed::ownership_warning;
 use byzopt_tasks::{Dataset, Problem, Setup, Task, Weight};
 
 use super::Config;
-use super::config::{CLEANING, is_trusted};
+use super::config::{BY_OWNER, CLEANING, is_trusted};
 use super::folder::WEIGHTS;
 use crate::error::{Error, Result};
 use crate::files::{inert, write_whole};
-
-/// A larger federation is probed at this size, since a rule may cost n³ on n × n values.
-const MOST_PROBED: usize = 100;
 
 /// Writes to a folder what x and y say about the rows.
 pub type Report<T> = Box<dyn Fn(&Path, &[T], &[T]) -> Result<()>>;
@@ -60,28 +57,13 @@ fn write(path: &Path, weights: &[Weight], data: &Dataset, setup: &Setup) -> Resu
     })
 }
 
-/// Only its owner sends anything but 0 for a weight. The rule is tried on such messages, so that
-/// every rule and chain is judged by what it does.
+/// If the rule aggregates the weights, and would freeze them or let attackers reverse them.
 pub fn warning(config: &Config) -> Option<String> {
-    if config.text("task") != CLEANING {
+    if config.text("task") != CLEANING || config.is_by_owner() {
         return None;
     }
     let [clients, tolerated] = ["clients", "tolerated"].map(|key| config.whole(key) as usize);
-    let n = clients.min(MOST_PROBED);
-    let f = (tolerated * n / clients).max(tolerated.min(1));
-    let mut messages = vec![0.0; n * n];
-    for client in 0..n {
-        messages[client * n + client] = 1.0 + 0.1 * client as f64 / n as f64;
-    }
-    let rule = config.text("rule");
-    let passed = byzopt::aggregate(&Rows::from_flat(&messages, n).ok()?, rule, f).ok()?;
-    let effect = match passed.iter().filter(|value| value.abs() > 1e-6).count() {
-        0 => "would freeze x, so that no weight is learnt",
-        moved if 2 * moved < n => "would freeze most of x, and move only a few clients' weights",
-        _ => return None,
-    };
-    Some(format!(
-        "`{rule}` {effect}: in hyper-cleaning each entry of x belongs to one client, and all others \
-         send 0 for it. `nnm+cwtm` lets the weights move"
-    ))
+    let (rule, attackers) = (config.parsed("rule"), config.attackers() as usize);
+    let warning = ownership_warning(&rule, clients, tolerated, attackers)?;
+    Some(format!("{warning}. `{BY_OWNER} = true` takes each weight from its own client"))
 }

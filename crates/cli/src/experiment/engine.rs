@@ -64,6 +64,7 @@ fn learning(config: &Config, data: &Dataset) -> Result<Box<dyn Engine>> {
     let problem = Problem::new(data, &setup).map_err(Error::new)?;
     let report = cleaning::report(&problem, data, &setup);
     let (oracles, start) = (problem.oracles(), problem.start::<f32>());
+    let owners = problem.owners().filter(|_| config.is_by_owner());
     let score = move |Point { x, y, .. }: &Point<f32>| {
         let test = problem.score_test(x, y).map_err(Error::new)?;
         let validation = problem.score_holdout(x, y).map_err(Error::new)?;
@@ -75,7 +76,11 @@ fn learning(config: &Config, data: &Dataset) -> Result<Box<dyn Engine>> {
             ..Metrics::default()
         })
     };
-    Ok(Box::new(Simulated { report, ..Simulated::new(config, oracles, start, Box::new(score))? }))
+    let mut simulated = Simulated::new(config, oracles, start, Box::new(score))?;
+    if let Some(owners) = owners {
+        simulated.simulation = simulated.simulation.with_owners(owners).map_err(Error::new)?;
+    }
+    Ok(Box::new(Simulated { report, ..simulated }))
 }
 
 fn quadratic(config: &Config) -> Result<Box<dyn Engine>> {

@@ -16,13 +16,13 @@ pub fn sweep(
     out: &Path,
     pause: Option<Duration>,
 ) -> Result<usize> {
-    let mut lines = plan(draft, library)?;
+    let parent = out.join(RUNS);
+    let mut lines = plan(draft, library, &parent)?;
     if SWEEP.stored(out).is_none() {
         let mut runs = lines.iter().filter_map(|(_, run)| run.as_ref().ok());
         runs.try_for_each(|run| run.config.require_startable())?;
     }
     let _lock = SWEEP.claim(out, &draft.listing())?;
-    let parent = out.join(RUNS);
     // Every folder is checked now, so that a changed table or a damaged file shows at once.
     for run in lines.iter_mut().filter_map(|(_, run)| run.as_mut().ok()) {
         let table = engine::data(&run.config, library)?.and_then(|data| data.fingerprint.clone());
@@ -59,10 +59,10 @@ pub fn sweep(
 }
 
 /// Resolves and builds every point, before anything is written.
-fn plan(draft: &Draft, library: &mut Library) -> Result<Vec<Line>> {
+fn plan(draft: &Draft, library: &mut Library, parent: &Path) -> Result<Vec<Line>> {
     let (mut lines, mut warned) = (Vec::new(), Vec::new());
     for point in grid::expand(draft)? {
-        let config = Config::resolve(&point.values, library)?;
+        let config = Config::resolve(&point.values, library)?.for_folder(&parent.join(&point.name));
         for warning in config.warnings(&point.values) {
             if !warned.contains(&warning) {
                 console::warning(&warning);

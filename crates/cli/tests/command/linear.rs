@@ -32,6 +32,37 @@ fn the_defaults_clean_the_digits_also_under_attack() {
     }
 }
 
+/// How often a corrupted label of one of the 18 honest clients is lighter than a right one.
+fn auc(folder: &Folder) -> f64 {
+    let table = rows(&folder.path("out/weights.csv"));
+    let [wrong, right] = [false, true].map(|right| {
+        let honest = table.iter().filter(|row| row["client"].parse::<usize>().unwrap() < 18);
+        let chosen = honest.filter(|row| (row["label"] == row["original_label"]) == right);
+        chosen.map(|row| row["weight"].parse().unwrap()).collect::<Vec<f64>>()
+    });
+    let lighter: usize = wrong.iter().map(|a| right.iter().filter(|&b| a < b).count()).sum();
+    lighter as f64 / (wrong.len() * right.len()) as f64
+}
+
+#[test]
+fn wrong_labels_rank_lightest_under_bit_flip() {
+    for rule in ["nnm+cwtm", "gm", "rfa", "cwtm"] {
+        let folder = Folder::with("c.toml", format!("{CLEANING}\nattack = 'bit-flip'"));
+        let run = folder.run(&format!("run c.toml --set rule={rule} --out out --json"));
+        assert!(auc(&folder) > 0.9, "{rule}: {}", auc(&folder));
+        assert_eq!(run.stderr, "");
+    }
+}
+
+#[test]
+fn a_rule_that_aggregates_the_weights_under_attack_gets_a_warning() {
+    let config =
+        format!("{CLEANING}\nattack = 'bit-flip'\nrule = 'rfa'\ncleaning.by_owner = false");
+    let folder = Folder::with("c.toml", config);
+    folder.run("run c.toml --out out --json").assert_says("lets attackers reverse");
+    assert!(auc(&folder) < 0.5, "{}", auc(&folder));
+}
+
 #[test]
 fn the_defaults_tune_the_penalties_on_the_digits() {
     let folder = Folder::with("r.toml", "task = 'regularization'");

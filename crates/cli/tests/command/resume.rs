@@ -180,6 +180,27 @@ fn a_sweep_of_version_1_keeps_its_results_and_goes_on_past_that_limit() {
 }
 
 #[test]
+fn a_cleaning_run_goes_on_as_it_began() {
+    let command = "run c.toml --set attack=bit-flip --set clients=7 \
+                   --set rounds=300 --set evaluate_every=100 --json";
+    let folder = Folder::with("c.toml", "task = 'hyper-cleaning'");
+    folder.run(&format!("{command} --out whole")).json();
+    drop(Doomed::start(&folder, &format!("{command} --out out"), CHECKPOINT));
+    folder.run(&format!("{command} --out out")).assert_says("going on from round");
+    assert_same_run(&folder.path("whole"), &folder.path("out"));
+
+    // Its config lacks `cleaning.by_owner`, so the rule aggregates the weights.
+    let folder = version_1("cleaning");
+    let resumed = folder.run("run out/config.toml --out out --json");
+    resumed.assert_says("going on from round");
+    resumed.assert_says("lets attackers reverse");
+    folder.run("run out/config.toml --set cleaning.by_owner=false --out whole --json").json();
+    let [old, new] =
+        ["out", "whole"].map(|run| column(&folder.path(run).join("metrics.csv"), "test_loss"));
+    assert_close(&old, &new, "cleaning");
+}
+
+#[test]
 fn folders_of_version_1_go_on() {
     for name in ["quadratic", "digits", "afbo", "adbo", "prometheus"] {
         let folder = version_1(name);

@@ -15,6 +15,7 @@ use self::planes::Cut;
 pub(crate) use self::stored::Stored;
 pub(crate) use self::sub_loop::GROWING_SERIES;
 use crate::error::Error;
+use crate::ownership::{Owners, Watch};
 use crate::request::{Ask, Request};
 use crate::settings::{Settings, validate_step};
 use crate::solver::Method;
@@ -35,6 +36,9 @@ pub struct Server<T: Real> {
     state: ServerState<T>,
     /// The aggregates, which are turned into the next values in place.
     work: Point<T>,
+    /// Only a simulation has them, since a reply's position must tell its client.
+    pub(crate) owners: Option<Owners>,
+    pub(crate) watch: Option<Watch>,
 }
 
 /// All that a [`Server`] has learnt. Save it with serde, and go on with [`Server::restore`].
@@ -50,6 +54,9 @@ pub struct ServerState<T> {
     /// What each variable's rule carries into its next call.
     #[serde(default = "no_memory")]
     memory: Point<T>,
+    /// The square of the length that an owner's part of x is shortened to.
+    #[serde(default)]
+    owners_limit: f64,
 }
 
 fn no_memory<T>() -> Point<T> {
@@ -71,6 +78,7 @@ impl<T: Real> Server<T> {
         validate_point(&start)?;
         single_loop::project(&mut start.z, settings.radius);
         let output = start.x.clone();
+        let watch = settings.watch_ownership.then(|| Watch::new(start.x.len()));
         let request = Request {
             moment: Moment::first(settings.seed),
             ask: Ask::Directions,
@@ -79,9 +87,18 @@ impl<T: Real> Server<T> {
             carried: Vec::new(),
         };
         let (memory, cuts) = (Xyz::all(rule.state().to_vec()), Vec::new());
-        let state = ServerState { request, output, projections: 0, first_term: 0.0, cuts, memory };
+        let state = ServerState {
+            request,
+            output,
+            projections: 0,
+            first_term: 0.0,
+            cuts,
+            memory,
+            owners_limit: 0.0,
+        };
         let (settings, rules) = (settings.clone(), Xyz::all(rule));
-        let mut server = Self { settings, rules, state, work: Point::default() };
+        let mut server =
+            Self { settings, rules, state, work: Point::default(), owners: None, watch };
         server.state.request.ask = server.ask();
         Ok(server)
     }
@@ -102,11 +119,13 @@ impl<T: Real> Server<T> {
     /// If there are too few replies or too many faulty ones, or the update diverges. The server is
     /// then unchanged.
     pub fn receive(&mut self, replies: &[impl AsRef<[T]>]) -> Result<Vec<usize>, Error> {
+        let owners_limit = self.state.owners_limit;
         let result = self.advance(replies);
         if result.is_ok() {
             let kept = self.rules.each_ref().into_iter().zip(self.state.memory.each_mut());
             kept.for_each(|(rule, memory)| rule.state().clone_into(memory));
         } else {
+            self.state.owners_limit = owners_limit;
             self.remind_rules()?;
         }
         result
@@ -159,6 +178,13 @@ impl<T: Real> Server<T> {
     /// The number of rounds in which the projection shortened z.
     pub fn projections(&self) -> u64 {
         self.state.projections
+    }
+
+    /// Whether the replies so far show entries of x that belong to one client each. If so, ask
+    /// [`ownership_warning`](crate::ownership_warning) what the rule does to them. It is always
+    /// false without [`Settings::watch_ownership`].
+    pub fn sees_owned_entries(&self) -> bool {
+        self.watch.as_ref().is_some_and(Watch::has_found_some)
     }
 
     /// Changes the step sizes, for a schedule. They are settings, and not part of the state.
@@ -260,11 +286,22 @@ impl<T: Real> Server<T> {
         let Moment { seed, round, .. } = self.state.request.moment;
         let seed = self.settings.rule_seed.unwrap_or(seed);
         let context = Context::new(f - dropped.len()).seeded(seed, round);
+        let rules_x = self.owners.as_ref().is_none_or(Owners::leave_some_to_the_rule);
         let blocks = self.rules.each_mut().into_iter().zip(self.work.each_mut());
-        for ((rule, out), window) in blocks.zip(shape.windows()) {
+        for (((rule, out), window), applies) in
+            blocks.zip(shape.windows()).zip([rules_x, true, true])
+        {
             out.resize(window.len(), T::zero());
-            if !window.is_empty() {
+            if applies && !window.is_empty() {
                 rule.aggregate(&rows.columns(window)?, &context, out)?;
+            }
+        }
+        if shape.x > 0 {
+            if let Some(owners) = &self.owners {
+                let (rows, limit) = (rows.columns(0..shape.x)?, &mut self.state.owners_limit);
+                *limit = owners.aggregate(&rows, &dropped, &context, *limit, &mut self.work.x)?;
+            } else if let Some(watch) = self.watch.as_mut().filter(|_| self.settings.step.x > 0.0) {
+                watch.observe(replies, &dropped);
             }
         }
         Ok(dropped)

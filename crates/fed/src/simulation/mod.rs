@@ -15,6 +15,7 @@ use crate::client::Client;
 use crate::cost::Cost;
 use crate::error::Error;
 use crate::oracle::Oracle;
+use crate::ownership::Owners;
 use crate::server::{Server, ServerState};
 use crate::settings::Settings;
 use crate::vector::is_within;
@@ -134,7 +135,26 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
                 )?;
             }
         }
+        if let Some(watch) = &mut self.server.watch {
+            watch.attackers = (0..n).filter(|&index| !self.members[index].honest).collect();
+        }
         Ok(Self { attack, ..self })
+    }
+
+    /// Names the client that each entry of x belongs to, as the weight of a sample does: the one
+    /// whose losses depend on it. `None` leaves an entry to the rule.
+    ///
+    /// An owned entry moves as under the mean, but by its owner's reply alone. So that no attacker
+    /// moves its own entries faster than an honest client, each owner's step is shortened to the
+    /// greatest length that f+1 owners have reached in one exchange.
+    ///
+    /// # Errors
+    ///
+    /// If x has another length, an index is out of range, or at most 2f clients own entries.
+    pub fn with_owners(mut self, owners: Vec<Option<usize>>) -> Result<Self, Error> {
+        let (entries, f) = (self.server.point().x.len(), self.server.settings().tolerated);
+        self.server.owners = Some(Owners::new(owners, entries, self.members.len(), f)?);
+        Ok(self)
     }
 
     /// Calls every oracle on the thread that calls [`Simulation::run`], in the order of the

@@ -7,6 +7,7 @@ mod cases;
 mod causes;
 mod forging;
 mod halves;
+mod ownership;
 mod problems;
 mod rule_state;
 mod runs;

@@ -8,12 +8,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from . import _native
+from ._entry import is_tensor
 from ._problem import CheckedOracle, Problem, begin
 from ._settings import Settings, Step, Triple
 from ._timing import Timing
 
 Status = Literal["running", "finished", "stopped", "diverged"]
+
+_ROUNDS_OF_EVIDENCE = 50
+"""In fewer, a shared entry of x that is rarely used may well have been used by one client alone."""
 
 
 class DivergedWarning(UserWarning):
@@ -86,6 +92,7 @@ def solve(
     timing: Timing | None = None,
     attack: str = "none",
     attackers: int | Iterable[int] | None = None,
+    owners: Any = None,
     callback: Callable[[Result], object] | None = None,
 ) -> Result:
     """Runs `solver` with the clients of `problem` in this process, one after another.
@@ -104,6 +111,9 @@ def solve(
         timing: The clients' delays. Without it "afbo", "afl" and "adbo" run synchronously.
         attack: What the attackers send, such as "alie" or "negate".
         attackers: Their indices, or how many of the last clients attack; `f` by default.
+        owners: For each entry of x, the index of the one client whose losses depend on it, as with
+            the weight of a sample, or -1. A rule would freeze such an entry or leave it to the
+            attackers, so it is taken from its owner.
         callback: Gets the `Result` so far after each round. Raise `StopIteration` to end the run.
     """
     if operator.index(rounds) < 0:
@@ -114,7 +124,8 @@ def solve(
     _native.guarantee(rule, len(oracles), f)
     settings = Settings(solver, rule, f, step, momentum, radius, batch, seed, rule_seed, timing)
     hostile = _attackers(f if attackers is None else attackers, len(oracles))
-    run = _native.Simulation(oracles, start, settings.for_native(), attack, hostile)
+    owners = None if owners is None else _owners(owners)
+    run = _native.Simulation(oracles, start, settings.for_native(), attack, hostile, owners)
     hostile = run.attackers
     honest = [oracle for index, oracle in enumerate(oracles) if index not in hostile]
     history: list[Record] = []
@@ -124,6 +135,17 @@ def solve(
         flat["gathered"] = problem._gather([one.oracle for one in honest], max(f - len(hostile), 0))
         counts = flat["communications"], flat["projections"]
         return Result(status, flat["rounds"], history, cause, *counts, problem, flat)
+
+    has_looked_at_rule = False
+
+    def warn_of_owned_entries() -> None:
+        nonlocal has_looked_at_rule
+        if has_looked_at_rule or not run.learnt()["sees_owned_entries"]:
+            return
+        has_looked_at_rule = True
+        harm = run.ownership_warning(rule, len(oracles), f, len(hostile))
+        if harm is not None:
+            warnings.warn(f"{harm}. `owners=` takes each from its own client", stacklevel=3)
 
     try:
         for finished in range(rounds):
@@ -135,10 +157,13 @@ def solve(
             history.append(Record(finished + 1, upper, lower, run.time))
             for oracle in oracles:
                 oracle.end_round()
+            if len(history) == rounds or len(history) % _ROUNDS_OF_EVIDENCE == 0:
+                warn_of_owned_entries()
             if callback is not None:
                 try:
                     callback(result("running"))
                 except StopIteration:
+                    warn_of_owned_entries()
                     return result("stopped")
     except KeyboardInterrupt as interrupt:
         vars(interrupt)["result"] = result("stopped")
@@ -156,6 +181,15 @@ def _attackers(attackers: int | Iterable[int], n: int) -> list[int]:
     if not 0 <= operator.index(attackers) < n:
         raise ValueError(f"among {n} clients, from 0 to {n - 1} can attack, not {attackers}")
     return list(range(n - attackers, n))
+
+
+def _owners(owners: Any) -> list[int | None]:
+    indices = np.asarray(owners.cpu() if is_tensor(owners) else owners).reshape(-1)
+    if indices.dtype.kind not in "iu":
+        raise TypeError(f"owners must hold the indices of clients, or -1, not {indices.dtype}")
+    if indices.size and indices.min() < -1:
+        raise ValueError(f"owners must hold the indices of clients, or -1, not {indices.min()}")
+    return [None if index == -1 else index for index in indices.tolist()]
 
 
 def _loss(oracles: list[CheckedOracle], level: str) -> float:

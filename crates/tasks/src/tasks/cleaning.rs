@@ -29,6 +29,15 @@ pub struct Weight {
 }
 
 impl Problem {
+    /// In hyper-cleaning, the client that holds the row of each entry of x. Under attack, give them
+    /// to [`Simulation::with_owners`](byzopt_fed::Simulation::with_owners). In the other tasks all
+    /// clients share x.
+    pub fn owners(&self) -> Option<Vec<Option<usize>>> {
+        let shares = self.shares.iter().enumerate();
+        let owners = shares.flat_map(|(client, share)| vec![Some(client); share.training().len()]);
+        (self.learning.task == Task::HyperCleaning).then(|| owners.collect())
+    }
+
     /// The weight of each row that hyper-cleaning trains on, in the order of the rows.
     ///
     /// # Errors

@@ -3,7 +3,7 @@
 use byzopt_tasks::{Dataset, Task};
 use toml::Value;
 
-use super::keys::{CLEANING, QUADRATIC, Values};
+use super::keys::{BY_OWNER, CLEANING, QUADRATIC, Values};
 use super::{Config, linear};
 use crate::error::Result;
 
@@ -126,6 +126,7 @@ impl Filler<'_> {
             let is_published = self.config.table().is_none();
             self.add("cleaning.corruption", if is_published { 0.5 } else { 0.0 });
             self.add("cleaning.trusted", is_published);
+            self.keep(BY_OWNER);
             if !is_published
                 && !linear::is_trusted(&self.config)
                 && !self.given.contains_key("lambda")

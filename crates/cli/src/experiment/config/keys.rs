@@ -20,6 +20,7 @@ type Checked<T> = Result<T, String>;
 
 pub const QUADRATIC: &str = "quadratic";
 pub const CLEANING: &str = "hyper-cleaning";
+pub const BY_OWNER: &str = "cleaning.by_owner";
 pub const PUBLISHED: [&str; 5] = ["digits", "mnist", "fashion-mnist", "cifar10", "covtype"];
 const LARGEST: i64 = i64::MAX;
 /// The rules keep a table of n² distances.
@@ -74,6 +75,7 @@ const KEYS: &[(&str, Kind)] = &[
     ("table.fold", Kind::Whole(0, 4)),
     ("cleaning.corruption", Kind::Number("from 0 to 1", |rate| (0.0..=1.0).contains(&rate))),
     ("cleaning.trusted", Kind::Switch),
+    (BY_OWNER, Kind::Switch),
     ("quadratic.dimension", Kind::Whole(1, 1000)),
     ("quadratic.zeta_f", SIZE),
     ("quadratic.zeta_g", SIZE),

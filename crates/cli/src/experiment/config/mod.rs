@@ -19,12 +19,12 @@ use byzopt::grammar::Call;
 use toml::Value;
 
 pub use draft::Draft;
-pub use keys::{CLEANING, QUADRATIC, Values, nearest};
+pub use keys::{BY_OWNER, CLEANING, QUADRATIC, Values, nearest};
 pub use linear::is_trusted;
 pub use listing::Listing;
 pub use timing::share_time;
 
-use super::Library;
+use super::{Library, RUN};
 use crate::error::{Error, Result};
 
 /// For starting a run. A stored one goes on whatever its length.
@@ -37,6 +37,21 @@ pub struct Config(Values);
 impl Config {
     pub fn resolve(given: &Values, library: &mut Library) -> Result<Self> {
         defaults::fill(given, |config| Ok(library.open(config)?.rows.clone()))
+    }
+
+    /// Adds the default that depends on the run's folder, `out`. Under attack, a robust rule leaves
+    /// the weights of hyper-cleaning to their owners. But a run that was stored without that key
+    /// began with the rule, and goes on with it.
+    pub fn for_folder(mut self, out: &Path) -> Self {
+        let is_needed = self.text("task") == CLEANING
+            && self.attackers() > 0
+            && self.text("rule") != "mean"
+            && self.whole("clients") > 2 * self.whole("tolerated");
+        let began = || RUN.stored(out).and_then(|(text, file)| Self::stored(&text, &file).ok());
+        if is_needed && began().is_none_or(|began| began.get(BY_OWNER).is_some()) {
+            self.0.entry(BY_OWNER).or_insert(true.into());
+        }
+        self
     }
 
     /// Refuses what is past the limits of a new run.
@@ -84,6 +99,11 @@ impl Config {
     /// The number of clients that do attack.
     pub fn attackers(&self) -> u64 {
         if self.text("attack") == "none" { 0 } else { self.whole("byzantine") }
+    }
+
+    /// Whether each weight of hyper-cleaning is taken from its client, and not from the rule.
+    pub fn is_by_owner(&self) -> bool {
+        self.get(BY_OWNER).and_then(Value::as_bool) == Some(true)
     }
 
     /// The user's own table, if that is the data.
