@@ -11,6 +11,7 @@ mod entries;
 mod general;
 mod harness;
 mod kappa;
+mod keys;
 mod limits;
 mod linear;
 mod models;
