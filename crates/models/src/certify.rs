@@ -127,7 +127,7 @@ fn collect<N: Node>(
             }
             cells[index] = Some(Cell::new(numbers.dtype, node.read().map_err(failed)?)?);
         }
-        Tree::Other(_) => {}
+        Tree::Other(..) => {}
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::dtype::{Dtype, Working};
 use crate::error::{Result, room_for};
-use crate::structure::{Structure, Tree};
+use crate::structure::{Places, Structure, Tree};
 use crate::table::Table;
 
 /// One place of the result.
@@ -26,8 +26,8 @@ pub enum Value<'a, N> {
     /// Any other array. It `is_passed` if it is just what most clients sent.
     #[allow(missing_docs)]
     Bytes { dtype: Dtype, shape: &'a [usize], bytes: Vec<u8>, is_passed: bool },
-    /// The value of its only example, which is not a number.
-    Other,
+    /// The value of this node, which is not a number.
+    Other(&'a N),
 }
 
 impl<N> Structure<N> {
@@ -37,23 +37,24 @@ impl<N> Structure<N> {
     ///
     /// If memory runs out.
     pub fn output<T: Working>(&self, table: &Table<T>, row: &[T]) -> Result<Output<'_, N>> {
-        let mut values = Vec::from_iter(self.arrays.iter().map(|_| Value::Other));
+        let mut values = Vec::from_iter(self.arrays.iter().map(|_| None));
         for floats in &table.floats {
             let (dtype, shape) = (floats.entry.dtype, &self.arrays[floats.index].shape[..]);
             let (columns, is_passed) = (floats.columns.clone(), floats.passed.is_some());
-            values[floats.index] = if dtype.part() == T::DTYPE && !is_passed {
+            let value = if dtype.part() == T::DTYPE && !is_passed {
                 Value::Columns { dtype, shape, columns }
             } else {
                 let mut bytes = room_for(columns.len() * dtype.part().size())?;
                 dtype.encode(floats.passed.unwrap_or(&row[columns]), &mut bytes);
                 Value::Bytes { dtype, shape, bytes, is_passed }
             };
+            values[floats.index] = Some(value);
         }
         for integers in &table.integers {
             let (dtype, shape) = (integers.entry.dtype, &self.arrays[integers.index].shape[..]);
             let mut bytes = room_for(integers.median.bytes.len())?;
             bytes.extend(&integers.median.bytes);
-            values[integers.index] = Value::Bytes { dtype, shape, bytes, is_passed: false };
+            values[integers.index] = Some(Value::Bytes { dtype, shape, bytes, is_passed: false });
         }
         let examples: Vec<usize> =
             if self.has_like { vec![self.n] } else { table.kept().collect() };
@@ -64,21 +65,22 @@ impl<N> Structure<N> {
         &'a self,
         tree: &'a Tree<N>,
         examples: &[usize],
-        values: &mut [Value<'a, N>],
+        values: &mut [Option<Value<'a, N>>],
     ) -> Output<'a, N> {
-        match tree {
-            Tree::Container(places, items) => Output {
-                examples: examples.iter().filter_map(|&client| places[client].as_ref()).collect(),
-                value: Value::Container(
-                    items.iter().map(|(_, item)| self.assemble(item, examples, values)).collect(),
-                ),
-            },
+        let at = |places: &'a Places<N>| {
+            examples.iter().filter_map(|&client| places[client].as_ref()).collect()
+        };
+        let (examples, value) = match tree {
+            Tree::Container(places, items) => {
+                let items = items.iter().map(|(_, item)| self.assemble(item, examples, values));
+                (at(places), Some(Value::Container(items.collect())))
+            }
             &Tree::Array(index) => {
                 let node = |&client: &usize| Some(&self.arrays[index].places[client].as_ref()?.0);
-                let value = std::mem::replace(&mut values[index], Value::Other);
-                Output { examples: examples.iter().filter_map(node).collect(), value }
+                (examples.iter().filter_map(node).collect(), values[index].take())
             }
-            Tree::Other(node) => Output { examples: vec![node], value: Value::Other },
-        }
+            Tree::Other(places, winner) => (at(places), places[*winner].as_ref().map(Value::Other)),
+        };
+        Output { examples, value: value.expect("the table is of this structure") }
     }
 }

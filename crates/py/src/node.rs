@@ -157,7 +157,7 @@ pub(crate) fn tree<'py>(output: Output<Node<'py>>, row: &Object<'py>) -> PyResul
         Value::Bytes { dtype, shape, bytes, is_passed } => {
             array(PyArray1::from_vec(py, bytes).into_any(), dtype, shape, is_passed)?
         }
-        Value::Other => py.None().into_bound(py),
+        Value::Other(node) => node.0.clone(),
     };
     let examples = PyList::new(py, output.examples.iter().map(|node| &node.0))?;
     Ok((examples, value).into_pyobject(py)?.into_any())

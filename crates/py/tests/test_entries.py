@@ -233,6 +233,15 @@ def test_skipped_entries_are_left_out_whatever_the_clients_send():
         assert value == {"body": [None, np.median(ROWS[:, 2])]}
 
 
+@pytest.mark.filterwarnings("ignore::byzopt.DroppedWarning")
+@pytest.mark.parametrize("hostile", [np.ones(1), {}, "head"])
+def test_clients_that_differ_in_what_is_skipped_still_outvote_the_others(hostile):
+    heads = [{"head": hostile}] * 3 + [{"head": {"w": 1.0}}] * 2 + [{}] * 2
+    updates = [{"w": 1.0} | head for head in heads]
+    details = byzopt.aggregate(updates, "cwtm", 3, entries={"head.*": "skip"}, details=True)
+    assert details.value == {"w": 1.0} and set(details.dropped) <= {0, 1, 2}
+
+
 def test_mistakes_in_entries_are_named():
     updates = [layered(row) | {"n": 1} for row in ROWS]
     with pytest.warns(byzopt.AggregationWarning, match="`haed.*` matches no entry"):

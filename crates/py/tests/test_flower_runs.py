@@ -13,6 +13,7 @@ from flwr.app import Array, ConfigRecord
 from local_grid import LocalGrid
 from ridge.client import train
 from test_flower_bilevel import FAULTS, SETTINGS, assert_simulated
+from test_solve_owners import CLIENTS, OWNERS, Weighted
 
 from byzopt.flower import BilevelStrategy, bilevel_reply, pack
 
@@ -133,3 +134,41 @@ def test_replies_that_are_not_finite_before_any_step_are_faulty():
 
     strategy, _ = start(LocalGrid([train] * 3 + [broken] * 2), 1)
     assert strategy.history[0].skipped == "2 replies are faulty, but f is 1"
+
+
+def serving(make_problem):
+    def handler(message, context):
+        return bilevel_reply(message, context, make_problem(context.node_config["partition-id"]))
+
+    return handler
+
+
+def test_a_node_keeps_its_buffers_between_rounds():
+    torch = pytest.importorskip("torch")
+
+    def lower(x, y, rows):
+        return (y.train()(rows) - x).square().mean()
+
+    def upper(x, y, rows):
+        return (y.eval()(rows) - 1).square().mean()
+
+    x, y = torch.ones(()), torch.nn.BatchNorm1d(1)
+
+    def problem(*clients):
+        batches = [[torch.tensor([[0.0], [2.0]]) + client] for client in clients]
+        return byzopt.torch.Problem(upper, lower, x, y, list(zip(batches, batches, strict=True)))
+
+    strategy = BilevelStrategy("br-fedbi", "cwtm", 1, 0.1)
+    arrays = strategy.start(LocalGrid([serving(problem)] * 3), pack(x, y), 6).arrays
+    simulated = byzopt.solve(problem(0, 1, 2), "br-fedbi", "cwtm", 1, 6, 0.1)
+    assert arrays["x"].numpy() == simulated.x.item() != 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "rounds", "warnings"), [("cwtm", 3, 1), ("cwtm", 101, 1), ("mean", 3, 0)]
+)
+def test_a_rule_that_freezes_the_nodes_own_entries_gets_one_warning(rule, rounds, warnings, caplog):
+    x = np.full(OWNERS.size, 0.1)
+    nodes = [serving(lambda client: byzopt.Problem(x, 2.0, [Weighted(client, 0)]))] * CLIENTS
+    BilevelStrategy("br-fedbim", rule, 3, 0.2).start(LocalGrid(nodes), pack(x, 2.0), rounds)
+    assert caplog.text.count("would freeze x") == warnings

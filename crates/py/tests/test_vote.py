@@ -95,6 +95,7 @@ def test_a_complex_number_is_two_floats(make, dtype):
 def test_real_numbers_fit_a_complex_entry():
     updates = [np.array([1 + 2j]), np.array([3 + 4j]), np.array([2.0])]
     assert_allclose(byzopt.aggregate(updates, "mean", 1), [2 + 2j])
+    assert byzopt.aggregate([1 + 2j, 3 + 4j, 2.0], "cwmed", 1) == 2 + 2j
 
 
 def test_a_counter_may_be_a_float_for_some_and_an_integer_for_others():

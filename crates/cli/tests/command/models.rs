@@ -167,6 +167,11 @@ fn a_faulty_client_is_dropped_and_named_and_counts_against_f() {
         assert_eq!(run.json(), expected, "{cause}");
         run.assert_says(&format!("dropped client 0: 0 {cause}"));
         let strict = folder.run("aggregate 0 1 2 3 4 --rule cwtm -f 0 --out model.npz");
+        // With no attacker, a value that needs a wider dtype is honest, and gets it.
+        if cause.contains("overflows") || cause.contains("complex") {
+            assert!(strict.stdout.contains("n=5, f=0"), "{strict:?}");
+            continue;
+        }
         strict.assert_refused(&["1 faulty client, but f is 0", cause]);
         assert!(!folder.path("model.npz").exists());
     }

@@ -1,5 +1,6 @@
 //! The standard structure: the entries and shapes that most clients have, or the server's model.
 
+mod container;
 mod other;
 mod walk;
 
@@ -29,8 +30,8 @@ pub(crate) enum Tree<N> {
     Container(Places<N>, Vec<(Key, Self)>),
     /// An index into [`Structure::arrays`].
     Array(usize),
-    /// The value that won the vote.
-    Other(N),
+    /// With the index of the place whose value won the vote.
+    Other(Places<N>, usize),
 }
 
 pub(crate) struct Array<N> {
@@ -60,7 +61,8 @@ impl<N: Node> Structure<N> {
         byzopt::kappa_lower_bound(n, f)?;
         let mut walk = walk::Walk::new(n, f, has_like, policy);
         let tree = walk.visit(updates.into_iter().chain(like).map(Some).collect())?;
-        let walk::Walk { arrays, others, faults, disputed, .. } = walk;
+        let walk::Walk { arrays, others, faults, lacking, disputed, .. } = walk;
+        let faults: Faults = lacking.into_iter().chain(faults).collect();
         require_few(&faults, f)?;
         if let Some(cause) = disputed {
             return Err(Error::Invalid(cause));

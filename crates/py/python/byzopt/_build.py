@@ -16,8 +16,8 @@ from ._nodes import Node
 
 Numbers = tuple[Array, str, tuple[int, ...], bool]
 """The values' bytes, the dtype, the shape, and whether it is just what most clients sent."""
-Tree: TypeAlias = tuple[list[Node], "list[Tree] | Numbers | None"]
-"""The nodes to take the form from; and the items, the numbers, or None for the first node's value."""
+Tree: TypeAlias = tuple[list[Node], "list[Tree] | Numbers | Node"]
+"""The nodes to take the form from; and the items, the numbers, or the node of a non-number."""
 
 Choice = TypeVar("Choice", bound=Hashable)
 
@@ -27,8 +27,8 @@ _MOST_FACTS = 16
 def build(tree: Tree, f: int) -> Any:
     """`f` of the nodes at each place may be hostile."""
     nodes, content = tree
-    if content is None:
-        return nodes[0].value
+    if isinstance(content, Node):
+        return content.value
     if isinstance(content, tuple):
         return _numbers(nodes, content, f)
     if 2 * sum(isinstance(node.value, Mapping) for node in nodes) <= len(nodes):

@@ -17,6 +17,7 @@ Numbers = tuple[str, tuple[int, ...], Origin]
 Form = Literal["tensor", "array", "scalar", "number", "numbers"]
 
 _DTYPES = frozenset(_native.dtype_names())
+_PLAIN_DTYPES = {bool: "bool", int: "float64", float: "float64", complex: "complex128"}
 
 
 class Node:
@@ -39,11 +40,10 @@ class Node:
         value = self.value
         if is_tensor(value):
             return self._typed("tensor", value.dtype, tuple(value.shape))
-        if type(value) in (bool, int, float):
+        if type(value) in _PLAIN_DTYPES:
             # An integer under a name counts something. In a list it is a float without its point.
             counts = type(value) is int and self.is_named
-            self.dtype = "bool" if type(value) is bool else "int64" if counts else "float64"
-            self.form = "number"
+            self.form, self.dtype = "number", "int64" if counts else _PLAIN_DTYPES[type(value)]
             return self.dtype, (), "plain"
         if isinstance(value, (list, tuple, Mapping)):
             return len(value)
@@ -54,7 +54,7 @@ class Node:
         if isinstance(value, type) or not hasattr(value, "__array__"):
             size = len(value) if isinstance(value, Sized) else 0
             return f"the unsupported type {quote(type(value).__name__)[1:-1]}", size
-        array = self.value = np.asanyarray(value)
+        array = self.value = value if isinstance(value, np.generic) else np.asanyarray(value)
         if array.dtype.kind in "OSUMm":
             return (
                 f"the unsupported dtype {quote(array.dtype.name.rstrip('0123456789'))}",

@@ -18,7 +18,7 @@ from ._timing import Timing
 
 Status = Literal["running", "finished", "stopped", "diverged"]
 
-_ROUNDS_OF_EVIDENCE = 50
+ROUNDS_OF_EVIDENCE = 50
 """In fewer, a shared entry of x that is rarely used may well have been used by one client alone."""
 
 
@@ -157,7 +157,7 @@ def solve(
             history.append(Record(finished + 1, upper, lower, run.time))
             for oracle in oracles:
                 oracle.end_round()
-            if len(history) == rounds or len(history) % _ROUNDS_OF_EVIDENCE == 0:
+            if len(history) == rounds or len(history) % ROUNDS_OF_EVIDENCE == 0:
                 warn_of_owned_entries()
             if callback is not None:
                 try:

@@ -79,7 +79,7 @@ impl Models {
         let Value::Container(items) = output.value else { unreachable!("a file is a container") };
         let mut tensors = Vec::new();
         for item in items {
-            let example = item.examples[0];
+            let example = if let Value::Other(node) = item.value { node } else { item.examples[0] };
             let Some((_, tensor)) = &example.tensor else { continue };
             let of = |dtype| Tensor { item: Item::Number(dtype), ..tensor.clone() };
             tensors.push(match item.value {
@@ -87,13 +87,10 @@ impl Models {
                     (of(dtype), bytemuck::cast_slice(&row[columns]).to_vec())
                 }
                 Value::Bytes { dtype, bytes, .. } => (of(dtype), bytes),
-                _ => (
-                    tensor.clone(),
-                    example
-                        .other()
-                        .map_err(|_| Error::new("a file has changed while it was read"))?
-                        .to_vec(),
-                ),
+                _ => {
+                    let damaged = |_| Error::new(format!("cannot read {}", quote(&tensor.name)));
+                    (tensor.clone(), example.other().map_err(damaged)?.to_vec())
+                }
             });
         }
         let (all, mut votes) = (self.files.metadata.borrow(), BTreeMap::new());

@@ -12,9 +12,10 @@ from .. import _native
 from .._entry import Array
 from .._faults import NOT_FINITE, MalformedError, TooManyFaultyError, quote
 from .._settings import Settings, Step, Triple
+from .._solve import ROUNDS_OF_EVIDENCE
 from .._variable import starting_point, variable
 from ._arrays import array_record, decode_record, encode_record
-from ._strategy import Outcome, TolerantStrategy
+from ._strategy import Outcome, TolerantStrategy, log
 
 Point = tuple[Array, Array, Array]
 
@@ -58,6 +59,9 @@ class BilevelStrategy(TolerantStrategy):
     which is a fresh secret by default.
     """
 
+    _last_replies = 0
+    _has_judged_rule = False
+
     def __init__(
         self,
         solver: str,
@@ -89,6 +93,7 @@ class BilevelStrategy(TolerantStrategy):
         self._server, self._point = _native.Server(point, settings), point
         self._run_name = np.frombuffer(secrets.token_bytes(16), np.uint8)
         self._has_stepped, self._largest_step = False, np.zeros(3)
+        self._last_replies, self._has_judged_rule = 0, False
         self._step: list[float] = settings["step"]
 
     def _go_on(self, point: Point) -> None:
@@ -162,7 +167,23 @@ class BilevelStrategy(TolerantStrategy):
         learnt = self._server.learnt()
         self._point, self._has_stepped = (learnt["x"], learnt["y"], learnt["z"]), True
         self._returned = encode_record(dict(zip("xyz", self._point, strict=True)))
+        self._last_replies = len(rows)
+        if self._server.round % ROUNDS_OF_EVIDENCE == 0 < self._server.round:
+            self._warn_of_owned_entries()
         return Outcome(self._returned, explain(dropped), kappa)
+
+    def _end_run(self) -> None:
+        self._warn_of_owned_entries()
+
+    def _warn_of_owned_entries(self) -> None:
+        """Once in a run, if the rule harms entries of x that only one node's replies move."""
+        if self._has_judged_rule or not self._last_replies:
+            return
+        if self._server.learnt()["sees_owned_entries"]:
+            self._has_judged_rule, rule, f = True, self._settings.rule, self._settings.f
+            harm = _native.Simulation.ownership_warning(rule, self._last_replies, f, f)
+            if harm is not None:
+                log.warning("%s", harm)
 
     def _read(self, content: RecordDict) -> Array:
         array = array_record(content, MESSAGE).get(MESSAGE)

@@ -19,8 +19,8 @@ _RUNS_KEPT = 4
 def bilevel_reply(
     message: Message, context: Context, problem: Problem, *, index: int | None = None
 ) -> Message:
-    """Answers a `BilevelStrategy`. Momentum and PAGE state are kept in `context.state`, apart
-    for each run.
+    """Answers a `BilevelStrategy`. Momentum, PAGE state and the modules' buffers are kept in
+    `context.state`, apart for each run.
 
     Args:
         problem: With this node as its only client. Its x and y give the shapes; the server's
@@ -45,9 +45,11 @@ def bilevel_reply(
     # After a skipped round the same request comes again, and must not enter the momentum twice.
     if not (state and np.array_equal(state["digest"], digest)):
         before = state["client"].tobytes() if state else None
+        oracles[0].resume(state)
         row, after = _native.reply(oracles[0], request, before, index, x.itemsize == 8)
         losses = {f"{level}-loss": np.array(loss) for level, loss in oracles[0].losses.items()}
         state = {"digest": digest, "client": np.frombuffer(after, np.uint8), "row": row, **losses}
+        state |= oracles[0].saved()
 
     metrics = {name: value.item() for name, value in state.items() if name.endswith("-loss")}
     content = RecordDict()

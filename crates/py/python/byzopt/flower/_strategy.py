@@ -22,7 +22,7 @@ from ._options import MetricsFunction, Options
 from ._replies import Round, sort_replies
 
 # Flower shows this logger's lines, and streams them to `flwr run`.
-_log = logging.getLogger("flwr")
+log = logging.getLogger("flwr")
 
 
 class Outcome(NamedTuple):
@@ -83,6 +83,9 @@ class TolerantStrategy(Options, Strategy):
     def _forget_round(self) -> None:
         self._configured, self._sent, self._too_few = None, [], None
 
+    def _end_run(self) -> None:
+        """Called when `start` has run its last round."""
+
     def _open_round(self, number: int) -> None:
         self._check_options()
         self._configured = number
@@ -106,12 +109,13 @@ class TolerantStrategy(Options, Strategy):
         result = super().start(
             grid, initial_arrays, num_rounds, timeout, train_config, evaluate_config, evaluate_fn
         )
+        self._end_run()
         if not result.arrays:
             result.arrays = initial_arrays
         return result
 
     def summary(self) -> None:
-        _log.info("\t└──> byzopt: rule %s, f=%d", self.rule, self.f)
+        log.info("\t└──> byzopt: rule %s, f=%d", self.rule, self.f)
 
     def configure_train(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
@@ -153,7 +157,7 @@ class TolerantStrategy(Options, Strategy):
         if details is not None:
             report.repaired, report.uncovered = details.repaired, details.uncovered
             for warning in details.warnings:
-                _log.warning("Round %d: %s", server_round, warning)
+                log.warning("Round %d: %s", server_round, warning)
         dropped = {nodes[row]: reason for row, reason in faulty.items()}
         report.dropped, report.reasons = list(dropped), dropped | missing
         self._sent, self._too_few = [], None
@@ -161,7 +165,7 @@ class TolerantStrategy(Options, Strategy):
         _name_nodes(server_round, "dropped as faulty", dropped)
         if arrays is None:
             message = "Round %d is skipped, and the model stays as it was: %s"
-            _log.warning(message, server_round, report.skipped)
+            log.warning(message, server_round, report.skipped)
             return None, None
         report.used = [node for node in nodes if node not in dropped]
         return arrays, self._metrics(self.train_metrics_aggr_fn, [contents[n] for n in report.used])
@@ -187,7 +191,7 @@ class TolerantStrategy(Options, Strategy):
         _name_nodes(server_round, "no evaluation", missing)
         if len(contents) <= 2 * self.f:
             message = "Round %d has no evaluation: %d replies are too few for f=%d"
-            _log.warning(message, server_round, len(contents), self.f)
+            log.warning(message, server_round, len(contents), self.f)
             return None
         return self._metrics(self.evaluate_metrics_aggr_fn, list(contents.values()))
 
@@ -196,7 +200,7 @@ class TolerantStrategy(Options, Strategy):
         before, self._announced = self._announced, (self.rule, self.f)
         if before is not None and before != self._announced:
             message = "From round %d on the rule is %s with f=%d, in place of %s with f=%d"
-            _log.warning(message, number, *self._announced, *before)
+            log.warning(message, number, *self._announced, *before)
 
     def _require_enough(self, nodes: list[int]) -> None:
         if self._too_few:
@@ -213,7 +217,7 @@ class TolerantStrategy(Options, Strategy):
         patience = min(self.connect_timeout, self._timeout)
         deadline, nodes = time.monotonic() + patience, sorted(grid.get_node_ids())
         if len(nodes) < wanted:
-            _log.info("Waiting up to %g s for %d nodes; %d are here", patience, wanted, len(nodes))
+            log.info("Waiting up to %g s for %d nodes; %d are here", patience, wanted, len(nodes))
         while len(nodes) < wanted and (left := deadline - time.monotonic()) > 0:
             time.sleep(min(left, 1.0))
             nodes = sorted(grid.get_node_ids())
@@ -239,7 +243,7 @@ class TolerantStrategy(Options, Strategy):
             return (combine or median_metrics)(contents, self.weighted_by_key) or None
         except Exception as cause:  # noqa: BLE001
             # A user's function meets whatever a hostile node reports, which must not end the run.
-            _log.warning("The metrics of this round are left out: %s", quote(cause))
+            log.warning("The metrics of this round are left out: %s", quote(cause))
             return None
 
 
@@ -249,4 +253,4 @@ def _owner(cls: type, method: str) -> type:
 
 def _name_nodes(number: int, what: str, reasons: dict[int, str]) -> None:
     if reasons:
-        _log.warning("Round %d, %s: %s", number, what, name(reasons, "node"))
+        log.warning("Round %d, %s: %s", number, what, name(reasons, "node"))
