@@ -88,8 +88,8 @@ def run(
         with naming_clients(f):
             tree, report = _native.aggregate_models(given, rules_of(rule, entries), call, memory)
         result = build(tree, f if like is None else 0), report
-    value, (reasons, *facts) = result
-    return Aggregated(value, list(reasons), reasons, *facts)
+    value, report = result
+    return Aggregated(value, list(report[0]), *report)
 
 
 def _run_plain(

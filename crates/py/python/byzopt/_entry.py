@@ -49,6 +49,7 @@ def dense(tensor: Any) -> Any:
             raise MalformedError("has a tensor that is larger than its storage")
         return tensor
     tensor = tensor.detach()
+    parts: tuple[Any, ...]
     if layout is torch.sparse_coo:
         parts = tensor._indices(), tensor._values()
         make, options = torch.sparse_coo_tensor, {}

@@ -96,7 +96,7 @@ pub fn read(
     let lines = rows.iter().map(|row| row.number).collect();
     Ok(Updates {
         values: Values::Double(values),
-        clients: Clients { count: rows.len(), lines, names, ..Clients::default() },
+        clients: Clients { count: rows.len(), lines, names },
     })
 }
 
