@@ -152,7 +152,11 @@ class Case:
                 assert value == "net"
                 continue
             assert value.is_cpu and value.shape == sent[0].shape
-            assert value.dtype in {one.dtype for one in sent}, path
+            # With no majority the dtype holds those of n − f clients, so between honest bf16 and
+            # f64 it can be f32.
+            chain = [DTYPES[name] for name in self.entries[path][1]]
+            ranks = [chain.index(one.dtype) for one in sent]
+            assert value.dtype in chain[min(ranks) : max(ranks) + 1], path
             own, rows = as_doubles(value), np.array([as_doubles(one) for one in sent])
             if path[-1] in ("count", "mask"):
                 assert (rows.min(axis=0) <= own).all() and (own <= rows.max(axis=0)).all()
