@@ -1,8 +1,9 @@
 //! Vectors whose allocation may fail.
 //!
-//! `Vec` aborts the process when memory runs out. So whatever grows with n², with d or with n·d is
-//! made here. A table is one block, or its rows could use up the memory unnoticed, and leave none
-//! for the few words a row that are still allocated in the ordinary way.
+//! `Vec` aborts the process when memory runs out. So whatever grows with the input is made here.
+//! The exception is a list with a few words for each row, where the rows are limited to some
+//! thousands. A table is one block, or its rows could use up the memory unnoticed, and leave none for
+//! such a list.
 
 use crate::error::Error;
 
@@ -42,13 +43,21 @@ pub(crate) fn extend<V>(
     values: &mut Vec<V>,
     items: impl IntoIterator<Item = V>,
 ) -> Result<(), Error> {
-    items.into_iter().try_for_each(|item| push(values, item))
+    let mut items = items.into_iter();
+    let (count, at_most) = items.size_hint();
+    if at_most != Some(count) {
+        return items.try_for_each(|item| push(values, item));
+    }
+    if values.capacity() - values.len() < count {
+        reserve(values, values.len().saturating_add(count.max(values.len())))?;
+    }
+    values.extend(items);
+    Ok(())
 }
 
 /// `items.collect()`.
 pub(crate) fn collect<V>(items: impl IntoIterator<Item = V>) -> Result<Vec<V>, Error> {
-    let items = items.into_iter();
-    let mut values = with_capacity(items.size_hint().0)?;
+    let mut values = Vec::new();
     extend(&mut values, items)?;
     Ok(values)
 }

@@ -7,6 +7,9 @@ use crate::error::{Error, require_majority};
 use crate::memory;
 use crate::real::Real;
 
+/// The most parts that the rows are screened in, each on some thread.
+const MAX_JOBS: usize = 256;
+
 /// A view of n rows of d floats, one row a client. No constructor copies the data.
 ///
 /// A row need not be contiguous: it may consist of segments, such as the layers of a model.
@@ -67,8 +70,10 @@ impl<'a, T: Real> Rows<'a, T> {
         Row: IntoIterator<Item = &'a S>,
         S: AsRef<[T]> + ?Sized + 'a,
     {
-        let pieces = |row: Row| memory::collect(row.into_iter().map(AsRef::as_ref));
-        let rows: Vec<Vec<&[T]>> = rows.into_iter().map(pieces).collect::<Result<_, _>>()?;
+        let (given, mut rows) = (rows, Vec::<Vec<&[T]>>::new());
+        for row in given {
+            memory::push(&mut rows, memory::collect(row.into_iter().map(AsRef::as_ref))?)?;
+        }
         let first = rows.first().ok_or_else(no_rows)?;
         if let Some(i) = rows.iter().position(|row| row.len() != first.len()) {
             let (found, expected) = (rows[i].len(), first.len());
@@ -80,7 +85,8 @@ impl<'a, T: Real> Rows<'a, T> {
         for s in 0..first.len() {
             let length = common_length(rows.iter().map(|row| row[s].len()))
                 .map_err(|cause| Error::Shape(format!("in segment {s}, {cause}")))?;
-            view.ends.push(view.d() + length);
+            let end = view.d() + length;
+            memory::push(&mut view.ends, end)?;
             memory::extend(&mut view.pieces, rows.iter().map(|row| row[s]))?;
         }
         Ok(view)
@@ -141,9 +147,11 @@ impl<'a, T: Real> Rows<'a, T> {
         if window.start > window.end || window.end > self.d() {
             return Err(Error::Shape(format!("columns {window:?} are not within 0..{}", self.d())));
         }
-        let mut view = Self::without_columns(self.n, self.origins.clone());
+        let mut view =
+            Self::without_columns(self.n, memory::collect(self.origins.iter().copied())?);
         for (pieces, part) in self.spans(window) {
-            view.ends.push(view.d() + part.len());
+            let end = view.d() + part.len();
+            memory::push(&mut view.ends, end)?;
             memory::extend(&mut view.pieces, pieces.iter().map(|piece| &piece[part.clone()]))?;
         }
         Ok(view)
@@ -160,14 +168,19 @@ impl<'a, T: Real> Rows<'a, T> {
     /// If 2f ≥ n or k > f.
     pub fn drop_faulty(&self, f: usize) -> Result<(Self, Vec<usize>), Error> {
         require_majority(self.n, f)?;
-        let finite = parallel::map_indices(self.n, self.n * self.d(), |i| {
-            self.segments(i).all(screen::all_finite)
+        let mut finite = memory::filled(true, self.n)?;
+        let size = self.n.div_ceil(MAX_JOBS);
+        let jobs = finite.chunks_mut(size).zip((0..).step_by(size)).collect();
+        parallel::map(jobs, self.n * self.d(), |(finite, first)| {
+            for (is_finite, i) in finite.iter_mut().zip(first..) {
+                *is_finite = self.segments(i).all(screen::all_finite);
+            }
         });
-        let faulty: Vec<usize> = (0..self.n).filter(|&i| !finite[i]).collect();
+        let faulty = memory::collect((0..self.n).filter(|&i| !finite[i]))?;
         if faulty.len() > f {
             return Err(Error::TooManyFaulty { rows: faulty, f });
         }
-        let kept: Vec<usize> = (0..self.n).filter(|&i| finite[i]).collect();
+        let kept = memory::collect((0..self.n).filter(|&i| finite[i]))?;
         Ok((self.select(&kept)?, faulty))
     }
 
@@ -175,8 +188,13 @@ impl<'a, T: Real> Rows<'a, T> {
     pub(crate) fn select(&self, indices: &[usize]) -> Result<Self, Error> {
         let pieces = self.pieces.chunks(self.n).flat_map(|all| indices.iter().map(|&i| all[i]));
         let pieces = memory::collect(pieces)?;
-        let origins = indices.iter().map(|&i| self.origin(i)).collect();
-        Ok(Self { n: indices.len(), pieces, ends: self.ends.clone(), origins })
+        let origins = memory::collect(indices.iter().map(|&i| self.origin(i)))?;
+        Ok(Self {
+            n: indices.len(),
+            pieces,
+            ends: memory::collect(self.ends.iter().copied())?,
+            origins,
+        })
     }
 
     /// Where the row is that was given at `index`, unless it has been left out.
@@ -201,7 +219,12 @@ impl<'a, T: Real> Rows<'a, T> {
             pieces.push(head);
             row = tail;
         }
-        Ok(Self { n: self.n + 1, pieces, ends: self.ends.clone(), origins: Vec::new() })
+        Ok(Self {
+            n: self.n + 1,
+            pieces,
+            ends: memory::collect(self.ends.iter().copied())?,
+            origins: Vec::new(),
+        })
     }
 
     /// For each segment that meets `window`: its n pieces, and the part of them in the window.

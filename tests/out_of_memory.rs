@@ -106,6 +106,31 @@ fn refused_memory_is_an_error() {
         }
     }
 
+    // So many rows that even a flag for each is a large request.
+    let mut data: Vec<f32> = ChaCha8Rng::seed_from_u64(0).random_iter().take(LARGE + 1).collect();
+    data[LARGE] = f32::NAN;
+    let (rows, subset) = (Rows::from_flat(&data, LARGE + 1).unwrap(), Vec::from_iter(0..LARGE));
+    let without_pairs = [
+        "mean",
+        "cwtm",
+        "gm",
+        "tm",
+        "rfa",
+        "rfa(nu=100)",
+        "meamed",
+        "monna",
+        "cclip",
+        "clip+cwmed",
+        "arc+cwtm",
+    ];
+    for rule in without_pairs {
+        assert!(refuse_each(rule, || aggregate(&rows, rule, 2)) > 0);
+    }
+    assert!(refuse_each("check_subset", || check_subset(&rows, &[0.0], &subset)) > 0);
+    // The plan of `bucket` is made of small blocks, so it gets just enough rows for a large list.
+    let fewer = Rows::from_flat(&data[..LARGE / 8], LARGE / 8).unwrap();
+    assert!(refuse_each("bucket", || aggregate(&fewer, "bucket(size=64)+cwtm", 2)) > 0);
+
     // A view holds a slice for each segment of each row.
     let mut models = vec![vec![[1.0_f32]; 300]; 9];
     models[8][0] = [f32::NAN];

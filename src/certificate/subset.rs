@@ -75,7 +75,7 @@ pub fn check_subset<T: Real>(
     if subset.is_empty() {
         return invalid("is empty".into());
     }
-    let mut seen = vec![false; rows.n()];
+    let mut seen = memory::filled(false, rows.n())?;
     for &i in subset {
         if i >= rows.n() {
             return invalid(format!("names row {i}, but there are {} rows", rows.n()));
@@ -86,7 +86,7 @@ pub fn check_subset<T: Real>(
         }
     }
     let (members, scratch) = (rows.select(subset)?, Scratch::default());
-    let all: Vec<usize> = (0..subset.len()).collect();
+    let all = memory::collect(0..subset.len())?;
     Rounding::new(&members, &scratch)
         .map(|rounding| Rounding { n: rows.n(), ..rounding })
         .and_then(|rounding| measure(&members, output, &all, &rounding, &scratch))
@@ -107,7 +107,7 @@ impl Rounding {
         let norms = move_and_measure(&source, Pass::WIDE, &mut origin, |_, _, _| Ok(()))?;
         let floor = Magnitude::new(T::min_positive_value().widen() * (rows.d() as f64).sqrt());
         let unit = |norm: Magnitude| norm * T::epsilon().widen() + floor;
-        Ok(Self { n: rows.n(), units: norms.into_iter().map(unit).collect() })
+        Ok(Self { n: rows.n(), units: memory::collect(norms.into_iter().map(unit))? })
     }
 
     /// The slack of a subset at κ = 0.

@@ -5,6 +5,8 @@ use super::columns::Columns;
 use super::simd::vectorised;
 use super::source::Source;
 use super::tile::Tile;
+use crate::error::Error;
+use crate::memory;
 use crate::real::{Real, headroom};
 
 /// Averages the `keep` nearest values of each column. Ties go to the lowest row.
@@ -16,7 +18,7 @@ pub(crate) fn mean_around_median<T: Real>(
     let columns = Columns::new(source.n());
     source.fill(columns.pass(), out, |tile, out, buffer| {
         let sorted = columns.sort(tile, columns.length(), buffer)?;
-        average_nearest(tile.arch, tile, sorted, columns.length(), keep, out);
+        average_nearest(tile.arch, tile, sorted, columns.length(), keep, out)?;
         Ok(())
     })
 }
@@ -26,13 +28,13 @@ vectorised! {
     /// from their midpoint does, which would have to be rounded. All is halved against overflow.
     fn average_nearest<'a, T>(
         v, tile: Tile<'a, T>, columns: &'a [T], length: usize, keep: usize, out: &'a mut [T],
-    ) -> () {
+    ) -> Result<(), Error> {
         let n = tile.n;
         let [half, one, two] = [0.5, 1.0, 2.0].map(T::narrow);
         let (half, one, two, zero) = (v.splat(half), v.splat(one), v.splat(two), v.zero());
         let scale = v.splat(T::narrow(headroom(keep)));
         let wanted = v.splat(T::narrow(keep as f64));
-        let rows: Vec<&[T::Vector<S>]> = (0..n).map(|i| v.view(tile.row(i))).collect();
+        let rows = memory::collect((0..n).map(|i| v.view(tile.row(i))))?;
         let columns = v.view(columns).chunks_exact(length);
         for (c, (column, out)) in columns.zip(v.view_mut(out)).enumerate() {
             let at = |rank: usize| column[rank];
@@ -66,5 +68,6 @@ vectorised! {
             let mean = v.add(low, v.div(v.add(sum, tied), v.mul(wanted, scale)));
             *out = v.min(v.max(v.mul(mean, two), at(0)), at(n - 1));
         }
+        Ok(())
     }
 }

@@ -39,7 +39,9 @@ pub(crate) fn lengths<T: Real>(
     let parts = source.sweep(pass, point, empty, |totals, tile, point, buffer| {
         add_squares(totals, tile, point, buffer)
     })?;
-    Ok(add_up(parts).into_iter().map(Magnitude::sqrt).collect())
+    let mut lengths = add_up(parts);
+    lengths.iter_mut().for_each(|square| *square = square.sqrt());
+    Ok(lengths)
 }
 
 /// The sums of squared differences between each of `left` and each of `right`, held in registers.

@@ -61,7 +61,7 @@ impl<'a, T: Real> Fan<'a, T> {
             let root = if length.is_zero() { 0.0 } else { 1.0 / (length * shrink).sqrt().to_f64() };
             Scale { shrink, root }
         };
-        Ok(Self { source, inverses: lengths.iter().map(inverse).collect(), lengths })
+        Ok(Self { source, inverses: memory::collect(lengths.iter().map(inverse))?, lengths })
     }
 
     /// Measures the combinations of the unit vectors with `weights` and with `second`.
@@ -81,7 +81,11 @@ impl<'a, T: Real> Fan<'a, T> {
         let total = |index: usize| parts.iter().map(|sums| sums[index]).sum::<f64>();
         let norm = total(n).sqrt();
         let cosine = |i| if norm > 0.0 { (total(i) / norm).clamp(-1.0, 1.0) } else { 0.0 };
-        Ok(Probe { norm, cosines: (0..n).map(cosine).collect(), second_norm: total(n + 1).sqrt() })
+        Ok(Probe {
+            norm,
+            cosines: memory::collect((0..n).map(cosine))?,
+            second_norm: total(n + 1).sqrt(),
+        })
     }
 
     /// Moves the centre by `length` · Σ weightsᵢ·unitᵢ, to a point within the rows' range.

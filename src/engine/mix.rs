@@ -70,9 +70,18 @@ impl Mix {
             })
         };
         let slots = groups.map(slot).collect();
-        let sizes = distinct.iter().map(|members| members.len()).collect();
-        let mut mix = Self { panels: vec![Panel::default(); n.div_ceil(PANEL)], sizes, slots };
-        for (group, members) in distinct.into_iter().enumerate() {
+        Ok(Self { slots, ..Self::of_distinct(distinct.into_iter(), n)? })
+    }
+
+    /// As [`new`](Self::new), for groups of which no two are equal.
+    pub(crate) fn of_distinct<'g>(
+        groups: impl Iterator<Item = &'g [usize]> + Clone,
+        n: usize,
+    ) -> Result<Self, Error> {
+        let sizes = memory::collect(groups.clone().map(<[usize]>::len))?;
+        let panels = memory::filled(Panel::default(), n.div_ceil(PANEL))?;
+        let mut mix = Self { panels, slots: memory::collect(0..sizes.len())?, sizes };
+        for (group, members) in groups.enumerate() {
             mix.add_group(group, members)?;
         }
         Ok(mix)
@@ -81,6 +90,7 @@ impl Mix {
     fn add_group(&mut self, group: usize, members: &[usize]) -> Result<(), Error> {
         for rows in members.chunk_by(|a, b| a / PANEL == b / PANEL) {
             let panel = &mut self.panels[rows[0] / PANEL];
+            memory::reserve(&mut panel.partial_sums, TERMS - PANEL)?;
             let first = panel.terms.len() as u32;
             rows.chunk_by(|a, b| a / RUN == b / RUN).try_for_each(|rows| panel.add_term(rows))?;
             let (is_first, is_last) = (rows[0] == members[0], rows.last() == members.last());

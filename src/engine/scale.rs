@@ -8,6 +8,7 @@ use super::source::{Pass, Source};
 use super::tile::{Tile, stride};
 use crate::error::Error;
 use crate::magnitude::Magnitude;
+use crate::memory;
 use crate::real::Real;
 
 /// For each output row, an input row and the square root of its factor, which is at most 1 and may
@@ -20,8 +21,8 @@ impl Scaling {
     }
 
     /// Shortens the rows, which have these `norms`, to at most `radius`.
-    pub(crate) fn clip(norms: &[Magnitude], radius: Magnitude) -> Self {
-        Self(norms.iter().map(|&norm| clipping_root(norm, radius)).enumerate().collect())
+    pub(crate) fn clip(norms: &[Magnitude], radius: Magnitude) -> Result<Self, Error> {
+        memory::collect(norms.iter().map(|&norm| clipping_root(norm, radius)).enumerate()).map(Self)
     }
 
     pub(super) fn n(&self) -> usize {

@@ -187,7 +187,7 @@ impl<'a, T: Real> Source<'a, T> {
     pub(crate) fn to_flat(&self) -> Result<Vec<T>, Error> {
         let (n, d) = (self.n(), self.d());
         let mut values = memory::filled(T::zero(), n * d)?;
-        let mut rows: Vec<&mut [T]> = values.chunks_mut(d.max(1)).collect();
+        let mut rows = memory::collect(values.chunks_mut(d.max(1)))?;
         let mut chunks = Vec::new();
         let span = d.div_ceil(MAX_CHUNKS).next_multiple_of(MAX_WIDTH).max(MAX_WIDTH);
         for first in (0..d).step_by(span) {

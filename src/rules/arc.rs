@@ -18,6 +18,7 @@ use crate::engine::Fault;
 use crate::engine::scale::{Scaling, norms};
 use crate::engine::source::{Source, Transform};
 use crate::guarantee::Guarantee;
+use crate::memory;
 use crate::real::Real;
 
 pub(super) const ENTRY: Entry = Entry { name: "arc", build: |_| Ok(Part::stage(Arc)) };
@@ -45,8 +46,9 @@ impl StageFacts for Arc {
 impl StageBody for Arc {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
         let norms = norms(source)?;
-        let radius = *norms.clone().select_nth_unstable(radius_rank(source.n(), context.f())).1;
-        Ok(Transform::Scale(Scaling::clip(&norms, radius)))
+        let rank = radius_rank(source.n(), context.f());
+        let radius = *memory::collect(norms.iter().copied())?.select_nth_unstable(rank).1;
+        Ok(Transform::Scale(Scaling::clip(&norms, radius)?))
     }
 
     fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {

@@ -18,8 +18,10 @@ use crate::context::Context;
 use crate::engine::Fault;
 use crate::engine::mix::Mix;
 use crate::engine::source::{Source, Transform};
+use crate::error::Error;
 use crate::grammar::{Call, argument, format_call};
 use crate::guarantee::Guarantee;
+use crate::memory;
 use crate::real::Real;
 use crate::scramble::scramble;
 
@@ -37,12 +39,15 @@ fn build(call: &mut Call) -> Result<Part, String> {
 }
 
 impl Bucket {
-    fn groups(&self, n: usize, context: &Context) -> Vec<Vec<usize>> {
+    /// The rows, bucket after bucket.
+    fn order(&self, n: usize, context: &Context) -> Result<Vec<usize>, Error> {
         let draw = scramble(scramble(context.seed()) ^ context.round());
-        let mut order: Vec<usize> = (0..n).collect();
-        order.sort_by_cached_key(|&row| scramble(draw ^ scramble(row as u64)));
+        let mut keyed =
+            memory::collect((0..n).map(|row| (scramble(draw ^ scramble(row as u64)), row)))?;
+        keyed.sort_unstable();
+        let mut order = memory::collect(keyed.into_iter().map(|(_, row)| row))?;
         order.chunks_mut(self.size).for_each(<[usize]>::sort_unstable);
-        order.chunks(self.size).map(<[usize]>::to_vec).collect()
+        Ok(order)
     }
 }
 
@@ -78,12 +83,12 @@ impl StageFacts for Bucket {
 
 impl StageBody for Bucket {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
-        let groups = self.groups(source.n(), context);
-        Ok(Transform::Mix(Mix::new(groups.iter().map(Vec::as_slice), source.n())?))
+        let order = self.order(source.n(), context)?;
+        Ok(Transform::Mix(Mix::of_distinct(order.chunks(self.size), source.n())?))
     }
 
     fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
-        let groups = self.groups(rows.len(), &Context::new(f));
-        Some(groups.iter().map(|group| naive::mean_of(rows, group)).collect())
+        let order = self.order(rows.len(), &Context::new(f)).ok()?;
+        Some(order.chunks(self.size).map(|group| naive::mean_of(rows, group)).collect())
     }
 }

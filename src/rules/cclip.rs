@@ -24,6 +24,7 @@ use crate::error::Error;
 use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::Guarantee;
 use crate::magnitude::Magnitude;
+use crate::memory;
 use crate::real::Real;
 
 const DEFAULT: Cclip = Cclip { radius: 100.0, steps: 1 };
@@ -42,10 +43,10 @@ fn build(call: &mut Call) -> Result<Part, String> {
 
 impl Cclip {
     /// A step as a weighted mean, in which v keeps the weight that clipping takes from the rows.
-    fn weights(&self, distances: &[Magnitude]) -> Weights {
+    fn weights(&self, distances: &[Magnitude]) -> Result<Weights, Error> {
         let root = |&distance| clipping_root(distance, Magnitude::new(self.radius));
-        let roots: Vec<f64> = distances.iter().map(root).collect();
-        Weights { point: roots.iter().map(|root| 1.0 - root * root).sum(), roots }
+        let roots = memory::collect(distances.iter().map(root))?;
+        Ok(Weights { point: roots.iter().map(|root| 1.0 - root * root).sum(), roots })
     }
 }
 
@@ -71,12 +72,12 @@ impl RuleFacts for Cclip {
 impl RuleBody for Cclip {
     fn tuned<T: Real>(&self, source: &Source<T>, _: &Context, out: &mut [T]) -> Outcome {
         let mut weights =
-            self.weights(&move_and_measure(source, Pass::WIDE, out, |_, _, _| Ok(()))?);
+            self.weights(&move_and_measure(source, Pass::WIDE, out, |_, _, _| Ok(()))?)?;
         for _ in 1..self.steps {
             let distances = move_and_measure(source, Pass::WIDE, out, |tile, point, buffer| {
                 weights.apply(tile, point, buffer)
             })?;
-            weights = self.weights(&distances);
+            weights = self.weights(&distances)?;
         }
         source.fill(Pass::WIDE, out, |tile, point, buffer| weights.apply(tile, point, buffer))?;
         Ok(None)

@@ -47,7 +47,7 @@ impl StageFacts for Clip {
 
 impl StageBody for Clip {
     fn tuned<T: Real>(&self, source: &Source<T>, _: &Context) -> Result<Transform, Fault> {
-        Ok(Transform::Scale(Scaling::clip(&norms(source)?, Magnitude::new(self.radius))))
+        Ok(Transform::Scale(Scaling::clip(&norms(source)?, Magnitude::new(self.radius))?))
     }
 
     fn twin<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<Vec<N>>> {

@@ -29,6 +29,7 @@ use crate::engine::trim::Trim;
 use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::magnitude::{Magnitude, argmin};
+use crate::memory;
 use crate::real::Real;
 
 /// The residual to reach, over n − 2f.
@@ -94,9 +95,9 @@ impl RuleBody for Gm {
             if matches!(position, Position::Anchor) {
                 distances.clone_from(&fan.lengths);
             }
-            let weights = ratios(&fan.lengths, &distances);
+            let weights = ratios(&fan.lengths, &distances)?;
             let probe =
-                fan.probe(out, &weights, &position.residual_weights(&weights, &distances))?;
+                fan.probe(out, &weights, &position.residual_weights(&weights, &distances)?)?;
             let residual = match position {
                 Position::Anchor => Some((probe.norm - ray::copies(&fan.lengths)).max(0.0)),
                 Position::OnRay { .. } => Some(probe.second_norm),
@@ -109,20 +110,20 @@ impl RuleBody for Gm {
                 return Ok((residual > tolerance).then(|| guarantee_at(residual, n, f)));
             }
 
-            let Some(offset) = ray::minimise(&fan.lengths, &distances, &probe, tolerance / 4.0)
+            let Some(offset) = ray::minimise(&fan.lengths, &distances, &probe, tolerance / 4.0)?
             else {
                 position = Position::Anchor;
                 continue;
             };
             let floor = offset * 1e-7;
             let after = |(&length, &cosine)| distance_after(length, cosine, offset).max(floor);
-            distances = fan.lengths.iter().zip(&probe.cosines).map(after).collect();
+            distances = memory::collect(fan.lengths.iter().zip(&probe.cosines).map(after))?;
             let nearest = argmin(&distances);
             position = if distances[nearest] < offset * 0.5 {
                 fan = anchor_at(source, nearest, out)?;
                 Position::Elsewhere
             } else {
-                let direction = weights.iter().map(|weight| weight / probe.norm).collect();
+                let direction = memory::collect(weights.iter().map(|weight| weight / probe.norm))?;
                 Position::OnRay { direction, offset }
             };
         }
@@ -147,10 +148,14 @@ impl RuleBody for Gm {
 impl Position {
     /// The sum of the unit vectors from a point on a ray to the rows, as weights on those from the
     /// anchor: Σ (rowᵢ − point)/distanceᵢ, with `weights` the lengths over the distances.
-    fn residual_weights(&self, weights: &[f64], distances: &[Magnitude]) -> Vec<f64> {
-        let Self::OnRay { direction, offset } = self else { return Vec::new() };
+    fn residual_weights(
+        &self,
+        weights: &[f64],
+        distances: &[Magnitude],
+    ) -> Result<Vec<f64>, Error> {
+        let Self::OnRay { direction, offset } = self else { return Ok(Vec::new()) };
         let drag: f64 = distances.iter().map(|&distance| (*offset / distance).to_f64()).sum();
-        weights.iter().zip(direction).map(|(weight, part)| weight - drag * part).collect()
+        memory::collect(weights.iter().zip(direction).map(|(weight, part)| weight - drag * part))
     }
 }
 
@@ -163,11 +168,11 @@ fn anchor_at<'a, T: Real>(
     Fan::new(source, out)
 }
 
-fn ratios(lengths: &[Magnitude], distances: &[Magnitude]) -> Vec<f64> {
+fn ratios(lengths: &[Magnitude], distances: &[Magnitude]) -> Result<Vec<f64>, Error> {
     let ratio = |(&length, &distance): (&Magnitude, &Magnitude)| {
         if length.is_zero() { 0.0 } else { (length / distance).to_f64() }
     };
-    lengths.iter().zip(distances).map(ratio).collect()
+    memory::collect(lengths.iter().zip(distances).map(ratio))
 }
 
 #[cfg(test)]

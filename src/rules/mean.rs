@@ -16,6 +16,7 @@ use crate::engine::average::write_mean;
 use crate::engine::source::Source;
 use crate::error::Error;
 use crate::guarantee::Guarantee;
+use crate::memory;
 use crate::real::Real;
 
 pub(super) const ENTRY: Entry = Entry { name: "mean", build: |_| Ok(Part::rule(Mean)) };
@@ -42,8 +43,7 @@ impl RuleFacts for Mean {
 
 impl RuleBody for Mean {
     fn tuned<T: Real>(&self, source: &Source<T>, _: &Context, out: &mut [T]) -> Outcome {
-        let all: Vec<usize> = (0..source.n()).collect();
-        write_mean(source, &all, out)?;
+        write_mean(source, &memory::collect(0..source.n())?, out)?;
         Ok(None)
     }
 

@@ -20,7 +20,7 @@ use crate::engine::source::{Pass, Source};
 use crate::error::Error;
 use crate::grammar::{Call, argument, format_call};
 use crate::guarantee::Guarantee;
-use crate::magnitude::least;
+use crate::memory;
 use crate::real::Real;
 
 pub(super) const ENTRY: Entry = Entry { name: "monna", build };
@@ -58,7 +58,11 @@ impl RuleBody for Monna {
             point.copy_from_slice(tile.row(pivot));
             Ok(())
         })?;
-        write_mean(source, &least(&distances, source.n() - context.f()), out)?;
+        let (mut nearest, count) = (memory::collect(0..source.n())?, source.n() - context.f());
+        nearest.select_nth_unstable_by_key(count - 1, |&i| (distances[i], i));
+        nearest.truncate(count);
+        nearest.sort_unstable();
+        write_mean(source, &nearest, out)?;
         Ok(None)
     }
 

@@ -32,6 +32,7 @@ use crate::error::Error;
 use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::{Guarantee, kappa_lower_bound};
 use crate::magnitude::Magnitude;
+use crate::memory;
 use crate::real::Real;
 
 const DEFAULT: Rfa = Rfa { steps: 3, nu: 1e-6, start: Start::Cwtm };
@@ -105,7 +106,7 @@ impl RuleBody for Rfa {
         while remaining > 0 {
             remaining -= 1;
             let (before, mut gram) = (last.take(), gram.take());
-            let Some(mut weights) = self.plain_weights::<T>(&distances) else {
+            let Some(mut weights) = self.plain_weights::<T>(&distances)? else {
                 if !self.careful_step(source, out)? || remaining == 0 {
                     break;
                 }
@@ -126,7 +127,7 @@ impl RuleBody for Rfa {
             }
             while remaining > 0
                 && let Some(foreseen) = gram.as_ref().and_then(|gram| gram.distances_from(&weights))
-                && let Some(next) = self.plain_weights(&foreseen)
+                && let Some(next) = self.plain_weights(&foreseen)?
             {
                 (weights, remaining) = (next, remaining - 1);
             }
@@ -175,7 +176,7 @@ impl Rfa {
         f: usize,
         out: &mut [T],
     ) -> Result<(Vec<Magnitude>, Option<Gram>), Fault> {
-        let (trim, all) = (Trim::new(source, f), (0..source.n()).collect::<Vec<usize>>());
+        let (trim, all) = (Trim::new(source, f), memory::collect(0..source.n())?);
         let write = |tile: Tile<T>, out: &mut [T], buffer: &mut Buffer| match self.start {
             Start::Cwtm => trim.tile(tile, out, buffer),
             Start::Mean => mean_of(tile, &all, out, buffer),
@@ -194,35 +195,37 @@ impl Rfa {
     }
 
     /// The βᵢ.
-    fn betas(&self, distances: &[Magnitude]) -> Vec<Magnitude> {
+    fn betas(&self, distances: &[Magnitude]) -> Result<Vec<Magnitude>, Error> {
         let (one, nu) = (Magnitude::new(1.0), Magnitude::new(self.nu));
-        distances.iter().map(|&distance| one / distance.max(nu)).collect()
+        memory::collect(distances.iter().map(|&distance| one / distance.max(nu)))
     }
 
     /// The normalised βᵢ, if the step can be taken in `T` and without the guard.
     ///
     /// With no row within ν the step is Weiszfeld's own, which never raises the sum of distances.
-    fn plain_weights<T: Real>(&self, distances: &[Magnitude]) -> Option<Vec<T>> {
+    fn plain_weights<T: Real>(&self, distances: &[Magnitude]) -> Result<Option<Vec<T>>, Error> {
         let nearest = Magnitude::new(if self.is_guarded() { self.nu } else { 0.0 });
         let farthest = Magnitude::new(T::max_value().widen().sqrt());
-        let betas = self.betas(distances);
+        let betas = self.betas(distances)?;
         let total: Magnitude = betas.iter().copied().sum();
         let weight = |(&beta, distance): (&Magnitude, &Magnitude)| {
             let weight = T::narrow((beta / total).to_f64());
             (weight.is_normal() && (nearest..farthest).contains(distance)).then_some(weight)
         };
-        betas.iter().zip(distances).map(weight).collect()
+        let mut weights = memory::with_capacity(distances.len())?;
+        weights.extend(betas.iter().zip(distances).map_while(weight));
+        Ok((weights.len() == distances.len()).then_some(weights))
     }
 
     /// Takes one step at any scale, unless it is nil or the guard forbids it.
     fn careful_step<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<bool, Fault> {
         let fan = Fan::new(source, out)?;
-        let betas = self.betas(&fan.lengths);
-        let pulls: Vec<Magnitude> = betas.iter().zip(&fan.lengths).map(|(&b, &l)| b * l).collect();
+        let betas = self.betas(&fan.lengths)?;
+        let pulls = memory::collect(betas.iter().zip(&fan.lengths).map(|(&b, &l)| b * l))?;
         let Some(strongest) = pulls.iter().copied().max().filter(|pull| !pull.is_zero()) else {
             return Ok(false);
         };
-        let weights: Vec<f64> = pulls.iter().map(|&pull| (pull / strongest).to_f64()).collect();
+        let weights = memory::collect(pulls.iter().map(|&pull| (pull / strongest).to_f64()))?;
         let length = strongest / betas.into_iter().sum();
         if self.is_guarded() {
             let probe = fan.probe(out, &weights, &[])?;

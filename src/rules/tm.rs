@@ -42,7 +42,7 @@ impl RuleFacts for Tm {
 impl RuleBody for Tm {
     fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
         let (n, f) = (source.n(), context.f());
-        let mut order: Vec<usize> = (0..n).collect();
+        let mut order = memory::collect(0..n)?;
         let empty = || memory::filled(Magnitude::ZERO, n);
         // In f64: a mean rounded to f32 would decide the ranks of tightly clustered rows.
         let parts = source.sweep(Pass::NARROW, &mut [], empty, |totals, tile, _, buffer| {
@@ -53,7 +53,7 @@ impl RuleBody for Tm {
             Ok(add_distances_to(tile.arch, wide, mean, totals)?)
         })?;
         let distances = add_up(parts);
-        order.sort_by_key(|&i| distances[i]);
+        order.sort_unstable_by_key(|&i| (distances[i], i));
         write_mean(source, &order[f..n - f], out)?;
         Ok(None)
     }

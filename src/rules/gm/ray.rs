@@ -1,7 +1,9 @@
 //! The least sum of distances along a ray from the anchor.
 
 use crate::engine::fan::Probe;
+use crate::error::Error;
 use crate::magnitude::Magnitude;
+use crate::memory;
 
 /// The number of rows that coincide with the anchor.
 pub(super) fn copies(lengths: &[Magnitude]) -> f64 {
@@ -16,9 +18,9 @@ pub(super) fn minimise(
     distances: &[Magnitude],
     probe: &Probe,
     tolerance: f64,
-) -> Option<Magnitude> {
+) -> Result<Option<Magnitude>, Error> {
     if copies(lengths) >= probe.cosines.iter().sum() {
-        return None;
+        return Ok(None);
     }
     // Weiszfeld's step is the unit. Rows beyond 1e±140 of it act as if at infinity or at the anchor.
     let inverses = distances.iter().filter(|d| !d.is_zero()).map(|&d| Magnitude::new(1.0) / d);
@@ -27,7 +29,7 @@ pub(super) fn minimise(
         let length = (length / unit).to_f64().min(1e140);
         (length * cosine, length * length * (1.0 - cosine * cosine) + 1e-280)
     };
-    let rows: Vec<(f64, f64)> = lengths.iter().zip(&probe.cosines).map(place).collect();
+    let rows = memory::collect(lengths.iter().zip(&probe.cosines).map(place))?;
 
     // Newton's method on the slope, kept inside a bracket.
     let (mut low, mut high, mut offset, mut stride) = (0.0, f64::INFINITY, 1.0, 2.0_f64);
@@ -49,7 +51,7 @@ pub(super) fn minimise(
             if low > 0.0 { low * stride } else { high / stride }.clamp(1e-100, 1e100)
         };
     }
-    Some(unit * offset)
+    Ok(Some(unit * offset))
 }
 
 /// The first two derivatives of the sum of distances at `offset`, for rows given by their
