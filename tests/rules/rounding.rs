@@ -26,15 +26,17 @@ fn honest_rows<T: Real>(shape: Shape, n: usize, d: usize, rng: &mut ChaCha8Rng) 
     let scale = 2_f64.powi(rng.random_range(-60..60));
     let mut rows = vec![vec![T::zero(); d]; n];
     for j in 0..d {
+        // Nearly equal sizes, so that no one row widens the slack for all.
         let large =
-            rng.random_range(1.0..2.0) * if rng.random_ratio(1, 4) { scale } else { -scale };
+            rng.random_range(1.9..2.0) * if rng.random_ratio(1, 8) { scale } else { -scale };
         let small = large * epsilon * rng.random_range(-2.0..2.0);
         let ulps = rng.random_range(0..4);
         for (i, row) in rows.iter_mut().enumerate() {
             row[j] = T::narrow(match shape {
                 Shape::LargeValues if i == j => large,
                 Shape::LargeRow if i == 0 => large,
-                Shape::LargeValues | Shape::LargeRow => small,
+                // No two are equal, or a kernel could count them instead of adding them.
+                Shape::LargeValues | Shape::LargeRow => small * i as f64 / n as f64,
                 Shape::Opposed if 2 * i < n => large,
                 Shape::Opposed => -large,
                 Shape::Cluster => large + scale * epsilon * f64::from(rng.random_range(0..=ulps)),
@@ -80,6 +82,16 @@ impl Honest {
     }
 }
 
+/// Comparing all pairs of many rows takes long, and too long if the rows are long as well.
+fn is_quick(rule: &str, n: usize, d: usize) -> bool {
+    let has = |names: &[&str]| names.iter().any(|name| rule.contains(name));
+    match (n, d) {
+        (..500, _) => true,
+        (_, ..500) => rule == "nnm+cwtm" || !has(&["nnm"]),
+        _ => !has(&["nnm", "krum", "mda"]),
+    }
+}
+
 /// Runs every rule that states a κ on n − f rows of this shape and f attackers.
 fn stays_within_the_slack<T: Real>(
     shape: Shape,
@@ -103,7 +115,7 @@ fn stays_within_the_slack<T: Real>(
     let rows = Rows::from_slices(order.iter().map(|&i| &data[i])).unwrap();
     let subset: Vec<usize> = (0..n).filter(|&i| order[i] < n - f).collect();
 
-    for rule in rules_for(n, f) {
+    for rule in rules_for(n, f).into_iter().filter(|rule| is_quick(&rule.to_string(), n, d)) {
         let kappa = match rule.guarantee(n, f).unwrap() {
             Guarantee::AtMost { kappa, .. } | Guarantee::Conditional { kappa, .. } => kappa,
             // One draw may exceed such a κ, but in a cluster not by as much as the slack.
@@ -122,7 +134,7 @@ fn stays_within_the_slack<T: Real>(
 
 fn at_every_size<T: Real>(seed: u64) -> Result<(), TestCaseError> {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-    for (sizes, d) in [(3..8, 3000), (8..33, 40), (33..70, 520), (100..300, 100), (2000..3000, 3)] {
+    for (sizes, d) in [(3..8, 3000), (8..33, 40), (33..70, 520), (100..300, 100), (2000..2500, 3)] {
         let n = rng.random_range(sizes);
         for shape in [Shape::LargeValues, Shape::LargeRow, Shape::Opposed, Shape::Cluster] {
             // Rules that compare all pairs take long on thousands of rows.
@@ -135,8 +147,8 @@ fn at_every_size<T: Real>(seed: u64) -> Result<(), TestCaseError> {
         }
     }
     // The errors of the columns add up, while no row grows longer.
-    let n = rng.random_range(900..1100);
-    stays_within_the_slack::<T>(Shape::LargeValues, (n, 0, 900), rng)
+    let n = rng.random_range(2900..3100);
+    stays_within_the_slack::<T>(Shape::LargeValues, (n, 0, n), rng)
 }
 
 proptest! {
