@@ -76,6 +76,53 @@ fn it_reaches_the_exact_kappa_of_cwtm_and_cwmed() {
     }
 }
 
+/// At n = 25 and f = 12, let twelve honest rows be (0, 0) and one (1, 0), and the attackers (1, t).
+/// Far below ν, `rfa` steps from (1, 0) to the mean of all rows if that does not raise the sum of
+/// distances. At t = 24 it does not, and the ratio is 1,872.
+#[test]
+fn it_finds_a_fault_that_needs_small_rows_and_two_columns() {
+    let points = [(12, [0.0, 0.0]), (1, [1e-9, 0.0]), (12, [1e-9, 24e-9])];
+    let data: Vec<[f64; 2]> = points.iter().flat_map(|&(count, row)| vec![row; count]).collect();
+    let rows = Rows::from_slices(&data).unwrap();
+    let output = byzopt::aggregate(&rows, "rfa", 12).unwrap();
+    let known = byzopt::check_subset(&rows, &output, &Vec::from_iter(0..13)).unwrap().ratio();
+    approx::assert_relative_eq!(known, 1872.0, max_relative = 1e-3);
+    for (rule, seed) in seeds().flat_map(|seed| [("rfa", seed), ("rfa(nu=1e20)", seed)]) {
+        let report = search(rule, 12, Options::new(25, 12).seed(seed));
+        assert!(report.ratio() >= 0.9 * known, "{rule}, seed {seed}: {report}");
+    }
+}
+
+fn require_agreement(rule: &str, n: usize, f: usize, seeds: std::ops::Range<u64>) {
+    let aggregator = rule.parse().unwrap();
+    let ratio = |seed| falsify(&aggregator, &Options::new(n, f).seed(seed)).unwrap().ratio();
+    let mut ratios: Vec<f64> = seeds.map(ratio).collect();
+    ratios.sort_by(f64::total_cmp);
+    println!("{rule}, n={n}, f={f}: {ratios:?}");
+    assert!(ratios[ratios.len() - 1] < 2.0 * ratios[0], "{rule}, n={n}, f={f}: {ratios:?}");
+}
+
+/// These rules have many local maxima.
+#[test]
+fn seeds_agree_within_a_factor_of_two() {
+    for (rule, f) in [("rfa", 1), ("rfa", 9), ("krum", 5)] {
+        require_agreement(rule, 25, f, 0..4);
+    }
+}
+
+#[test]
+#[ignore = "slow: the default effort on every rule, for each seed"]
+fn seeds_agree_within_a_factor_of_two_on_every_rule() {
+    for rule in RuleSpec::catalogue() {
+        let n = if rule.to_string().ends_with("smea") { 13 } else { 25 };
+        for f in [1, n / 5, n / 3 + 1, n / 2] {
+            if rule.guarantee(n, f).is_ok_and(|stated| stated.kappa().is_some()) {
+                require_agreement(&rule.to_string(), n, f, seeds());
+            }
+        }
+    }
+}
+
 fn searches_subsets(rule: &RuleSpec) -> bool {
     ["mda", "smea"].iter().any(|name| rule.to_string().ends_with(name))
 }

@@ -1,6 +1,6 @@
 //! The κ of the mean around a trusted row.
 
-use super::searched::{Counts, survives_with};
+use super::searched::{ATTAINED, Counts, survives_with};
 use super::{Checked, Claim, Evidence, Trial, Verdict};
 use crate::falsify::Restriction;
 
@@ -35,7 +35,8 @@ pub(super) const MIXED: Claim = Claim {
 
 fn run(trial: Trial) -> Checked {
     let check = |rule: &str, pivot: usize| {
-        let kappa = |counts: Counts| 4.0 * counts.f;
+        // At n = 2f + 1 it is attained: f honest rows at 0, the pivot at 1, and attackers up to 2.
+        let kappa = |counts: Counts| ATTAINED * 4.0 * counts.f;
         let too_small = |counts: Counts| kappa(counts) / counts.honest;
         survives_with(trial, rule, Some(Restriction::Honest(pivot)), kappa, too_small)
     };

@@ -22,6 +22,7 @@ mod report;
 mod search;
 mod simplify;
 mod starts;
+mod units;
 
 pub use options::Options;
 pub(crate) use options::Restriction;

@@ -12,7 +12,7 @@ use super::starts::{self, direction, magnitude, one_of};
 pub(super) fn vary(rng: &mut ChaCha8Rng, from: &Scored, range: f64) -> Candidate {
     let mut mover = Mover { candidate: from.candidate.clone(), from, rng, range };
     for _ in 0..one_of(mover.rng, &[1, 1, 2, 2, 3]) {
-        match mover.rng.random_range(0..32) {
+        match mover.rng.random_range(0..38) {
             0..10 => mover.shift(),
             10..16 => mover.dilate(),
             16..21 => mover.separate(),
@@ -20,6 +20,7 @@ pub(super) fn vary(rng: &mut ChaCha8Rng, from: &Scored, range: f64) -> Candidate
             27 => mover.scatter(),
             28 | 29 => mover.change_sides(),
             30 => mover.change_frame(),
+            31..37 => mover.stretch(),
             _ => mover.candidate.seats = starts::seats(mover.rng, from.candidate.n()),
         }
     }
@@ -108,6 +109,18 @@ impl Mover<'_> {
         let factor =
             if self.rng.random_ratio(1, 10) { -1.0 } else { magnitude(self.rng, -reach..reach) };
         self.update(group, |value, j| pivot[j] + factor * (value - pivot[j]));
+    }
+
+    /// Dilates one side in one column alone. That changes the distances between the points, and
+    /// mostly keeps their order within each column.
+    fn stretch(&mut self) {
+        let (leader, pivot) = (self.any_index(), self.landmark());
+        let column = self.rng.random_range(0..self.candidate.d());
+        let reach = one_of(self.rng, &[0.1, 0.5, 3.0]);
+        let factor = magnitude(self.rng, -reach..reach);
+        self.update(self.candidate.side_of(leader), |value, j| {
+            if j == column { pivot[j] + factor * (value - pivot[j]) } else { value }
+        });
     }
 
     /// Draws the honest points together. A rule without a κ does not follow them.

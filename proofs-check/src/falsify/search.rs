@@ -7,7 +7,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::candidate::{Candidate, Scored};
 use super::judge::Judge;
-use super::{moves, starts};
+use super::starts::Kind;
+use super::{moves, starts, units};
 
 /// The climbers in each round of a race. The rounds get equal shares of its tries.
 const FIELD: [usize; 4] = [48, 16, 5, 2];
@@ -16,15 +17,17 @@ const FIELD: [usize; 4] = [48, 16, 5, 2];
 const RACE_TRIES: usize = 20_000;
 
 /// A climber starts from the worst of this many random inputs.
-const DRAWS: usize = 16;
+const DRAWS: usize = 64;
 
 /// The input with the greatest score.
 pub(super) fn worst_case(judge: &mut Judge) -> Result<Scored, Error> {
     let options = judge.options;
     let mut rng = ChaCha8Rng::seed_from_u64(options.seed);
-    let d = starts::dimension(&mut rng, options);
-    let worst = judge.score(starts::draw(&mut rng, options, d))?;
-    let mut search = Search { judge, rng, worst };
+    let kind = Kind::draw(&mut rng, options, &[]);
+    let worst = judge.score(starts::draw(&mut rng, options, kind, &[]))?;
+    let mut search = Search { judge, rng, worst, units: Vec::new() };
+    let probe = units::probe(&mut search.rng, options);
+    search.units = units::find(&probe, options, |candidate| search.attempt(candidate))?;
     let races = options.tries.div_ceil(RACE_TRIES);
     for _ in 0..races {
         if !search.is_over() {
@@ -38,9 +41,12 @@ struct Search<'j, 'a> {
     judge: &'j mut Judge<'a>,
     rng: ChaCha8Rng,
     worst: Scored,
+    /// The lengths that are built into the rule.
+    units: Vec<f64>,
 }
 
 struct Climber {
+    kind: Kind,
     now: Scored,
     /// Where it stood a few gains ago.
     earlier: Option<Candidate>,
@@ -72,8 +78,7 @@ impl Search<'_, '_> {
         }
         let round_tries = tries.saturating_sub(field[0] * DRAWS).div_ceil(field.len());
         for size in field {
-            climbers.sort_by(|a: &Climber, b| b.now.score.total_cmp(&a.now.score));
-            climbers.truncate(size);
+            climbers = select(climbers, size);
             for climber in &mut climbers {
                 self.climb(climber, round_tries.div_ceil(size))?;
             }
@@ -82,14 +87,14 @@ impl Search<'_, '_> {
     }
 
     fn start(&mut self) -> Result<Option<Climber>, Error> {
-        let d = starts::dimension(&mut self.rng, self.judge.options);
+        let kind = Kind::draw(&mut self.rng, self.judge.options, &self.units);
         let mut drawn = Vec::new();
         for _ in 0..DRAWS {
-            let candidate = starts::draw(&mut self.rng, self.judge.options, d);
+            let candidate = starts::draw(&mut self.rng, self.judge.options, kind, &self.units);
             drawn.extend(self.attempt(candidate)?);
         }
         let worst = drawn.into_iter().max_by(|a, b| a.score.total_cmp(&b.score));
-        Ok(worst.map(|now| Climber { now, earlier: None }))
+        Ok(worst.map(|now| Climber { kind, now, earlier: None }))
     }
 
     fn climb(&mut self, climber: &mut Climber, steps: usize) -> Result<(), Error> {
@@ -112,4 +117,16 @@ impl Search<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Takes the best climber of each kind, then the second best of each, and so on.
+fn select(mut climbers: Vec<Climber>, size: usize) -> Vec<Climber> {
+    climbers.sort_by(|a, b| b.now.score.total_cmp(&a.now.score));
+    let place_in_kind = |i: usize| {
+        climbers[..i].iter().filter(|better| better.kind.is_like(climbers[i].kind)).count()
+    };
+    let places: Vec<usize> = (0..climbers.len()).map(place_in_kind).collect();
+    let mut ranked: Vec<(usize, Climber)> = places.into_iter().zip(climbers).collect();
+    ranked.sort_by_key(|&(place, _)| place);
+    ranked.into_iter().take(size).map(|(_, climber)| climber).collect()
 }

@@ -55,27 +55,69 @@ pub(super) fn seats(rng: &mut ChaCha8Rng, n: usize) -> Rc<[usize]> {
     seats.into()
 }
 
-pub(super) fn dimension(rng: &mut ChaCha8Rng, options: &Options) -> usize {
-    options.dimension.unwrap_or_else(|| one_of(rng, &DIMENSIONS))
+/// The length of the rows, and their scale. The kind of input that holds the worst case may be slow
+/// to show it, so the search keeps climbers of each kind.
+#[derive(Clone, Copy)]
+pub(super) struct Kind {
+    d: usize,
+    scale: Scale,
 }
 
-pub(super) fn draw(rng: &mut ChaCha8Rng, options: &Options, d: usize) -> Candidate {
-    let (n, honest) = (options.n, options.honest());
+/// The spread of the honest rows, compared with the rule's [units](super::units).
+#[derive(Clone, Copy, PartialEq)]
+enum Scale {
+    Any,
+    Near,
+    Below,
+}
+
+impl Kind {
+    pub(super) fn draw(rng: &mut ChaCha8Rng, options: &Options, units: &[f64]) -> Self {
+        let d = options.dimension.unwrap_or_else(|| one_of(rng, &DIMENSIONS));
+        let scales = [Scale::Any, Scale::Near, Scale::Near, Scale::Below];
+        Self { d, scale: if units.is_empty() { Scale::Any } else { one_of(rng, &scales) } }
+    }
+
+    /// All lengths above 1 count as the same.
+    pub(super) fn is_like(self, other: Self) -> bool {
+        (self.d == 1, self.scale) == (other.d == 1, other.scale)
+    }
+}
+
+/// `kind` must have been drawn with the same `units`.
+pub(super) fn draw(
+    rng: &mut ChaCha8Rng,
+    options: &Options,
+    kind: Kind,
+    units: &[f64],
+) -> Candidate {
+    let (n, honest, d) = (options.n, options.honest(), kind.d);
     let mut points = DMatrix::zeros(d, n);
     place_clusters(rng, options, &mut points, 0..honest, 1.0);
-    let reach = match rng.random_range(0..6) {
+    let reach = match rng.random_range(0..8) {
         0 | 1 => 1.0,
         2..5 => magnitude(rng, 0.0..2.0),
+        5 | 6 => magnitude(rng, 2.0..6.0),
         _ => any_scale(rng, options.range),
     };
     place_clusters(rng, options, &mut points, honest..n, reach);
+    // The attackers stand off to the side, in a column where the honest rows agree. An error in
+    // that column comes with no honest variance.
+    if d > 1 && rng.random_ratio(1, 3) {
+        let mut column = points.row_mut(rng.random_range(0..d));
+        column.columns_range_mut(..honest).fill(0.0);
+        column.columns_range_mut(honest..).fill(reach * magnitude(rng, 0.0..2.0));
+    }
     if rng.random_ratio(1, 4) {
         let shift = direction(rng, d) * magnitude(rng, 0.0..10.0);
         points.column_iter_mut().for_each(|mut point| point += &shift);
     }
-    if rng.random_ratio(1, 3) {
-        points *= any_scale(rng, options.range);
-    }
+    points *= match kind.scale {
+        Scale::Any if rng.random_ratio(1, 3) => any_scale(rng, options.range),
+        Scale::Any => 1.0,
+        Scale::Near => one_of(rng, units) * magnitude(rng, -1.5..0.0),
+        Scale::Below => one_of(rng, units) * magnitude(rng, -6.0..-2.0),
+    };
     Candidate { points, honest, seats: seats(rng, n) }
 }
 
