@@ -30,8 +30,8 @@ pub struct Settings {
     pub rule_seed: Option<u64>,
     /// The delays and the waiting in a [`Simulation`](crate::Simulation). Default: no delay.
     pub timing: Timing,
-    /// Whether the server looks through the replies for [`Server::sees_owned_entries`](crate::Server::sees_owned_entries).
-    /// Default false.
+    /// Whether the server looks through the replies for
+    /// [`Server::sees_owned_entries`](crate::Server::sees_owned_entries). Default false.
     pub watch_ownership: bool,
 }
 

@@ -122,7 +122,8 @@ impl Input {
         if !report.uncovered.is_empty() {
             let names = tensors(&report.uncovered);
             console::note(format!(
-                "a kappa covers only floats; the lower median serves for {names}, where the clients differ"
+                "a kappa covers only floats; the lower median serves for {names}, where the \
+                 clients differ"
             ));
         }
         if !report.repaired.is_empty() {

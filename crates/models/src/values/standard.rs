@@ -40,9 +40,9 @@ pub(super) fn choose<B: Deref<Target = [u8]>>(
     let (dtype, mut misfits) =
         like.map(with_misfits).or_else(of_majority).unwrap_or_else(narrowest);
 
-    // Averaging turns a counter into floats, and clients answer with integers again. So integers may
-    // stand for floats. But one client, or f, may not send them in place of narrow weights: those are
-    // the codes of a quantised model, which mean nothing without their scale.
+    // Averaging turns a counter into floats, and clients answer with integers again. So integers
+    // may stand for floats. But one client, or f, may not send them in place of narrow weights:
+    // those are the codes of a quantised model, which mean nothing without their scale.
     let whole = dtypes.iter().filter(|dtype| dtype.is_whole()).count();
     if !dtype.is_whole() && dtype.part() != Dtype::F64 && whole <= f.max(1) && count > 1 {
         let cells = || sent.iter().map(|sent| sent.and_then(|sent| sent.1));
