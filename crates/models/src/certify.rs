@@ -125,7 +125,9 @@ fn collect<N: Node>(
                 let (own, shape) = (N::show_shape(&numbers.shape), N::show_shape(shape));
                 return Err(refusal(format!("has the shape {own} instead of {shape}{place}")));
             }
-            cells[index] = Some(Cell::new(numbers.dtype, node.read().map_err(failed)?)?);
+            let (count, bytes) = (structure.arrays[index].count(), node.read().map_err(failed)?);
+            let unsound = || refusal(format!("holds other data than it declares{place}"));
+            cells[index] = Some(Cell::new(numbers.dtype, count, bytes)?.ok_or_else(unsound)?);
         }
         Tree::Other(..) => {}
     }

@@ -9,7 +9,8 @@ use crate::dtype::Dtype;
 /// All that a node says is its client's word. So [`content`](Self::content) must take little work
 /// whatever the node holds; the other methods are called only once its size has been approved.
 pub trait Node: Sized {
-    /// The values of an array: little-endian, in C order, as many as its shape says.
+    /// The values of an array: little-endian, in C order, as many as its shape says. Floats that
+    /// are narrower than f32 may come as f32.
     type Bytes: Deref<Target = [u8]>;
 
     /// What messages call an entry.

@@ -71,12 +71,12 @@ def test_each_entry_has_its_own_vote():
 
 
 @pytest.mark.parametrize("name", [*NARROW, "float16", "bfloat16"])
-def test_narrow_floats_are_read_and_rounded_as_pytorch_does(name):
+def test_narrow_floats_are_rounded_as_pytorch_does(name):
     dtype = getattr(torch, name)
     bits = {1: torch.uint8, 2: torch.int16}[dtype.itemsize]
     every = torch.arange(256**dtype.itemsize).to(bits).view(dtype).double()
     every = every[every.isfinite()].sort().values
-    assert torch.equal(byzopt.aggregate([every.to(dtype)], "mean", 0, like=every), every)
+    assert torch.equal(byzopt.aggregate([every.to(dtype)], "mean", 0).double(), every)
     # PyTorch takes the geometric middle for the format that has only powers of two.
     shares = (0.25, 0.75) if name == "float8_e8m0fnu" else (0.25, 0.5, 0.75)
     between = torch.cat([every[1:-1].lerp(every[2:], share) for share in shares]).float()

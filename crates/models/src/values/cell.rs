@@ -12,7 +12,8 @@ pub(crate) struct Cell<B> {
 }
 
 enum Stored<B> {
-    Given(B),
+    /// With the type of their parts.
+    Given(Dtype, B),
     /// Converted, with two floats for each complex value.
     Single(Vec<f32>),
     Double(Vec<f64>),
@@ -26,19 +27,28 @@ pub(crate) enum Misfit {
 }
 
 impl<B: Deref<Target = [u8]>> Cell<B> {
-    /// Narrow floats are widened at once, so that their bytes need not stay beside the result.
-    pub(crate) fn new(dtype: Dtype, bytes: B) -> Result<Self> {
-        let mut cell = Self { dtype, values: Stored::Given(bytes) };
-        if !dtype.is_whole() && dtype.part().size() < 4 {
-            cell.values = Stored::Single(cell.decode(1)?);
+    /// None unless `bytes` hold `count` values. Narrow floats are widened at once, if their node has
+    /// not done so, and their bytes need not stay beside the result.
+    pub(crate) fn new(dtype: Dtype, count: usize, bytes: B) -> Result<Option<Self>> {
+        let is_narrow = !dtype.is_whole() && dtype.part().size() < Dtype::F32.size();
+        let fills =
+            |part: &Dtype| count.checked_mul(dtype.parts() * part.size()) == Some(bytes.len());
+        let Some(stored) =
+            is_narrow.then_some(Dtype::F32).into_iter().chain([dtype.part()]).find(fills)
+        else {
+            return Ok(None);
+        };
+        let mut cell = Self { dtype, values: Stored::Given(stored, bytes) };
+        if is_narrow {
+            cell.convert::<f32>(dtype)?;
         }
-        Ok(cell)
+        Ok(Some(cell))
     }
 
     /// The values, or their parts, as they are stored now.
     pub(crate) fn bytes(&self) -> (Dtype, &[u8]) {
         match &self.values {
-            Stored::Given(bytes) => (self.dtype.part(), bytes),
+            Stored::Given(stored, bytes) => (*stored, bytes),
             Stored::Single(values) => (Dtype::F32, bytemuck::cast_slice(values)),
             Stored::Double(values) => (Dtype::F64, bytemuck::cast_slice(values)),
         }

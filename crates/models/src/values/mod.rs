@@ -146,16 +146,17 @@ fn read_client<N: Node>(
             cells.push(None);
             continue;
         };
-        let cause = match node.read() {
-            Ok(bytes) if Some(bytes.len()) == array.count().checked_mul(numbers.dtype.size()) => {
-                cells.push(Some(Ok(Cell::new(numbers.dtype, bytes)?)));
+        let cause = match node.read().map(|bytes| Cell::new(numbers.dtype, array.count(), bytes)) {
+            Ok(Ok(Some(cell))) => {
+                cells.push(Some(Ok(cell)));
                 continue;
             }
             Err(Failure::Overflow) => {
                 cells.push(Some(Err(Misfit::Overflow)));
                 continue;
             }
-            Ok(_) => "holds other data than it declares".into(),
+            Ok(Ok(None)) => "holds other data than it declares".into(),
+            Ok(Err(cause)) => return Err(cause),
             Err(Failure::Client(cause)) => cause,
             Err(Failure::Server(cause)) => return Err(Error::Server(cause)),
         };

@@ -30,13 +30,13 @@ def array_bytes(array: Array) -> Array:
 
 
 def tensor_bytes(tensor: Any) -> Array:
-    """As `array_bytes`."""
-    torch = sys.modules["torch"]
+    """As `array_bytes`. NumPy lacks most narrow floats, so they come as f32."""
     tensor = dense(tensor)
-    if tensor.dtype.itemsize < 4 or tensor.dtype is torch.complex32:
-        # NumPy lacks most narrow floats, so they travel as integers of their size.
-        bits = (torch.uint8, torch.int16, torch.int32)[tensor.dtype.itemsize // 2]
-        tensor = tensor.detach().resolve_conj().resolve_neg().view(bits)
+    dtype = tensor.dtype
+    if dtype.is_floating_point and dtype.itemsize < 4:
+        tensor = tensor.detach().cpu().float()
+    elif dtype.is_complex and dtype.itemsize < 8:
+        tensor = tensor.detach().cpu().cfloat()
     return array_bytes(tensor.numpy(force=True))
 
 

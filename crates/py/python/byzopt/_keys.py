@@ -34,7 +34,8 @@ def spell(key: Any) -> tuple[str, str]:
 
     Columns follow the order of the first, which stored aggregators rely on.
     """
-    key = plain(key)
+    if type(key) is not str or len(key) > _LONGEST:
+        key = plain(key)
     if type(key) is str:
         return repr(key), key
     name = repr(sorted(map(repr, key))) if type(key) is frozenset else repr(key)
