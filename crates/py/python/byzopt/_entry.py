@@ -33,11 +33,13 @@ def tensor_bytes(tensor: Any) -> Array:
     """As `array_bytes`. NumPy lacks most narrow floats, so they come as f32."""
     tensor = dense(tensor)
     dtype = tensor.dtype
-    if dtype.is_floating_point and dtype.itemsize < 4:
-        tensor = tensor.detach().cpu().float()
-    elif dtype.is_complex and dtype.itemsize < 8:
-        tensor = tensor.detach().cpu().cfloat()
-    return array_bytes(tensor.numpy(force=True))
+    wide_size = 8 if dtype.is_complex else 4 if dtype.is_floating_point else 0
+    if dtype.itemsize >= wide_size:
+        return array_bytes(tensor.numpy(force=True))
+    # NumPy asks the system for large pages, so its fresh memory fills faster than PyTorch's.
+    wide = np.empty(tensor.shape, np.complex64 if dtype.is_complex else np.float32)
+    sys.modules["torch"].from_numpy(wide).copy_(tensor.detach().cpu())
+    return array_bytes(wide)
 
 
 def dense(tensor: Any) -> Any:
