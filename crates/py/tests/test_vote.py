@@ -76,6 +76,7 @@ def test_narrow_floats_are_rounded_as_pytorch_does(name):
     bits = {1: torch.uint8, 2: torch.int16}[dtype.itemsize]
     every = torch.arange(256**dtype.itemsize).to(bits).view(dtype).double()
     every = every[every.isfinite()].sort().values
+    assert torch.equal(byzopt.aggregate([every.to(dtype)], "mean", 0, like=every), every)
     assert torch.equal(byzopt.aggregate([every.to(dtype)], "mean", 0).double(), every)
     # PyTorch takes the geometric middle for the format that has only powers of two.
     shares = (0.25, 0.75) if name == "float8_e8m0fnu" else (0.25, 0.5, 0.75)
