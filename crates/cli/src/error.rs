@@ -1,66 +1,37 @@
 //! Bad input: its cause and its place.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
-
-use byzopt_tasks::formats::lines::Line;
+use std::path::Path;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a command could not do its job. Each layer adds the part of the place that it knows.
 #[derive(Debug)]
-pub struct Error {
-    cause: String,
-    file: Option<PathBuf>,
-    line: Option<usize>,
-    column: Option<usize>,
-}
+pub struct Error(byzopt_formats::Error);
 
 impl Error {
     pub fn new(cause: impl fmt::Display) -> Self {
-        Self { cause: cause.to_string(), file: None, line: None, column: None }
+        Self(byzopt_formats::Error::new(cause))
     }
 
     pub fn in_file(self, file: &Path) -> Self {
-        Self { file: Some(file.to_owned()), ..self }
+        Self(self.0.in_file(file))
     }
 
     /// Lines count from 1, as in an editor.
     pub fn at_line(self, line: usize) -> Self {
-        Self { line: Some(line), ..self }
-    }
-
-    /// An error in the cell with index `column`. Messages count cells from 1, as a spreadsheet does.
-    pub fn in_cell(line: &Line, column: usize, cause: impl fmt::Display) -> Self {
-        Self { column: Some(line.column_number(column)), ..Self::new(cause).at_line(line.number) }
+        Self(self.0.at_line(line))
     }
 }
 
-impl From<byzopt::Error> for Error {
-    fn from(cause: byzopt::Error) -> Self {
-        Self::new(cause)
-    }
-}
-
-impl From<byzopt_fed::Error> for Error {
-    fn from(cause: byzopt_fed::Error) -> Self {
+impl<E: std::error::Error> From<E> for Error {
+    fn from(cause: E) -> Self {
         Self::new(cause)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [
-            self.file.as_ref().map(|file| file.display().to_string()),
-            self.line.map(|line| format!("line {line}")),
-            self.column.map(|column| format!("column {column}")),
-        ];
-        let place: Vec<String> = parts.into_iter().flatten().collect();
-        if !place.is_empty() {
-            write!(out, "{}: ", place.join(", "))?;
-        }
-        out.write_str(&self.cause)
+        self.0.fmt(out)
     }
 }
-
-impl std::error::Error for Error {}

@@ -25,14 +25,14 @@
 
 mod data;
 mod error;
-#[doc(hidden)]
-pub mod formats;
 mod network;
 mod simd;
 mod split;
 mod stream;
 mod tasks;
 
+#[doc(hidden)]
+pub use byzopt_formats as formats;
 pub use data::{DataOptions, Dataset, Origin};
 pub use error::Error;
 pub use split::{Share, Split};

@@ -55,7 +55,7 @@ impl Aggregate {
         // Rows have no names to write, so a lone file is a client if it and the output have them.
         let wants_names = ModelFormat::of(out).is_ok() && Format::of(out).is_err();
         if inputs.len() == 1 && !(wants_names && files::is_model(&inputs[0])) {
-            return Format::of(out).map(|_| false);
+            return Ok(Format::of(out).map(|_| false)?);
         }
         ModelFormat::of(out)?;
         if inputs.len() == 1 {

@@ -53,7 +53,7 @@ impl Input {
                 self.place(Error::new("--entry names tensors, so it needs one file a client"))
             );
         }
-        files::read_updates(&self.files[0], &self.text, self.f)
+        Ok(files::read_updates(&self.files[0], &self.text, self.f)?)
     }
 
     /// Names the file in `error`, if there is just one.
@@ -97,7 +97,7 @@ impl Input {
         if self.text != TextOptions::default() {
             console::warning("each file is one client, so the flags for text do nothing");
         }
-        Models::read(&self.files, self.f, &self.policy()?)
+        Ok(Models::read(&self.files, self.f, &self.policy()?)?)
     }
 
     /// Runs the rules, and says what the result alone does not show.

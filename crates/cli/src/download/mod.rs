@@ -88,7 +88,8 @@ fn fetch(
     let store = |content: &mut dyn Read, file: &File| {
         let named = |cause| Failure::Source(format!("{}: {cause}", file.name));
         let bytes = verified(content, file).map_err(named)?;
-        write_whole(&folder.join(file.name), |out| out.write_all(&bytes)).map_err(Failure::Disk)
+        write_whole(&folder.join(file.name), |out| out.write_all(&bytes))
+            .map_err(|cause| Failure::Disk(cause.into()))
     };
     if let Package::Plain(file) = package {
         return store(&mut content, file);

@@ -46,7 +46,8 @@ pub fn write(path: &Path, record: &Record, state: &[u8]) -> Result<()> {
             out.write_all(part)?;
         }
         out.write_all(&checksum.finalize().to_le_bytes())
-    })
+    })?;
+    Ok(())
 }
 
 /// `None` if there is no such file.

@@ -54,7 +54,8 @@ fn write(path: &Path, weights: &[Weight], data: &Dataset, setup: &Setup) -> Resu
             writer.write_record(&cells[..columns])?;
         }
         writer.flush()
-    })
+    })?;
+    Ok(())
 }
 
 /// If the rule aggregates the weights, and would freeze them or let attackers reverse them.

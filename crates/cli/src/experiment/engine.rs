@@ -181,6 +181,6 @@ impl<T: Real + Stored + Serialize + DeserializeOwned, O: Oracle<T>> Engine for S
         let Point { x, y, .. } = self.simulation.server().point();
         self.report.iter().try_for_each(|report| report(folder, x, y))?;
         write_vector(&folder.join(LEARNT[0]), x)?;
-        write_vector(&folder.join(LEARNT[1]), y)
+        Ok(write_vector(&folder.join(LEARNT[1]), y)?)
     }
 }

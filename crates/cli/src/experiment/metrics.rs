@@ -73,5 +73,6 @@ pub fn write(path: &Path, rows: &[Metrics]) -> Result<()> {
         let mut writer = csv::Writer::from_writer(out);
         rows.iter().try_for_each(|row| writer.serialize(row))?;
         writer.flush()
-    })
+    })?;
+    Ok(())
 }

@@ -35,7 +35,8 @@ pub fn write(path: &Path, swept: &[&str], lines: &[Line]) -> Result<()> {
         writer.write_record([&["run"], swept, &["status"], &measured, &["reason"]].concat())?;
         lines.iter().try_for_each(|line| writer.write_record(cells(line, swept)))?;
         writer.flush()
-    })
+    })?;
+    Ok(())
 }
 
 fn cells((point, run): &Line, swept: &[&str]) -> Vec<String> {

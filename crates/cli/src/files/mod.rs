@@ -2,29 +2,27 @@
 
 #[cfg(test)]
 mod fuzz;
-mod limits;
 mod model;
 mod npy;
 mod text;
 mod updates;
-mod whole;
-mod write;
 
 use std::path::Path;
 
-use byzopt_tasks::formats::encoding::decode;
-use byzopt_tasks::formats::foreign;
-use byzopt_tasks::formats::npy::MAGIC;
+use byzopt_formats::foreign;
+use byzopt_formats::npy::MAGIC;
 
+pub use byzopt_formats::{
+    Format, Stored, inert, read_config, read_text, refuse_overwriting, remove_drafts,
+    require_folder, write_rows, write_vector, write_whole,
+};
 pub use model::{ModelFormat, Models};
 pub use text::TextOptions;
 pub use updates::{Clients, Updates, Values};
-pub use whole::{refuse_overwriting, remove_drafts, require_folder, write_whole};
-pub use write::{Format, Stored, inert, write_rows, write_vector};
 
 use crate::console;
-use crate::error::{Error, Result};
-use limits::{LONGEST_ARRAY, LONGEST_CONFIG, LONGEST_TEXT, read_within, reserve};
+use byzopt_formats::limits::{self, LONGEST_ARRAY, LONGEST_TEXT, read_within, reserve};
+use byzopt_formats::{Error, Result};
 
 /// What a reader skipped or assumed.
 #[derive(Debug, Default)]
@@ -44,24 +42,9 @@ pub fn read_updates(path: &Path, options: &TextOptions, f: usize) -> Result<Upda
     updates.map_err(|error| error.in_file(path))
 }
 
-/// Reads text in whatever encoding and with whatever line ends an editor saved it.
-pub fn read_text(path: &Path) -> Result<String> {
-    read_text_within(path, LONGEST_TEXT)
-}
-
-/// [`read_text`] for a config that a user gives.
-pub fn read_config(path: &Path) -> Result<String> {
-    read_text_within(path, LONGEST_CONFIG)
-}
-
 /// Whether this is a file of named tensors. A pipe is left unread.
 pub fn is_model(path: &Path) -> bool {
     path.is_file() && read_within(path, |_| None).is_ok_and(|start| model::has_names(&start))
-}
-
-fn read_text_within(path: &Path, longest: u64) -> Result<String> {
-    let bytes = read_within(path, |_| Some(longest)).map_err(|error| error.in_file(path))?;
-    decode(&bytes, &mut Vec::new()).map_err(|cause| Error::new(cause).in_file(path))
 }
 
 fn read(path: &Path, options: &TextOptions, f: usize, remarks: &mut Remarks) -> Result<Updates> {
@@ -98,4 +81,50 @@ fn parse(bytes: &[u8], options: &TextOptions, f: usize, remarks: &mut Remarks) -
         return Err(Error::new(format!("the file is {kind}; save the rows as .npy or CSV")));
     }
     text::read(bytes, options, f, remarks)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::files::{self, Remarks, TextOptions, Values};
+
+    fn assert_round_trip<T: Stored>(rows: &[Vec<T>]) {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["rows.npy", "rows.csv"] {
+            let (path, mut remarks) = (folder.path().join(name), Remarks::default());
+            files::write_rows(&path, rows).unwrap();
+            let updates = files::read(&path, &TextOptions::default(), 0, &mut remarks).unwrap();
+            let read: Vec<u64> = match updates.values {
+                Values::Single(values) => values.iter().map(|&x| f64::from(x).to_bits()).collect(),
+                Values::Double(values) => values.iter().map(|x| x.to_bits()).collect(),
+            };
+            let written: Vec<u64> = rows.concat().iter().map(|&x| x.into().to_bits()).collect();
+            assert_eq!((updates.clients.count(), read), (rows.len(), written));
+            assert!(remarks.notes.is_empty() && remarks.warnings.is_empty(), "{remarks:?}");
+        }
+    }
+
+    #[test]
+    fn rows_that_resemble_labels_come_back_without_doubt() {
+        assert_round_trip(&[vec![0.0, 1.0, 2.0], vec![1.0, 0.5, 0.25], vec![2.0, 1.234, 7.5]]);
+        assert_round_trip(&[vec![0.0, 5.0], vec![1.0, 25.0], vec![2.0, 1e20]]);
+        assert_round_trip(&[vec![0.0], vec![1.234], vec![2.345]]);
+    }
+
+    #[test]
+    fn every_bit_comes_back() {
+        assert_round_trip(&[
+            vec![f64::MAX, -0.0, 5e-324],
+            vec![f64::NAN, f64::INFINITY, 0.1 + 0.2],
+        ]);
+        assert_round_trip(&[vec![f32::MIN, 0.1], vec![1e-45, f32::NEG_INFINITY]]);
+    }
+
+    #[test]
+    fn ragged_rows_are_not_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows.csv");
+        assert!(write_rows(&path, &[vec![1.0], vec![1.0, 2.0]]).is_err());
+        assert!(!path.exists());
+    }
 }

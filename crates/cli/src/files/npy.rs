@@ -1,12 +1,12 @@
 //! Reading NumPy's `.npy` format.
 
-use byzopt_tasks::formats::npy::{self, Header, fortran_position};
+use byzopt_formats::npy::{self, Header, fortran_position};
 use npyz::half::f16;
 use npyz::{Endianness, TypeChar};
 
 use super::limits::{require_few_clients, reserve};
 use super::{Clients, Remarks, Updates, Values};
-use crate::error::{Error, Result};
+use byzopt_formats::{Error, Result};
 
 /// NumPy's own limit.
 pub const MOST_AXES: usize = 64;

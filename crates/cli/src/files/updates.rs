@@ -1,6 +1,6 @@
 //! The contents of a file of updates.
 
-use crate::console::quote;
+use byzopt_formats::wording::quote;
 
 /// At least one row, of at least one value.
 #[derive(Debug)]

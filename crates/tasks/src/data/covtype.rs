@@ -5,7 +5,7 @@ use std::path::Path;
 use super::table::Table;
 use super::{Contents, files};
 use crate::error::Error;
-use crate::formats::wording::{count, quote};
+use byzopt_formats::wording::{count, quote};
 
 const SUBFOLDERS: [&str; 2] = ["covtype", "covertype"];
 const FEATURES: usize = 54;

@@ -14,7 +14,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::tensor::Tensor;
 use super::{Faulty, Model, damaged, numpy};
-use crate::console::quote;
+use byzopt_formats::wording::quote;
 
 pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 

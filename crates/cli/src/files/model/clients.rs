@@ -16,8 +16,8 @@ use super::reader::Reader;
 use super::tensor::{Item, Tensor};
 use super::{Faulty, Model, dtype};
 use crate::console::{count, quote};
-use crate::error::{Error, Result};
 use crate::files::reserve;
+use byzopt_formats::{Error, Result};
 
 type OpenFile = Reader<BufReader<File>>;
 

@@ -28,7 +28,7 @@ pub use reader::has_names;
 use super::npy::MOST_AXES;
 use super::reserve;
 use crate::console::count;
-use crate::error::{Error, Result};
+use byzopt_formats::{Error, Result};
 use tensor::Item;
 
 /// A lone archive may unpack to this many bytes, or to this many times its length.

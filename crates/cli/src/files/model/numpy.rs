@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use byzopt_tasks::formats::npy::{self, Header, MAGIC, fortran_position};
+use byzopt_formats::npy::{self, Header, MAGIC, fortran_position};
 use npyz::{Endianness, TypeChar};
 
 use super::tensor::{Item, Tensor};

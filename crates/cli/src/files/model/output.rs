@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use super::tensor::{Item, Tensor};
 use super::{archive, numpy, safetensors};
 use crate::console::{count, quote};
-use crate::error::{Error, Result};
 use crate::files::write_whole;
+use byzopt_formats::{Error, Result};
 
 /// An aggregate with the clients' names, shapes and dtypes.
 pub struct Model {

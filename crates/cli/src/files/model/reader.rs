@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{Read, Seek};
 
-use byzopt_tasks::formats::npy::MAGIC;
+use byzopt_formats::npy::MAGIC;
 
 use super::archive::{Archive, ZIP_MAGIC};
 use super::numpy::{self, UNNAMED};

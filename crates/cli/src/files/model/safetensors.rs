@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tensor::{Item, Tensor};
 use super::{Faulty, Model, append_exactly, damaged, dtype};
-use crate::console::quote;
+use byzopt_formats::wording::quote;
 
 /// Room for about 80,000 tensors.
 const LONGEST_HEADER: u64 = 1 << 23;

@@ -1,13 +1,13 @@
 //! Whether a file of updates has decimal points or decimal commas.
 
-use byzopt_tasks::formats::decimal::{Doubt, Verdict, Voters, vote};
-use byzopt_tasks::formats::lines::Line;
-use byzopt_tasks::formats::notation::{Mark, Notation};
+use byzopt_formats::decimal::{Doubt, Verdict, Voters, vote};
+use byzopt_formats::lines::Line;
+use byzopt_formats::notation::{Mark, Notation};
 
 use super::majority::most;
-use crate::console::quote;
-use crate::error::{Error, Result};
 use crate::files::Remarks;
+use byzopt_formats::wording::quote;
+use byzopt_formats::{Error, Result};
 
 /// The notation of the values, which start in column `first`.
 pub fn notation(

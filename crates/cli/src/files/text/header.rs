@@ -1,13 +1,13 @@
 //! Where the clients begin: below the titles and the header.
 
-use byzopt_tasks::formats::cell::{Kind, counts, is_whole, kind};
-use byzopt_tasks::formats::lines::{Line, SPACES};
+use byzopt_formats::cell::{Kind, counts, is_whole, kind};
+use byzopt_formats::lines::{Line, SPACES};
 
 use super::majority::{most, most_are_floats, most_count};
 use super::names::{is_label, labels_after_first};
 use crate::console::{list, quote};
-use crate::error::{Error, Result};
 use crate::files::Remarks;
+use byzopt_formats::{Error, Result};
 
 /// The header, if there is one, and the clients' lines. The table is `width` cells wide.
 pub fn split<'a>(

@@ -1,7 +1,7 @@
 //! What most rows show. Fewer than half of the clients are hostile, so they cannot fake it.
 
-use byzopt_tasks::formats::cell::{all_floats, counts};
-use byzopt_tasks::formats::lines::Line;
+use byzopt_formats::cell::{all_floats, counts};
+use byzopt_formats::lines::Line;
 
 /// Whether more than half of these are true.
 pub fn most(votes: impl IntoIterator<Item = bool>) -> bool {

@@ -16,11 +16,11 @@ mod options;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use byzopt_tasks::formats::cell::{Kind, kind};
-use byzopt_tasks::formats::encoding::{self, Undecodable};
-use byzopt_tasks::formats::lines::{self, Line};
-use byzopt_tasks::formats::notation::Notation;
-use byzopt_tasks::formats::separator;
+use byzopt_formats::cell::{Kind, kind};
+use byzopt_formats::encoding::{self, Undecodable};
+use byzopt_formats::lines::{self, Line};
+use byzopt_formats::notation::Notation;
+use byzopt_formats::separator;
 
 pub use options::TextOptions;
 
@@ -28,7 +28,7 @@ use self::majority::middles;
 use super::limits::require_room_to_split;
 use super::{Clients, Remarks, Updates, Values};
 use crate::console::{count, list, quote};
-use crate::error::{Error, Result};
+use byzopt_formats::{Error, Result};
 
 /// Up to `f` of the rows may be hostile.
 pub fn read(
@@ -225,7 +225,7 @@ fn not_a_number(cell: &str, may_be_name: bool, at_top: bool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use byzopt_tasks::formats::notation::Mark;
+    use byzopt_formats::notation::Mark;
     use proptest::prelude::*;
     use proptest::{collection, sample};
 

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use byzopt_tasks::formats::cell::{Kind, all_floats, counts, is_whole, kind};
-use byzopt_tasks::formats::lines::Line;
-use byzopt_tasks::formats::notation::Notation;
+use byzopt_formats::cell::{Kind, all_floats, counts, is_whole, kind};
+use byzopt_formats::lines::Line;
+use byzopt_formats::notation::Notation;
 
 use super::majority::{most, most_count};
-use crate::console::quote;
-use crate::error::{Error, Result};
 use crate::files::Remarks;
+use byzopt_formats::wording::quote;
+use byzopt_formats::{Error, Result};
 
 /// Headings of a column of names, in lower case and without punctuation. pandas calls an index
 /// that it has read back `Unnamed: 0`.

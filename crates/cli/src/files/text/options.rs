@@ -1,6 +1,6 @@
 //! The flags that settle how a text file is read.
 
-use byzopt_tasks::formats::notation::Mark;
+use byzopt_formats::notation::Mark;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 

@@ -4,7 +4,7 @@ use npyz::half::f16;
 use npyz::{Endianness, TypeChar};
 
 use super::{MOST_CELLS, MOST_ROWS, Values, is_usable, require_at_most};
-use crate::formats::npy::{self, Header};
+use byzopt_formats::npy::{self, Header};
 
 /// An array with at least one axis, whose data is as long as its header says.
 pub(super) struct Array<'a> {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::formats::notation::Notation;
-use crate::formats::wording::quote;
+use byzopt_formats::notation::Notation;
+use byzopt_formats::wording::quote;
 
 #[derive(Default)]
 pub(super) struct Categories {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::layout::Layout;
 use super::{CLIENT_NAMES, LABEL_NAMES, position_of};
 use crate::data::DataOptions;
-use crate::formats::cell::{Kind, counts, kind, non_finite};
-use crate::formats::wording::{list, quote};
+use byzopt_formats::cell::{Kind, counts, kind, non_finite};
+use byzopt_formats::wording::{list, quote};
 
 /// An index often follows the order of the classes, so as a feature it would give them away.
 const INDEX_NAMES: [&str; 3] = ["id", "index", "level_0"];

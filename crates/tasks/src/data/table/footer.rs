@@ -1,8 +1,8 @@
 //! What a spreadsheet has below its rows: totals and notes.
 
-use crate::formats::cell::Kind;
-use crate::formats::lines::Line;
-use crate::formats::wording::quote;
+use byzopt_formats::cell::Kind;
+use byzopt_formats::lines::Line;
+use byzopt_formats::wording::quote;
 
 const SUMMARIES: [&str; 9] =
     ["total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "ergebnis"];

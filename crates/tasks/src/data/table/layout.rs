@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{CLIENT_NAMES, LABEL_NAMES, footer, position_of};
 use crate::data::DataOptions;
-use crate::formats::cell::{Kind, all_floats, counts, kind};
-use crate::formats::lines::{Line, SPACES, record};
-use crate::formats::wording::{count, list, quote};
+use byzopt_formats::cell::{Kind, all_floats, counts, kind};
+use byzopt_formats::lines::{Line, SPACES, record};
+use byzopt_formats::wording::{count, list, quote};
 
 /// How many of the last lines show which columns hold numbers.
 const SAMPLE: usize = 50;

@@ -13,10 +13,10 @@ use std::path::Path;
 use super::samples::Features;
 use super::{Contents, DataOptions, Model, Samples, TEST_PART, files};
 use crate::error::{Error, require};
-use crate::formats::wording::{count, list, quote};
-use crate::formats::{foreign, npy};
 use crate::split::set_aside;
 use crate::stream::Purpose;
+use byzopt_formats::wording::{count, list, quote};
+use byzopt_formats::{foreign, npy};
 use categories::Categories;
 
 /// The most that a file may unpack to.

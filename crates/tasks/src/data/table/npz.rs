@@ -9,8 +9,8 @@ use super::array::Array;
 use super::categories::Categories;
 use super::{CLIENT_NAMES, LABEL_NAMES, MOST_BYTES, Table, Values, position_of};
 use crate::data::{DataOptions, files};
-use crate::formats::notation::{Mark, Notation};
-use crate::formats::wording::{count, list, quote};
+use byzopt_formats::notation::{Mark, Notation};
+use byzopt_formats::wording::{count, list, quote};
 
 const FEATURE_NAMES: [&str; 6] = ["x", "x_train", "features", "data", "images", "arr_0"];
 

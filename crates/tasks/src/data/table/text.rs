@@ -7,12 +7,12 @@ use super::columns::truth;
 use super::layout::{self, Layout};
 use super::{MOST_CELLS, MOST_ROWS, Table, Values, is_usable, require_at_most};
 use crate::data::DataOptions;
-use crate::formats::cell::{Kind, kind};
-use crate::formats::decimal::{self, Doubt, Verdict, Voters};
-use crate::formats::lines::{self, Line, SPACES};
-use crate::formats::notation::{Mark, Notation};
-use crate::formats::wording::quote;
-use crate::formats::{encoding, libsvm, separator};
+use byzopt_formats::cell::{Kind, kind};
+use byzopt_formats::decimal::{self, Doubt, Verdict, Voters};
+use byzopt_formats::lines::{self, Line, SPACES};
+use byzopt_formats::notation::{Mark, Notation};
+use byzopt_formats::wording::quote;
+use byzopt_formats::{encoding, libsvm, separator};
 
 const SETTLE: &str = "the option `decimal_comma` says which is the decimal mark";
 

@@ -5,8 +5,9 @@ use std::hint;
 use std::io::{self, Read};
 use std::path::Path;
 
-use byzopt_tasks::formats::lines::SPACES;
+use crate::lines::SPACES;
 
+use crate::encoding::decode;
 use crate::error::{Error, Result};
 
 const MOST_CLIENTS: usize = 10_000_000;
@@ -73,4 +74,19 @@ pub fn read_within(path: &Path, longest: impl Fn(&[u8]) -> Option<u64>) -> Resul
         }
     };
     read().map_err(|cause| Error::new(format!("cannot read it: {cause}")))
+}
+
+/// Reads text in whatever encoding and with whatever line ends an editor saved it.
+pub fn read_text(path: &Path) -> Result<String> {
+    read_text_within(path, LONGEST_TEXT)
+}
+
+/// [`read_text`] for a config that a user gives.
+pub fn read_config(path: &Path) -> Result<String> {
+    read_text_within(path, LONGEST_CONFIG)
+}
+
+fn read_text_within(path: &Path, longest: u64) -> Result<String> {
+    let bytes = read_within(path, |_| Some(longest)).map_err(|error| error.in_file(path))?;
+    decode(&bytes, &mut Vec::new()).map_err(|cause| Error::new(cause).in_file(path))
 }

@@ -1,0 +1,54 @@
+//! Bad input: its cause and its place.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::lines::Line;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a command could not do its job. Each layer adds the part of the place that it knows.
+#[derive(Debug)]
+pub struct Error {
+    cause: String,
+    file: Option<PathBuf>,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+impl Error {
+    pub fn new(cause: impl fmt::Display) -> Self {
+        Self { cause: cause.to_string(), file: None, line: None, column: None }
+    }
+
+    pub fn in_file(self, file: &Path) -> Self {
+        Self { file: Some(file.to_owned()), ..self }
+    }
+
+    /// Lines count from 1, as in an editor.
+    pub fn at_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// An error in the cell with index `column`. Messages count cells from 1, as a spreadsheet does.
+    pub fn in_cell(line: &Line, column: usize, cause: impl fmt::Display) -> Self {
+        Self { column: Some(line.column_number(column)), ..Self::new(cause).at_line(line.number) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            self.file.as_ref().map(|file| file.display().to_string()),
+            self.line.map(|line| format!("line {line}")),
+            self.column.map(|column| format!("column {column}")),
+        ];
+        let place: Vec<String> = parts.into_iter().flatten().collect();
+        if !place.is_empty() {
+            write!(out, "{}: ", place.join(", "))?;
+        }
+        out.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,1 @@
+//! Configs, runs, sweeps, charts and figures.
