@@ -1,0 +1,1 @@
+//! Files of updates, and models.
