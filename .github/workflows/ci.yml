@@ -16,5 +16,9 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          # .ci/release.py reads the releases from the history.
+          fetch-depth: 0
       - run: apt-get update && apt-get install --yes python3-venv
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
