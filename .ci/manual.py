@@ -13,7 +13,10 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/flower.md"})]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(set(ROOT.glob("docs/*/*.md")) - {ROOT / "docs/tasks/flower-deployment.md"}),
+]
 BINARIES = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "debug"
 
 # These install, download or run the project's checks. The other steps of .ci/run cover them.

@@ -4,7 +4,7 @@ use byzopt_proofs::claims;
 
 #[test]
 fn the_page_is_up_to_date() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/claims.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/theory/claims.md");
     if std::env::var_os("BYZOPT_UPDATE_DOCS").is_some() {
         std::fs::write(path, claims::markdown()).unwrap();
     }

@@ -10,7 +10,10 @@ import pytest
 import byzopt
 
 ROOT = Path(__file__).parents[3]
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+PAGES = [
+    "README.md",
+    *sorted(page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/*/*.md")),
+]
 
 
 def read(page):
@@ -43,7 +46,10 @@ def test_an_example_runs(page, index, tmp_path, monkeypatch):
 
 
 def test_the_apps_of_the_page_on_flower_train():
-    robust, bilevel = run("docs/flower.md", 0), run("docs/flower.md", 1)
+    robust, bilevel = (
+        run("docs/tasks/flower-deployment.md", 0),
+        run("docs/tasks/flower-deployment.md", 1),
+    )
     from flwr.app import Message
     from local_grid import LocalGrid
 
@@ -54,7 +60,7 @@ def test_the_apps_of_the_page_on_flower_train():
 
 def test_the_page_on_switching_names_every_rule_and_attack_rightly():
     honest = np.random.default_rng(0).normal(size=(7, 5))
-    page = read("docs/switching.md")
+    page = read("docs/start/from-byzfl-or-flower.md")
     for name in byzopt.rules() + byzopt.attacks():
         assert all(re.search(f"`{part}[`(+]", page) for part in name.split("+")), name
     for section in page.split("\n## ")[2:]:

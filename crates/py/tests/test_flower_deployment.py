@@ -28,7 +28,7 @@ ROOT = Path(__file__).parents[3]
 
 def snippets(port):
     """The page's shell and TOML blocks, moved to a port on loopback."""
-    page = (ROOT / "docs/flower.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/tasks/flower-deployment.md").read_text(encoding="utf-8")
     page = re.sub(r"link\.example\.org|0\.0\.0\.0", "127.0.0.1", page).replace("8000", str(port))
     page = page.replace("examples/flower", str(ROOT / "examples/flower"))
     blocks = re.findall(r"^ *```(?:sh|toml)\n(.*?)^ *```", page, re.DOTALL | re.MULTILINE)
