@@ -1,6 +1,6 @@
-"""Runs the Rust, shell and TOML snippets of the README and docs/.
+"""Checks the manual's links and its index, and runs its Rust, shell and TOML snippets.
 
-pytest runs the Python ones, and those of docs/flower.md. Experiments are cut to two rounds on the
+pytest runs the Python ones, and those that deploy Flower. Experiments are cut to two rounds on the
 embedded digits.
 """
 
@@ -13,10 +13,11 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [
-    ROOT / "README.md",
-    *sorted(set(ROOT.glob("docs/*/*.md")) - {ROOT / "docs/tasks/flower-deployment.md"}),
-]
+INDEX = ROOT / "docs/README.md"
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+DEPLOYMENT = ROOT / "docs/tasks/flower-deployment.md"
+PAGES = [ROOT / "README.md", *(page for page in MANUAL if page != DEPLOYMENT)]
+LANGUAGES = ["rust", "sh", "console", "toml"]
 BINARIES = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "debug"
 
 # These install, download or run the project's checks. The other steps of .ci/run cover them.
@@ -33,6 +34,34 @@ byzopt() {
 """
 
 
+def prose(page: Path) -> str:
+    """The page without its code blocks."""
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text(encoding="utf-8"))
+
+
+def anchors(page: Path) -> set[str]:
+    """The anchors that GitHub gives to the page's headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page: Path) -> list[tuple[Path, str]]:
+    """The file and the anchor of each relative link."""
+    found = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def link_faults() -> list[str]:
+    faults = [
+        f"{page}: the link to {target}#{anchor} leads nowhere"
+        for page in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL]
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    listed = {INDEX, *(target for target, _ in links(INDEX))}
+    return faults + [f"{INDEX} does not list {page}" for page in MANUAL if page not in listed]
+
+
 def blocks(page: Path, language: str) -> list[str]:
     text = page.read_text(encoding="utf-8")
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
@@ -43,7 +72,7 @@ def run_rust() -> None:
     modules, calls = [], []
     for page in PAGES:
         for index, block in enumerate(blocks(page, "rust")):
-            name = f"{page.stem.lower().replace('-', '_')}_{index}"
+            name = re.sub(r"\W", "_", f"{page.relative_to(ROOT)}_{index}".lower())
             if "fn main(" not in block:
                 block = f"fn main() -> Result<(), Box<dyn std::error::Error>> {{\n{block}Ok(())\n}}"
             modules.append(f"mod {name} {{\n{block}\npub fn run() {{ main().unwrap() }}\n}}")
@@ -108,11 +137,16 @@ def run_commands(page: Path, folder: Path) -> None:
 
 
 def main() -> None:
+    if faults := link_faults():
+        sys.exit("\n".join(faults))
+    counts = {name: sum(len(blocks(page, name)) for page in PAGES) for name in LANGUAGES}
+    if DEPLOYMENT not in MANUAL or 0 in counts.values():
+        sys.exit(f"Pages are missing: {len(MANUAL)} were found, with the snippets {counts}.")
     for page in PAGES:
         with tempfile.TemporaryDirectory() as folder:
             run_commands(page, Path(folder))
     run_rust()
-    print(f"The snippets of {len(PAGES)} pages ran.")
+    print(f"The snippets of {len(PAGES)} pages ran: {counts}.")
 
 
 if __name__ == "__main__":

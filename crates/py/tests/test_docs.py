@@ -10,10 +10,7 @@ import pytest
 import byzopt
 
 ROOT = Path(__file__).parents[3]
-PAGES = [
-    "README.md",
-    *sorted(page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/*/*.md")),
-]
+PAGES = sorted(page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md"))
 
 
 def read(page):
@@ -36,20 +33,31 @@ def run(page, index):
     return names
 
 
+EXAMPLES = [(page, index) for page in PAGES for index in range(len(examples(page)))]
+
+
+def test_the_examples_of_each_folder_are_found():
+    assert {page.split("/")[1] for page, _ in EXAMPLES} >= {"start", "tasks", "reference"}
+
+
+def test_the_readme_trains_under_attack_as_it_says(monkeypatch, capsys):
+    assert len(examples("README.md")) == 1
+    monkeypatch.chdir(ROOT)
+    run("README.md", 0)
+    percent = dict(re.findall(r"(\S+): (\d+)%", capsys.readouterr().out))
+    below, above = re.search(r"below (\d+)% .* above (\d+)%", read("README.md")).groups()
+    assert int(percent["mean"]) < int(below) < int(above) < int(percent["nnm+cwtm"])
+
+
 @pytest.mark.filterwarnings("ignore::byzopt.DroppedWarning")
-@pytest.mark.parametrize(
-    ("page", "index"), [(page, index) for page in PAGES for index in range(len(examples(page)))]
-)
+@pytest.mark.parametrize(("page", "index"), EXAMPLES)
 def test_an_example_runs(page, index, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run(page, index)
 
 
 def test_the_apps_of_the_page_on_flower_train():
-    robust, bilevel = (
-        run("docs/tasks/flower-deployment.md", 0),
-        run("docs/tasks/flower-deployment.md", 1),
-    )
+    robust, bilevel = (run("docs/tasks/flower-apps.md", index) for index in (0, 1))
     from flwr.app import Message
     from local_grid import LocalGrid
 

@@ -1,4 +1,4 @@
-"""The example app on a real SuperLink and five SuperNodes, started as docs/flower.md says."""
+"""The example app on a real SuperLink and five SuperNodes, started as the manual says."""
 
 import os
 import re
