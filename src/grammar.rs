@@ -115,7 +115,7 @@ impl Call {
 
     /// The message for a name that is not among `known`, with the nearest that is.
     pub fn unknown(&self, kind: &str, known: &[&str]) -> String {
-        let nearest = known.iter().min_by_key(|name| strsim::osa_distance(name, &self.name));
+        let nearest = nearest(&self.name, known);
         let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
         format!("unknown {kind} `{}`{hint} Known: {}", self.name, known.join(", "))
     }
@@ -129,6 +129,11 @@ impl Call {
     fn refusal(&self, key: &str, expected: &str, found: &str) -> String {
         format!("`{key}` of `{}` must be {expected}, not `{found}`", self.name)
     }
+}
+
+/// The first of the `known` names that is fewest edits from `name`, however far that is.
+pub fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    known.iter().copied().min_by_key(|candidate| strsim::osa_distance(candidate, name))
 }
 
 /// Writes a call with those `arguments` that are present.
