@@ -6,17 +6,18 @@ use std::sync::Arc;
 
 use crate::context::Context;
 use crate::custom::{BoxedRule, Rule};
-use crate::engine::scratch::Scratch;
-use crate::engine::source::Source;
-use crate::engine::{Fault, parallel, screen};
+use crate::engine::{InMemory, Scratch, Source};
 use crate::error::{Error, require_output_length};
+use crate::floats::finite::all_finite;
+use crate::floats::real::Real;
 use crate::guarantee::Guarantee;
-use crate::memory;
-use crate::real::Real;
+use crate::parse::parse_parts;
+use crate::passes::Fault;
 use crate::rows::Rows;
 use crate::rules::AnyRule;
 use crate::spec::RuleSpec;
-use crate::stages::{Stages, parse_parts};
+use crate::stages::Stages;
+use crate::{memory, parallel};
 
 /// Aggregates `rows` with the rule named `rule`, tolerating `f` Byzantine rows.
 ///
@@ -115,7 +116,7 @@ impl<T: Real> Aggregator<T> {
         if !state.is_empty() && !self.remembers() {
             return Err(Error::Invalid(format!("{self:?} keeps no state")));
         }
-        if !screen::all_finite(state) {
+        if !all_finite(state) {
             return Err(Error::Invalid("the state holds a NaN or an infinity".into()));
         }
         memory::reserve(&mut self.state, state.len())?;
@@ -163,20 +164,19 @@ impl<T: Real> Aggregator<T> {
     fn run(&mut self, rows: &Rows<T>, context: &Context, out: &mut [T]) -> Result<Report, Fault> {
         let (n, f) = (rows.n(), context.f());
         let stated = self.last_guarantee(n, f)?;
-        let mut source = Source::new(rows, &self.scratch);
-        for stage in &self.stages.0 {
-            source.push(T::stage(&**stage).plan(&source, context)?);
-        }
         let restarted = !self.state.is_empty() && self.state.len() != out.len();
-        if self.remembers() && self.state.len() == out.len() {
-            out.copy_from_slice(&self.state);
-        } else if self.remembers() {
+        if self.remembers() {
             memory::reserve(&mut self.state, out.len())?;
-            out.fill(T::zero());
         }
+        let previous = if restarted { &[] } else { self.state.as_slice() };
+        let mut provider =
+            InMemory { source: Source::new(rows, &self.scratch), previous, point: out };
+        self.stages.run(provider.passes(), context)?;
         let achieved = match &mut self.last {
-            Last::BuiltIn(rule) => T::rule(&**rule).run(&source, context, out)?,
-            Last::Custom(rule) => rule.run(&source, context, out).map(|()| None)?,
+            Last::BuiltIn(rule) => rule.run(provider.passes(), context)?,
+            Last::Custom(rule) => {
+                rule.run(&provider.source, context, provider.point).map(|()| None)?
+            }
         };
         if self.remembers() {
             out.clone_into(&mut self.state);
@@ -186,7 +186,7 @@ impl<T: Real> Aggregator<T> {
     }
 
     fn last_guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        self.stages.ask_behind(n, f, |left| match &self.last {
+        self.stages.last_guarantee(n, f, |left| match &self.last {
             Last::BuiltIn(rule) => rule.guarantee(left, f),
             Last::Custom(rule) => Ok(rule.guarantee(left, f)),
         })

@@ -1,10 +1,10 @@
 //! Rules that users write.
 
 use crate::context::Context;
-use crate::engine::source::Source;
+use crate::engine::Source;
 use crate::error::{Error, require_finite_output};
+use crate::floats::real::Real;
 use crate::guarantee::Guarantee;
-use crate::real::Real;
 use crate::rows::Rows;
 
 /// An aggregation rule of your own. Wrap it with [`Aggregator::custom`](crate::Aggregator::custom),
@@ -51,9 +51,9 @@ pub trait Rule<T: Real>: Send + Sync {
 pub(crate) trait BoxedRule<T: Real>: Rule<T> {
     fn duplicate(&self) -> Box<dyn BoxedRule<T>>;
 
-    /// Runs the rule on finite rows. It sees whole rows, so mixed ones have to be stored.
+    /// Runs the rule on finite rows. It sees whole rows, so transformed ones have to be stored.
     fn run(&mut self, source: &Source<T>, context: &Context, out: &mut [T]) -> Result<(), Error> {
-        match source.unmixed() {
+        match source.untransformed() {
             Some(rows) => self.combine(rows, context, out)?,
             None => {
                 self.combine(&Rows::from_flat(&source.to_flat()?, source.n())?, context, out)?

@@ -99,7 +99,7 @@ pub(crate) fn require_output_length(found: usize, d: usize) -> Result<(), Error>
     Err(Error::Shape(format!("the output has {found} values, but the rows have {d}")))
 }
 
-pub(crate) fn require_finite_output<T: crate::Real>(output: &[T]) -> Result<(), Error> {
+pub(crate) fn require_finite_output<T: num_traits::Float>(output: &[T]) -> Result<(), Error> {
     match output.iter().position(|value| !value.is_finite()) {
         Some(column) => Err(Error::NonFiniteOutput { column }),
         None => Ok(()),

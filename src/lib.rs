@@ -23,21 +23,24 @@
 //! | `nalgebra` | yes | `Rows::from_matrix_columns`. |
 //! | `exact` | no | `RuleSpec::exact`: the rules in rational arithmetic. |
 
+// Imports run one way: floats, rows, passes, then the rules and the engine, then the aggregator and
+// the certificate. The rules ask for passes and the engine provides them; neither knows the other.
 mod aggregator;
 mod certificate;
 mod context;
 mod custom;
 mod engine;
 mod error;
+mod floats;
 #[doc(hidden)]
 pub mod grammar;
 mod guarantee;
-mod magnitude;
 mod memory;
-mod real;
+mod parallel;
+mod parse;
+mod passes;
 mod rows;
 mod rules;
-mod scramble;
 mod spec;
 mod stages;
 
@@ -46,7 +49,7 @@ pub use certificate::{Certificate, EXACT_SUBSET_LIMIT, SubsetCheck, certify, che
 pub use context::Context;
 pub use custom::Rule;
 pub use error::Error;
+pub use floats::real::Real;
 pub use guarantee::{Guarantee, kappa_lower_bound};
-pub use real::Real;
 pub use rows::Rows;
 pub use spec::RuleSpec;

@@ -1,9 +1,9 @@
 //! Vectors whose allocation may fail.
 //!
-//! `Vec` aborts the process when memory runs out. So whatever grows with the input is made here.
+//! `Vec` aborts the process when memory runs out, so whatever grows with the input is made here.
 //! The exception is a list with a few words for each row, where the rows are limited to some
-//! thousands. A table is one block, or its rows could use up the memory unnoticed, and leave none for
-//! such a list.
+//! thousands. A table of n × n values is allocated as one block. As n small vectors it could use up
+//! the memory without an error, and the next such list would abort.
 
 use crate::error::Error;
 

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use crate::engine::{parallel, screen};
 use crate::error::{Error, require_majority};
-use crate::memory;
-use crate::real::Real;
+use crate::floats::finite::all_finite;
+use crate::floats::real::Real;
+use crate::{memory, parallel};
 
-/// The most parts that the rows are screened in, each on some thread.
+/// The most jobs into which the scan for NaN and infinity is cut, for threads to share.
 const MAX_JOBS: usize = 256;
 
 /// A view of n rows of d floats, one row a client. No constructor copies the data.
@@ -173,7 +173,7 @@ impl<'a, T: Real> Rows<'a, T> {
         let jobs = finite.chunks_mut(size).zip((0..).step_by(size)).collect();
         parallel::map(jobs, self.n * self.d(), |(finite, first)| {
             for (is_finite, i) in finite.iter_mut().zip(first..) {
-                *is_finite = self.segments(i).all(screen::all_finite);
+                *is_finite = self.segments(i).all(all_finite);
             }
         });
         let faulty = memory::collect((0..self.n).filter(|&i| !finite[i]))?;

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use crate::error::Error;
 use crate::guarantee::Guarantee;
+use crate::parse::parse_parts;
 use crate::rows::Rows;
 use crate::rules::{self, AnyRule, AnyStage};
-use crate::stages::{Stages, parse_parts};
+use crate::stages::Stages;
 
 /// A built-in rule with its parameters, parsed from text such as `cwtm`, `nnm+krum` or
 /// `rfa(steps=8)`. Case and spaces do not matter.
@@ -60,7 +61,8 @@ impl RuleSpec {
     /// other pre-aggregator in front of `cwtm`. The list grows with the library, and some rules
     /// refuse some n and f: ask [`guarantee`](Self::guarantee).
     pub fn catalogue() -> Vec<Self> {
-        let parts = || rules::CATALOGUE.iter().filter_map(|entry| entry.with_defaults());
+        let parts =
+            || rules::CATALOGUE.iter().filter_map(|entry| parse_parts(entry.name).ok()?.pop());
         let fronts = parts().filter_map(|part| part.into_stage().ok()).map(|stage| vec![stage]);
         let behind = |stages: Vec<Arc<dyn AnyStage>>| {
             let with_every_rule = stages.iter().all(|stage| stage.text() == "nnm");
@@ -78,11 +80,11 @@ impl RuleSpec {
     ///
     /// If 2f ≥ n, or the rule cannot take this number of rows.
     pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        let last = self.stages.ask_behind(n, f, |left| self.rule.guarantee(left, f))?;
+        let last = self.stages.last_guarantee(n, f, |left| self.rule.guarantee(left, f))?;
         Ok(self.stages.compose(last, self.rule.is_beyond_repair(), n, f))
     }
 
-    /// The rule's naive twin: its definition, written plainly in `f64`, to test against.
+    /// The rule's definition, written plainly in `f64`, to test against.
     /// It is slow, and makes no provision for overflow or underflow. It is the rule's first call,
     /// with seed 0 in round 0.
     ///
@@ -90,14 +92,14 @@ impl RuleSpec {
     ///
     /// As for [`guarantee`](Self::guarantee), and if the rows differ in length or are not finite.
     pub fn reference(&self, rows: &[Vec<f64>], f: usize) -> Result<Vec<f64>, Error> {
-        self.admit(rows.len(), f)?;
+        self.check_row_count(rows.len(), f)?;
         Rows::from_slices(rows)?.drop_faulty(0)?;
         let rows =
             self.stages.0.iter().fold(rows.to_vec(), |rows, stage| stage.reference(&rows, f));
         Ok(self.rule.reference(&rows, f))
     }
 
-    /// The rule's naive twin in rational arithmetic.
+    /// [`reference`](Self::reference) in rational arithmetic.
     ///
     /// # Errors
     ///
@@ -109,7 +111,7 @@ impl RuleSpec {
         rows: &[Vec<num_rational::BigRational>],
         f: usize,
     ) -> Result<Vec<num_rational::BigRational>, Error> {
-        self.admit(rows.len(), f)?;
+        self.check_row_count(rows.len(), f)?;
         crate::rows::common_length(rows.iter().map(Vec::len))?;
         let rows =
             self.stages.0.iter().try_fold(rows.to_vec(), |rows, stage| stage.exact(&rows, f));
@@ -118,7 +120,7 @@ impl RuleSpec {
         })
     }
 
-    fn admit(&self, n: usize, f: usize) -> Result<(), Error> {
+    fn check_row_count(&self, n: usize, f: usize) -> Result<(), Error> {
         self.guarantee(n, f)?;
         match self.rule.pivot() {
             Some(pivot) if pivot >= n => Err(rules::missing_pivot(pivot)),

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::context::Context;
 use crate::error::{Error, require_majority};
-use crate::grammar::Call;
 use crate::guarantee::Guarantee;
-use crate::rules::{self, AnyRule, AnyStage, Part};
+use crate::passes::{Fault, Passes};
+use crate::rules::{AnyRule, AnyStage, Part};
 
 /// The most pre-aggregators in one rule.
 const MAX_STAGES: usize = 8;
@@ -38,13 +39,18 @@ impl Stages {
         Ok(Self(stages))
     }
 
+    /// Has each stage in turn transform the rows of `passes`.
+    pub(crate) fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault> {
+        self.0.iter().try_for_each(|stage| stage.run(passes, context))
+    }
+
     /// The stages as they are written before a rule.
     pub(crate) fn text(&self) -> String {
         self.0.iter().map(|stage| stage.text() + "+").collect()
     }
 
     /// Asks the `rule` behind these stages for its guarantee on what they leave of `n` rows.
-    pub(crate) fn ask_behind(
+    pub(crate) fn last_guarantee(
         &self,
         n: usize,
         f: usize,
@@ -81,10 +87,4 @@ impl Stages {
 
 fn rows_left(stages: &[Arc<dyn AnyStage>], n: usize) -> usize {
     stages.iter().fold(n, |n, stage| stage.rows_left(n))
-}
-
-pub(crate) fn parse_parts(text: &str) -> Result<Vec<Part>, Error> {
-    let calls = Call::parse_chain(text)
-        .map_err(|cause| Error::Invalid(format!("cannot read the rule `{text}`: {cause}")))?;
-    calls.into_iter().map(|call| rules::build(call).map_err(Error::Invalid)).collect()
 }

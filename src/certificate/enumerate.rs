@@ -5,7 +5,7 @@
 
 use super::worst::{Sums, Worst};
 use crate::error::Error;
-use crate::magnitude::Magnitude;
+use crate::floats::magnitude::Magnitude;
 use crate::memory;
 
 const ZERO: Magnitude = Magnitude::ZERO;
@@ -21,15 +21,15 @@ pub(super) fn all_subsets(worst: &mut Worst) -> Result<(), Error> {
     let (mut list, mut whole) = (Vec::new(), Sums { to_output: ZERO, pairs: ZERO });
     for first in (0..n).rev() {
         let to_output = worst.table.get(first, n);
-        let links: Vec<Magnitude> = (first + 1..n).map(|j| worst.table.get(first, j)).collect();
-        let mut without = vec![ZERO; links.len()];
-        leave_one_out(&links, &mut without);
-        let extend = |(tail, links): (&Sums, Magnitude)| Sums {
+        let distances: Vec<Magnitude> = (first + 1..n).map(|j| worst.table.get(first, j)).collect();
+        let mut without = vec![ZERO; distances.len()];
+        leave_one_out(&distances, &mut without);
+        let extend = |(tail, distances): (&Sums, Magnitude)| Sums {
             to_output: tail.to_output + to_output,
-            pairs: tail.pairs + links,
+            pairs: tail.pairs + distances,
         };
         list = [whole].into_iter().chain(list.iter().zip(without).map(extend)).collect();
-        whole = extend((&whole, links.into_iter().sum()));
+        whole = extend((&whole, distances.into_iter().sum()));
         if f > 1 || first == 0 {
             tails.extend(&list);
         }
@@ -63,29 +63,29 @@ struct Walk<'w, 'a> {
 
 impl Walk<'_, '_> {
     /// Visits the subsets that agree with `omitted` on the rows before `first`, whose members have
-    /// the sums `kept`. `links` has n entries for each row still to omit. In the first n, entry j
+    /// the sums `kept`. `distances` has n entries for each row still to omit. In the first n, entry j
     /// is the sum of row j's squared distances to those members.
-    fn descend(&mut self, first: usize, mut kept: Sums, links: &mut [Magnitude]) {
+    fn descend(&mut self, first: usize, mut kept: Sums, distances: &mut [Magnitude]) {
         let (n, table) = (self.worst.n(), self.worst.table);
-        let (links, deeper) = links.split_at_mut(n);
+        let (distances, deeper) = distances.split_at_mut(n);
         if deeper.is_empty() {
-            return self.omit_last(first, kept, &links[first..]);
+            return self.omit_last(first, kept, &distances[first..]);
         }
         for row in first..n - deeper.len() / n {
-            deeper[row + 1..n].copy_from_slice(&links[row + 1..]);
+            deeper[row + 1..n].copy_from_slice(&distances[row + 1..]);
             self.omitted.push(row);
             self.descend(row + 1, kept, deeper);
             self.omitted.pop();
 
             kept.to_output += table.get(row, n);
-            kept.pairs += links[row];
-            (row + 1..n).for_each(|j| links[j] += table.get(row, j));
+            kept.pairs += distances[row];
+            (row + 1..n).for_each(|j| distances[j] += table.get(row, j));
         }
     }
 
-    fn omit_last(&mut self, first: usize, kept: Sums, links: &[Magnitude]) {
+    fn omit_last(&mut self, first: usize, kept: Sums, distances: &[Magnitude]) {
         let n = self.worst.n();
-        leave_one_out(links, &mut self.spare[..links.len()]);
+        leave_one_out(distances, &mut self.spare[..distances.len()]);
         // The lists for the rows before `first` come after its own, and have n, n − 1, … entries.
         let end = self.tails.len() - first * (2 * n + 1 - first) / 2;
         let tails = &self.tails[end - (n - first)..end];

@@ -6,7 +6,7 @@
 //! maximum. The climbs start from the neighbourhoods of the rows.
 
 use super::worst::{Sums, Worst};
-use crate::magnitude::Magnitude;
+use crate::floats::magnitude::Magnitude;
 
 const MAX_CLIMB: usize = 30;
 
@@ -36,20 +36,21 @@ pub(super) fn promising_subsets(worst: &mut Worst) {
     }
 }
 
-/// Offers `subset`, and returns the next one if there can be a worse.
+/// Offers `subset` to the record, and returns the next subset of the climb, if a worse one can exist.
 fn climb(worst: &mut Worst, subset: &[usize]) -> Option<Vec<usize>> {
     let (n, table) = (worst.n(), worst.table);
-    let links = table.map_rows(|i| subset.iter().map(|&j| table.get(i, j)).sum::<Magnitude>());
-    let pairs = subset.iter().map(|&i| links[i]).sum::<Magnitude>() * 0.5;
-    let to_output = links[n];
+    let to_members = table.map_rows(|i| subset.iter().map(|&j| table.get(i, j)).sum::<Magnitude>());
+    let pairs = subset.iter().map(|&i| to_members[i]).sum::<Magnitude>() * 0.5;
+    let to_output = to_members[n];
     worst.offer(Sums { to_output, pairs }, || subset.to_vec());
     if pairs.is_zero() || to_output.is_zero() {
         return None;
     }
-    // The criterion divided by E, less a constant: ‖x − μ‖² is the row's link over h, less V.
+    // The criterion divided by E, less a constant: ‖x − μ‖² is the row's entry of
+    // `to_members` over h, less V.
     let share = |part: Magnitude, whole: Magnitude| (part / whole).to_f64().min(f64::MAX);
     let gain = |i: usize| {
-        let spread = share(links[i], pairs);
+        let spread = share(to_members[i], pairs);
         if spread < f64::MAX { share(table.get(i, n), to_output) - spread } else { f64::MIN }
     };
     let gains: Vec<f64> = (0..n).map(gain).collect();

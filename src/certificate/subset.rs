@@ -1,14 +1,11 @@
 //! The inequality on one subset, measured directly.
 
-use crate::engine::Fault;
-use crate::engine::distance::{add_distances_to, move_and_measure};
-use crate::engine::scratch::Scratch;
-use crate::engine::source::{Pass, Source};
-use crate::engine::tile::{Tile, stride};
+use crate::engine::output_passes;
 use crate::error::{Error, require_finite_output, require_output_length};
-use crate::magnitude::{Magnitude, add_up};
+use crate::floats::magnitude::Magnitude;
+use crate::floats::real::Real;
 use crate::memory;
-use crate::real::{Real, power_of_two};
+use crate::passes::{Fault, OutputPasses};
 use crate::rows::Rows;
 
 /// How far an output is from the mean μ_S of a subset S of the rows, against their variance V_S.
@@ -85,11 +82,10 @@ pub fn check_subset<T: Real>(
             return invalid(format!("names row {i}, which holds a NaN or an infinity"));
         }
     }
-    let (members, scratch) = (rows.select(subset)?, Scratch::default());
-    let all = memory::collect(0..subset.len())?;
-    Rounding::new(&members, &scratch)
-        .map(|rounding| Rounding { n: rows.n(), ..rounding })
-        .and_then(|rounding| measure(&members, output, &all, &rounding, &scratch))
+    let (members, all) = (rows.select(subset)?, memory::collect(0..subset.len())?);
+    let passes = &mut *output_passes(&members, output);
+    Rounding::new(passes, rows.n())
+        .and_then(|rounding| measure(passes, &all, &rounding))
         .map_err(Fault::on_finite_rows)
 }
 
@@ -101,13 +97,12 @@ pub(super) struct Rounding {
 }
 
 impl Rounding {
-    pub(super) fn new<T: Real>(rows: &Rows<T>, scratch: &Scratch) -> Result<Self, Fault> {
-        let (source, mut origin) =
-            (Source::new(rows, scratch), memory::filled(T::zero(), rows.d())?);
-        let norms = move_and_measure(&source, Pass::WIDE, &mut origin, |_, _, _| Ok(()))?;
-        let floor = Magnitude::new(T::min_positive_value().widen() * (rows.d() as f64).sqrt());
-        let unit = |norm: Magnitude| norm * T::epsilon().widen() + floor;
-        Ok(Self { n: rows.n(), units: memory::collect(norms.into_iter().map(unit))? })
+    /// For the rows of `passes`, which are some or all of `n` rows.
+    pub(super) fn new(passes: &mut dyn OutputPasses, n: usize) -> Result<Self, Fault> {
+        let precision = passes.precision();
+        let floor = Magnitude::new(precision.least_normal() * (passes.d() as f64).sqrt());
+        let unit = |norm: Magnitude| norm * precision.epsilon() + floor;
+        Ok(Self { n, units: memory::collect(passes.norms()?.into_iter().map(unit))? })
     }
 
     /// The slack of a subset at κ = 0.
@@ -116,59 +111,12 @@ impl Rounding {
     }
 }
 
-pub(super) fn measure<T: Real>(
-    rows: &Rows<T>,
-    output: &[T],
+pub(super) fn measure(
+    passes: &mut dyn OutputPasses,
     subset: &[usize],
     rounding: &Rounding,
-    scratch: &Scratch,
 ) -> Result<SubsetCheck, Fault> {
-    let size = subset.len();
-    let members = rows.select(subset)?.with_row(output)?;
-    let empty = || memory::filled(Magnitude::ZERO, size + 1);
-    let source = Source::new(&members, scratch);
-    let parts = source.sweep(Pass::NARROW, &mut [], empty, |totals, tile, _, buffer| {
-        let (wide, spare) = tile.widen(buffer, 2)?;
-        let (mean, pivot) = spare.split_at_mut(tile.width);
-        let scale = centre(wide, size, &mut pivot[..tile.width], mean);
-        let mut squares = empty()?;
-        add_distances_to(
-            tile.arch,
-            Tile::packed(tile.arch, wide, tile.width, None),
-            mean,
-            &mut squares,
-        )?;
-        let undo = Magnitude::new(1.0 / scale).squared();
-        totals.iter_mut().zip(squares).for_each(|(total, square)| *total += square * undo);
-        Ok(())
-    })?;
-    let squares = add_up(parts);
+    let (size, squares) = (subset.len(), passes.deviations(subset)?);
     let variance = squares[..size].iter().copied().sum::<Magnitude>() / Magnitude::new(size as f64);
     Ok(SubsetCheck { squared_error: squares[size], variance, slack: rounding.slack(subset) })
-}
-
-/// Subtracts the first of the packed rows from all, so that the `mean` of the first `size` keeps
-/// the digits in which they differ. Returns the factor that it applied, lest a difference overflow
-/// or the mean of subnormal values be rounded away.
-fn centre(rows: &mut [f64], size: usize, pivot: &mut [f64], mean: &mut [f64]) -> f64 {
-    let (width, stride) = (mean.len(), stride::<f64>(mean.len()));
-    let is_huge = |row: &[f64]| row[..width].iter().fold(false, |any, x| any | (x.abs() > 1e295));
-    let is_tiny = |row: &[f64]| row[..width].iter().all(|x| x.abs() < 1e-100);
-    let scale = if rows.chunks(stride).any(is_huge) {
-        power_of_two(-40)
-    } else if rows.chunks(stride).all(is_tiny) {
-        power_of_two(100)
-    } else {
-        1.0
-    };
-    pivot.copy_from_slice(&rows[..width]);
-    mean.fill(0.0);
-    for (i, row) in rows.chunks_mut(stride).enumerate() {
-        row.iter_mut().zip(&*pivot).for_each(|(x, pivot)| *x = *x * scale - pivot * scale);
-        if i < size {
-            mean.iter_mut().zip(&*row).for_each(|(sum, x)| *sum += x);
-        }
-    }
-    mean.iter_mut().for_each(|sum| *sum /= size as f64);
-    scale
 }

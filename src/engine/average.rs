@@ -1,34 +1,14 @@
-//! The mean of whole rows.
+//! Plain and weighted means of rows, summed in `f64`.
 
-use super::scratch::Buffer;
-use super::simd::vectorised;
-use super::source::{Pass, Source};
 use super::tile::Tile;
-use super::{Fault, NonFinite};
-use crate::real::{Real, headroom, saturate};
-
-/// Writes the mean of the `chosen` rows, in a pass of its own.
-pub(crate) fn write_mean<T: Real>(
-    source: &Source<T>,
-    chosen: &[usize],
-    out: &mut [T],
-) -> Result<(), Fault> {
-    source.fill(Pass::WIDE, out, |tile, out, buffer| mean_of(tile, chosen, out, buffer))
-}
-
-/// Writes the mean of the `chosen` rows of a tile, summed in `f64`.
-pub(crate) fn mean_of<T: Real>(
-    tile: Tile<T>,
-    chosen: &[usize],
-    out: &mut [T],
-    buffer: &mut Buffer,
-) -> Result<(), Fault> {
-    Ok(sum_and_divide(tile.arch, tile, chosen, buffer.take(tile.width)?, out)?)
-}
+use crate::floats::powers::headroom;
+use crate::floats::real::{Real, saturate};
+use crate::floats::simd::vectorised;
+use crate::passes::NonFinite;
 
 vectorised! {
-    /// [`mean_of`], with the caller's memory for the `sums`.
-    pub(crate) fn sum_and_divide<'a, T>(
+    /// Writes the mean of the `chosen` rows to `out`. `sums` is working memory for one row.
+    pub(super) fn mean<'a, T>(
         _, tile: Tile<'a, T>, chosen: &'a [usize], sums: &'a mut [f64], out: &'a mut [T],
     ) -> Result<(), NonFinite> {
         let scale = headroom(chosen.len());
@@ -51,36 +31,23 @@ vectorised! {
     }
 }
 
-/// The weights of a mean of the rows and a point.
-pub(crate) struct Weights {
-    /// The square root of each row's weight, which is at most 1 and may be too small for `f64`.
-    pub(crate) roots: Vec<f64>,
-    /// The point's weight, at most the number of rows.
-    pub(crate) point: f64,
-}
-
-impl Weights {
-    /// Replaces a tile's part of `point`, which must be finite, by the mean.
-    pub(crate) fn apply<T: Real>(
-        &self,
-        tile: Tile<T>,
-        point: &mut [T],
-        buffer: &mut Buffer,
-    ) -> Result<(), Fault> {
-        Ok(weigh(tile.arch, tile, self, buffer.take(tile.width)?, point)?)
-    }
-}
-
 vectorised! {
-    fn weigh<'a, T>(
-        _, tile: Tile<'a, T>, weights: &'a Weights, sums: &'a mut [f64], point: &'a mut [T],
+    /// Replaces `point`, which must be finite, by the mean of itself with `own_weight` and of the
+    /// rows with the squares of `roots`.
+    pub(super) fn weighted_mean<'a, T>(
+        _,
+        tile: Tile<'a, T>,
+        roots: &'a [f64],
+        own_weight: f64,
+        sums: &'a mut [f64],
+        point: &'a mut [T],
     ) -> Result<(), NonFinite> {
         let scale = headroom(2 * tile.n);
-        let mut total = weights.point * scale;
+        let mut total = own_weight * scale;
         for (sum, value) in sums.iter_mut().zip(&*point) {
             *sum = value.widen() * total;
         }
-        for (i, &root) in weights.roots.iter().enumerate() {
+        for (i, &root) in roots.iter().enumerate() {
             for (sum, value) in sums.iter_mut().zip(tile.row(i)) {
                 *sum += value.widen() * root * (root * scale);
             }

@@ -1,4 +1,5 @@
-//! Every instruction set that this machine has, against the twins. Other tests see only the best.
+//! Every instruction set that this machine has, against the naive rules. Other tests see only the
+//! best one.
 
 use pulp::Arch;
 use rand::{RngExt, SeedableRng};
@@ -40,7 +41,7 @@ fn check<T: Real>(n: usize, d: usize) {
 }
 
 #[test]
-fn every_back_end_matches_the_twins() {
+fn every_back_end_matches_the_naive_rules() {
     for (n, d) in [(3, 5), (7, 1100), (13, 70), (25, 150), (32, 17), (45, 530), (101, 40)] {
         check::<f32>(n, d);
         check::<f64>(n, d);

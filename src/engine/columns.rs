@@ -7,11 +7,12 @@ use pulp::Simd;
 use super::merge::merge_blocks;
 use super::network::{MAX_BLOCK, Unrolled, Wires, unroll};
 use super::scratch::Buffer;
-use super::simd::{Vectors, prefetch, vectorised};
-use super::source::Pass;
+use super::source::Tiling;
 use super::tile::{Tile, line_width};
-use super::{Fault, NonFinite};
-use crate::real::Real;
+use crate::floats::real::Real;
+use crate::floats::simd::{prefetch, vectorised};
+use crate::floats::vectors::Vectors;
+use crate::passes::{Fault, NonFinite};
 
 /// How many bytes ahead of the sort each row is fetched.
 const AHEAD: usize = 256;
@@ -44,12 +45,12 @@ impl Columns {
         self.blocks == 1
     }
 
-    pub(super) fn pass(self) -> Pass {
-        if self.is_one_block() { Pass::NARROW } else { Pass { cost: 8, ..Pass::WIDE } }
+    pub(super) fn tiling(self) -> Tiling {
+        if self.is_one_block() { Tiling::NARROW } else { Tiling { cost: 8, ..Tiling::WIDE } }
     }
 
-    /// A column for each vector of the tile's width. Its runs of length `goal` are sorted, and so
-    /// are its blocks.
+    /// Copies the tile into `buffer`, one column of vectors after another, and sorts each block.
+    /// Blocks are then merged until the sorted runs are `goal` long.
     pub(super) fn sort<'b, T: Real>(
         self,
         tile: Tile<T>,
@@ -82,7 +83,7 @@ impl Columns {
 }
 
 vectorised! {
-    /// Sorts the rows of `block`, made up with `padding`, onto some `wires` of each column.
+    /// Sorts the rows in `block`, filled up to N with `padding`, into the places `wires` of each column.
     fn sort_block<'a, T, const N>(
         v,
         tile: Tile<'a, T>,
@@ -100,25 +101,26 @@ vectorised! {
         let mut rows = [v.view(padding); MAX_BLOCK];
         unroll!(I in 0..N, from [0] => { rows[I] = &given[I][..count] });
         let columns = v.view_mut(columns);
-        let (length, mut probe) = (columns.len() / count, v.zero());
+        let (length, mut nan_check) = (columns.len() / count, v.zero());
         for c in 0..count {
             let column = &mut columns[c * length..][wires.clone()];
             column[column.len() - 1] = v.splat(T::max_value());
             let column = &mut column[..N];
-            Unrolled::<N, false>::run(v, &mut Block { v, rows: &rows, c, column, probe: &mut probe });
+            let mut ends = Block { v, rows: &rows, c, column, nan_check: &mut nan_check };
+            Unrolled::<N, false>::run(v, &mut ends);
         }
-        if v.total(probe).is_nan() { Err(NonFinite) } else { Ok(()) }
+        if v.total(nan_check).is_nan() { Err(NonFinite) } else { Ok(()) }
     }
 }
 
-/// From vector `c` of some rows to a column.
+/// The ends of a network that reads vector `c` of some rows, and writes a column.
 struct Block<'a, T: Real, S: Simd> {
     v: Vectors<T, S>,
     rows: &'a [&'a [T::Vector<S>]; MAX_BLOCK],
     c: usize,
     column: &'a mut [T::Vector<S>],
     /// The sum of zero times each value, which is NaN unless all are finite.
-    probe: &'a mut T::Vector<S>,
+    nan_check: &'a mut T::Vector<S>,
 }
 
 impl<T: Real, S: Simd> Wires<T::Vector<S>> for Block<'_, T, S> {
@@ -126,7 +128,7 @@ impl<T: Real, S: Simd> Wires<T::Vector<S>> for Block<'_, T, S> {
     fn load(&mut self, wire: usize) -> T::Vector<S> {
         let value = &self.rows[wire][self.c];
         prefetch(value, AHEAD);
-        *self.probe = self.v.mul_add(*value, self.v.zero(), *self.probe);
+        *self.nan_check = self.v.mul_add(*value, self.v.zero(), *self.nan_check);
         *value
     }
 

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::distance::{block, rows_from, settle};
-use super::pairs::entries_before;
-use super::simd::{Vectors, vectorised};
+use super::distance::{accept_or_rescale, block, rows_from};
 use super::tile::Tile;
-use super::{NonFinite, parallel};
-use crate::magnitude::Magnitude;
-use crate::real::Real;
+use crate::floats::magnitude::Magnitude;
+use crate::floats::real::Real;
+use crate::floats::simd::vectorised;
+use crate::floats::vectors::Vectors;
+use crate::parallel;
+use crate::passes::{NonFinite, entries_before};
 
 /// The rows that one thread takes of a tall tile; a multiple of every register block's height.
 const BAND: usize = 96;
@@ -28,7 +29,7 @@ vectorised! {
             others.iter_mut().zip(pairs).for_each(|(other, pair)| *other = tile.row(pair.1));
             let [sums] = block::<T, S, 1, ROWS, false>(v, [row], others);
             for (k, total) in totals.by_ref().take(pairs.len()).enumerate() {
-                *total += settle(tile.arch, sums[k], row, others[k])?;
+                *total += accept_or_rescale(tile.arch, sums[k], row, others[k])?;
             }
         }
         Ok(())
@@ -65,6 +66,7 @@ vectorised! {
 
 struct Band<'a, T> {
     tile: Tile<'a, T>,
+    /// How many entries of the whole table come before `entries`.
     skipped: usize,
     entries: &'a mut [Magnitude],
 }
@@ -105,7 +107,7 @@ impl<T: Real> Band<'_, T> {
             let start = entries_before(first_left + i) - self.skipped + first_right;
             let entries = &mut self.entries[start..][..R.min(first_left + i - first_right)];
             for (j, entry) in entries.iter_mut().enumerate() {
-                *entry += settle(self.tile.arch, sums[i][j], left[i], right[j])?;
+                *entry += accept_or_rescale(self.tile.arch, sums[i][j], left[i], right[j])?;
             }
         }
         Ok(())

@@ -5,44 +5,12 @@
 
 use pulp::{Arch, Simd};
 
-use super::scratch::Buffer;
-use super::simd::{Vectors, vectorised};
-use super::source::{Pass, Source};
 use super::tile::Tile;
-use super::{Fault, NonFinite};
-use crate::magnitude::{Magnitude, add_up};
-use crate::memory;
-use crate::real::Real;
-
-/// Applies `update` to each tile of `point`, and in the same pass measures the distance, not
-/// squared, from each row to the new point.
-pub(crate) fn move_and_measure<T: Real>(
-    source: &Source<T>,
-    pass: Pass,
-    point: &mut [T],
-    update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
-) -> Result<Vec<Magnitude>, Fault> {
-    lengths(source, pass, point, |totals, tile, point, buffer| {
-        update(tile, point, buffer)?;
-        Ok(add_distances_to(tile.arch, tile, point, totals)?)
-    })
-}
-
-/// A sweep in which `add_squares` adds to a total for each row. Returns their square roots.
-pub(crate) fn lengths<T: Real>(
-    source: &Source<T>,
-    pass: Pass,
-    point: &mut [T],
-    add_squares: impl Fn(&mut [Magnitude], Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
-) -> Result<Vec<Magnitude>, Fault> {
-    let empty = || memory::filled(Magnitude::ZERO, source.n());
-    let parts = source.sweep(pass, point, empty, |totals, tile, point, buffer| {
-        add_squares(totals, tile, point, buffer)
-    })?;
-    let mut lengths = add_up(parts);
-    lengths.iter_mut().for_each(|square| *square = square.sqrt());
-    Ok(lengths)
-}
+use crate::floats::magnitude::Magnitude;
+use crate::floats::real::Real;
+use crate::floats::simd::vectorised;
+use crate::floats::vectors::Vectors;
+use crate::passes::NonFinite;
 
 /// The sums of squared differences between each of `left` and each of `right`, held in registers.
 /// If `TRIANGLE`, only those with a right index below the left one.
@@ -74,6 +42,7 @@ pub(super) fn block<T: Real, S: Simd, const L: usize, const R: usize, const TRIA
     totals
 }
 
+/// The first `count` vectors of each row. The common length spares the loops their bounds checks.
 #[inline(always)]
 pub(super) fn views<T: Real, S: Simd, const N: usize>(
     v: Vectors<T, S>,
@@ -100,9 +69,10 @@ pub(super) fn rows_from<'a, T: Real, const N: usize>(
     rows
 }
 
-/// The squared distance between `a` and `b`, given the `sum` that [`block`] found.
+/// The squared distance between `a` and `b`: the `sum` that [`block`] found, if it is in the safe
+/// range, and otherwise the result of measuring again.
 #[inline(always)]
-pub(super) fn settle<T: Real>(
+pub(super) fn accept_or_rescale<T: Real>(
     arch: Arch,
     sum: T,
     a: &[T],
@@ -145,7 +115,7 @@ vectorised! {
 
 vectorised! {
     /// Adds each row's squared distance from `point` to its entry of `totals`.
-    pub(crate) fn add_distances_to<'a, T>(
+    pub(super) fn add_distances_to<'a, T>(
         v, tile: Tile<'a, T>, point: &'a [T], totals: &'a mut [Magnitude],
     ) -> Result<(), NonFinite> {
         const ROWS: usize = 5;
@@ -154,7 +124,7 @@ vectorised! {
             let rows = rows_from(&tile, group * ROWS);
             let sums = block::<T, S, ROWS, 1, false>(v, rows, [point]);
             for (i, total) in totals.iter_mut().enumerate() {
-                *total += settle(tile.arch, sums[i][0], rows[i], point)?;
+                *total += accept_or_rescale(tile.arch, sums[i][0], rows[i], point)?;
             }
         }
         Ok(())

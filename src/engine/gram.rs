@@ -1,38 +1,34 @@
-//! The products of the rows, as seen from a centre.
+//! The pass that multiplies all pairs of rows, as seen from a centre.
 //!
-//! They give the distances between the rows with half the arithmetic of subtracting each pair, and
-//! those to any weighted mean without touching the rows. But Gᵢᵢ + Gⱼⱼ − 2Gᵢⱼ cancels for points that
-//! are much closer to each other than to the centre. So each distance is checked, and withheld if
-//! it fails. A bad centre costs time, never accuracy.
+//! Products take half the arithmetic of subtracting each pair. [`Products`] explains how distances
+//! come from them, and when those can be trusted.
 
 use pulp::Simd;
 
 use super::distance::{rows_from, views};
-use super::pairs::with_tables;
 use super::scratch::Buffer;
-use super::simd::{Vectors, prefetch, vectorised};
-use super::source::{Pass, Source};
+use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
-use super::{Fault, parallel, screen};
 use crate::error::Error;
-use crate::magnitude::Magnitude;
-use crate::memory;
-use crate::real::Real;
+use crate::floats::finite::all_finite;
+use crate::floats::real::Real;
+use crate::floats::simd::{prefetch, vectorised};
+use crate::floats::vectors::Vectors;
+use crate::passes::{Fault, Products, trusted_distance};
+use crate::{memory, parallel};
 
-/// The most that the subtraction may magnify the products' rounding errors.
-const MAX_CANCELLATION: f64 = 8.0;
-
-/// The rows of a register block should fit the first-level cache.
+/// The bytes of each row in a tile. The few rows that are multiplied at a time then fit the
+/// first-level cache.
 const ROW_BYTES: usize = 3 << 10;
 
-/// These rows stay in the second-level cache while the later ones pass them.
+/// The rows in a band, which stays in the second-level cache while it is multiplied with later rows.
 const BAND: usize = 48;
 
 /// The columns from which the central row is chosen.
 const SAMPLE: usize = 32;
 
 /// For each band of rows, the products of its rows with every row from its first on.
-pub(crate) struct Gram {
+pub(super) struct Gram {
     bands: Vec<Vec<f64>>,
     squares: Vec<f64>,
     /// A distance below this may have lost terms to underflow.
@@ -45,7 +41,7 @@ impl Gram {
     }
 
     /// Centres on a row that is likely to lie among the others.
-    pub(super) fn of<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
+    pub(super) fn from_central_row<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
         let centre = central_row(source)?;
         Self::measure(source, &mut [], |tile, _, buffer, bands| {
             Ok(add_tile(tile, tile.row(centre), buffer, bands)?)
@@ -53,7 +49,7 @@ impl Gram {
     }
 
     /// Applies `update` to each tile of `point`, and in the same pass centres on the new point.
-    pub(crate) fn around<T: Real>(
+    pub(super) fn from_point<T: Real>(
         source: &Source<T>,
         point: &mut [T],
         update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
@@ -70,15 +66,15 @@ impl Gram {
         add: impl Fn(Tile<T>, &mut [T], &mut Buffer, &mut [Vec<f64>]) -> Result<(), Fault> + Sync,
     ) -> Result<Self, Fault> {
         let n = source.n();
-        let pass = with_tables(source, Pass { tile_bytes: n * ROW_BYTES, ..Pass::WIDE })?;
-        let pass = Pass { max_chunks: pass.max_chunks.min(16), ..pass };
+        let tiling = source.with_tables(Tiling { tile_bytes: n * ROW_BYTES, ..Tiling::WIDE })?;
+        let tiling = Tiling { max_chunks: tiling.max_chunks.min(16), ..tiling };
         let empty = || -> Result<Vec<Vec<f64>>, Error> {
             (0..n).step_by(BAND).map(|first| memory::filled(0.0, (n - first) * BAND)).collect()
         };
-        let parts = source.sweep(pass, point, empty, |bands, tile, point, buffer| {
+        let parts = source.fold(tiling, point, empty, |bands, tile, point, buffer| {
             add(tile, point, buffer, bands)?;
-            // The sums show a bad value at once, but they also overflow.
-            let is_bad = |i| !product(bands, i, i).is_finite() && !screen::all_finite(tile.row(i));
+            // A bad value makes its row's square non-finite. So does overflow, which is no fault.
+            let is_bad = |i| !product(bands, i, i).is_finite() && !all_finite(tile.row(i));
             if (0..n).any(is_bad) { Err(Fault::NonFinite) } else { Ok(()) }
         })?;
         let add = |mut total: Vec<Vec<f64>>, part: Vec<Vec<f64>>| {
@@ -96,30 +92,11 @@ impl Gram {
     #[inline]
     pub(super) fn distance(&self, i: usize, j: usize) -> Option<f64> {
         let squares = self.squares[i] + self.squares[j];
-        self.checked(squares - 2.0 * product(&self.bands, i, j), squares)
+        trusted_distance(squares - 2.0 * product(&self.bands, i, j), squares, self.least_safe)
     }
 
-    /// Each row's distance from the centre plus Σ weightsⱼ·(rowⱼ − centre), if all can be trusted.
-    pub(crate) fn distances_from<T: Real>(&self, weights: &[T]) -> Option<Vec<Magnitude>> {
-        let weighted = |value: &dyn Fn(usize) -> f64| -> f64 {
-            weights.iter().enumerate().map(|(j, weight)| weight.widen() * value(j)).sum()
-        };
-        let rows = 0..self.squares.len();
-        let along: Vec<f64> =
-            rows.map(|i| weighted(&|j| product(&self.bands, i.max(j), i.min(j)))).collect();
-        // The rounding errors go with the length of the sum before its terms cancel.
-        let (square, reach) = (weighted(&|j| along[j]), weighted(&|j| self.squares[j].sqrt()));
-        let distance = |(own, along): (&f64, &f64)| {
-            let distance = self.checked(own + square - 2.0 * along, own + reach * reach)?;
-            Some(Magnitude::new(distance).sqrt())
-        };
-        self.squares.iter().zip(&along).map(distance).collect()
-    }
-
-    /// A squared `distance` that was found from terms of this `size`.
-    fn checked(&self, distance: f64, size: f64) -> Option<f64> {
-        let least = self.least_safe.max(size / MAX_CANCELLATION);
-        (distance >= least && distance.is_finite()).then_some(distance)
+    pub(super) fn products(&self) -> Result<Products, Error> {
+        Products::new(self.squares.len(), self.least_safe, |i, j| product(&self.bands, i, j))
     }
 }
 
@@ -150,7 +127,7 @@ fn add_tile<T: Real>(
 ) -> Result<(), Error> {
     let stride = stride::<T>(tile.width);
     let values = buffer.take(tile.n * stride)?;
-    // Few rows leave enough chunks of columns for the threads.
+    // With many rows a pass has few chunks, so the threads share the bands of each tile too.
     let work = if tile.n > 4 * BAND { tile.n * tile.width } else { 0 };
     let targets = values.chunks_mut(BAND * stride).enumerate().collect();
     parallel::map(targets, work, |(band, values)| {

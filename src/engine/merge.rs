@@ -1,14 +1,16 @@
 //! Batcher's odd-even merge of sorted runs of vectors, for runs that do not fit the registers.
 //!
-//! The recursion is unwound. The runs' every s-th values are merged in registers; then the results
-//! are woven together, which halves or quarters s each time. Each step reads one buffer and writes
-//! the other.
+//! To merge two runs, Batcher merges their even places, merges their odd places, and interleaves the
+//! results with one more layer of comparators. Here that recursion is a loop. Every s-th value is
+//! merged in registers, with s so large that they fit. Each round of interleaving then halves or
+//! quarters s, reading one buffer and writing the other.
 
 use pulp::Simd;
 
 use super::network::{Unrolled, Wires};
-use super::simd::{Vectors, vectorised};
-use crate::real::Real;
+use crate::floats::real::Real;
+use crate::floats::simd::vectorised;
+use crate::floats::vectors::Vectors;
 
 vectorised! {
     /// Merges the sorted blocks of `columns` into sorted runs of length `goal`. A block has 20, 26
@@ -53,9 +55,9 @@ fn merge_halves<'a, T: Real, S: Simd>(
         for (first, target) in to.chunks_exact_mut(ways * length).enumerate() {
             let run = |way: usize| &from[(first + way * stride) * length..][..length];
             if ways == 2 {
-                weave(v, run(0), run(1), target);
+                interleave(v, run(0), run(1), target);
             } else {
-                weave_twice(v, [run(0), run(2), run(1), run(3)], target);
+                interleave_twice(v, [run(0), run(2), run(1), run(3)], target);
             }
         }
     }
@@ -84,7 +86,7 @@ impl<V: Copy> Wires<V> for Strided<'_, V> {
 
 /// Completes a merge whose `even` and `odd` positions have been merged.
 #[inline(always)]
-fn weave<T: Real, S: Simd>(
+fn interleave<T: Real, S: Simd>(
     v: Vectors<T, S>,
     even: &[T::Vector<S>],
     odd: &[T::Vector<S>],
@@ -98,9 +100,9 @@ fn weave<T: Real, S: Simd>(
     target[0] = even[0];
 }
 
-/// Weaves `a` with `b`, `c` with `d`, and the two results, without storing those.
+/// Interleaves `a` with `b`, `c` with `d`, and the two results, without storing those.
 #[inline(always)]
-fn weave_twice<T: Real, S: Simd>(
+fn interleave_twice<T: Real, S: Simd>(
     v: Vectors<T, S>,
     [a, b, c, d]: [&[T::Vector<S>]; 4],
     target: &mut [T::Vector<S>],

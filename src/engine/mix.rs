@@ -1,4 +1,9 @@
 //! Replacing each row by the mean of a group of rows.
+//!
+//! The groups of `nnm` overlap heavily, so sums are shared between them. The rows are cut into
+//! panels that fit the cache, and each panel into runs of three rows. Every subset of a run that
+//! some group needs is summed once, and is called a term. A group then adds one term for each run,
+//! in place of up to three rows.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -6,11 +11,13 @@ use std::ops::Range;
 use pulp::Simd;
 
 use super::scratch::Buffer;
-use super::simd::{Vectors, prefetch, vectorised};
 use super::tile::{Tile, line_width, stride};
 use crate::error::Error;
+use crate::floats::powers::headroom;
+use crate::floats::real::Real;
+use crate::floats::simd::{prefetch, vectorised};
+use crate::floats::vectors::Vectors;
 use crate::memory;
-use crate::real::{Real, headroom};
 
 /// Sums within each run of this many consecutive rows are shared between the groups.
 const RUN: usize = 3;
@@ -28,7 +35,7 @@ const STRIP: usize = 8;
 ///
 /// Equal groups are averaged once, and partial sums are shared. Nothing is ever subtracted, so a
 /// huge row outside a group cannot disturb it.
-pub struct Mix {
+pub(super) struct Mix {
     panels: Vec<Panel>,
     /// The number of rows in each distinct group.
     sizes: Vec<usize>,
@@ -42,13 +49,13 @@ struct Panel {
     partial_sums: Vec<(u8, u8)>,
     /// For each run, the term of each set of its rows, by bit mask.
     known: [[Option<u8>; 1 << RUN]; PANEL / RUN],
-    shares: Vec<Share>,
+    parts: Vec<GroupPart>,
     terms: Vec<u8>,
 }
 
-/// What a group has of a panel.
+/// The terms that one group takes from a panel, and whether that is its first or its last panel.
 #[derive(Clone)]
-struct Share {
+struct GroupPart {
     group: usize,
     terms: Range<u32>,
     is_first: bool,
@@ -56,12 +63,12 @@ struct Share {
 }
 
 impl Mix {
-    /// `groups` lists, for each output row, the ascending indices among `n` input rows. None is
-    /// larger than the first.
-    pub(crate) fn new<'g>(
-        groups: impl Iterator<Item = &'g [usize]>,
-        n: usize,
-    ) -> Result<Self, Error> {
+    /// Each run of `size` in `groups` lists the ascending indices, among `n` input rows, of one group.
+    pub(super) fn new(groups: &[usize], size: usize, n: usize) -> Result<Self, Error> {
+        // The search for equal groups is worth its time only if there are enough to overlap.
+        if groups.len() <= n {
+            return Self::of_distinct(groups.chunks(size), n);
+        }
         let (mut known, mut distinct) = (BTreeMap::new(), Vec::new());
         let slot = |group| {
             *known.entry(group).or_insert_with(|| {
@@ -69,12 +76,12 @@ impl Mix {
                 distinct.len() - 1
             })
         };
-        let slots = groups.map(slot).collect();
+        let slots = groups.chunks(size).map(slot).collect();
         Ok(Self { slots, ..Self::of_distinct(distinct.into_iter(), n)? })
     }
 
-    /// As [`new`](Self::new), for groups of which no two are equal.
-    pub(crate) fn of_distinct<'g>(
+    /// Averages every one of the `groups`, of which none is larger than the first.
+    fn of_distinct<'g>(
         groups: impl Iterator<Item = &'g [usize]> + Clone,
         n: usize,
     ) -> Result<Self, Error> {
@@ -95,7 +102,7 @@ impl Mix {
             rows.chunk_by(|a, b| a / RUN == b / RUN).try_for_each(|rows| panel.add_term(rows))?;
             let (is_first, is_last) = (rows[0] == members[0], rows.last() == members.last());
             let terms = first..panel.terms.len() as u32;
-            memory::push(&mut panel.shares, Share { group, terms, is_first, is_last })?;
+            memory::push(&mut panel.parts, GroupPart { group, terms, is_first, is_last })?;
         }
         Ok(())
     }
@@ -175,17 +182,17 @@ fn mix_strip<T: Real, S: Simd, const K: usize>(
         for (term, &(a, b)) in (PANEL..).zip(&panel.partial_sums) {
             table[term] = add(v, table[usize::from(a)], &table[usize::from(b)]);
         }
-        for share in &panel.shares {
-            let mut sums = if share.is_first { [v.zero(); K] } else { totals[share.group] };
-            for &term in &panel.terms[share.terms.start as usize..share.terms.end as usize] {
+        for part in &panel.parts {
+            let mut sums = if part.is_first { [v.zero(); K] } else { totals[part.group] };
+            for &term in &panel.terms[part.terms.start as usize..part.terms.end as usize] {
                 sums = add(v, sums, &table[usize::from(term)]);
             }
-            if !share.is_last {
-                totals[share.group] = sums;
+            if !part.is_last {
+                totals[part.group] = sums;
                 continue;
             }
-            let divisor = v.splat(T::narrow(mix.sizes[share.group] as f64 * room));
-            let target = &mut values[share.group * stride::<T>(tile.width)..][..tile.width];
+            let divisor = v.splat(T::narrow(mix.sizes[part.group] as f64 * room));
+            let target = &mut values[part.group * stride::<T>(tile.width)..][..tile.width];
             let target = &mut v.view_mut(target)[first..][..K];
             for k in 0..K {
                 let mean = v.min(v.max(v.div(sums[k], divisor), least), largest);

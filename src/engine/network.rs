@@ -1,12 +1,14 @@
 //! Batcher's odd-even merge sort (Knuth, The Art of Computer Programming, 5.3.4), unrolled for up to
 //! 32 values in vector registers.
 //!
-//! The comparators run depth first, so that few values are live at a time.
+//! A sorting network is a fixed list of comparators. Each takes two places, called wires, and puts
+//! the lesser value in the first. The list does not depend on the values, so every lane of a vector
+//! can follow it at once. The comparators run depth first, so that few values are live at a time.
 
 use pulp::Simd;
 
-use super::simd::Vectors;
-use crate::real::Real;
+use crate::floats::real::Real;
+use crate::floats::vectors::Vectors;
 
 /// The most values that are sorted or merged in registers.
 pub(super) const MAX_BLOCK: usize = 32;

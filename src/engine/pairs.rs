@@ -1,169 +1,83 @@
-//! The squared distances between all pairs of rows.
+//! The pass that measures the squared distances between all pairs of rows.
 
 use super::differences::{add_listed, add_pairs};
 use super::gram::Gram;
 use super::scratch::Buffer;
-use super::source::{Pass, Source};
+use super::source::{Source, Tiling};
 use super::tile::Tile;
-use super::{Fault, parallel, screen};
-use crate::error::Error;
-use crate::magnitude::{Magnitude, add_up, argmin, least, sum_in_any_order};
+use crate::floats::finite::all_finite;
+use crate::floats::magnitude::Magnitude;
+use crate::floats::real::Real;
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{Fault, Pairs, entries_before};
 
-/// The table for this many rows takes 2 GiB.
-pub(crate) const MAX_ROWS: usize = 16_384;
-
-/// A symmetric table with a zero diagonal.
-pub(crate) struct Pairs {
-    n: usize,
-    /// Row `i` holds its entries for the rows before it.
-    triangle: Vec<Magnitude>,
+/// Measures the rows in their own precision.
+pub(super) fn pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault> {
+    if Gram::is_worthwhile(source)
+        && let Some(pairs) = by_products(source)?
+    {
+        return Ok(pairs);
+    }
+    by_differences(source, Tiling::WIDE, |tile, _, triangle| Ok(add_pairs(tile, triangle)?))
 }
 
-pub(super) fn entries_before(row: usize) -> usize {
-    row * row.saturating_sub(1) / 2
+/// Measures the rows in `f64`.
+pub(super) fn precise_pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault> {
+    let tiling = Tiling { tile_bytes: Tiling::WIDE.tile_bytes / 4, ..Tiling::WIDE };
+    by_differences(source, tiling, |tile, buffer, triangle| {
+        Ok(add_pairs(tile.widen(buffer, 0)?.0, triangle)?)
+    })
 }
 
-/// Suits a pass to work on all pairs, with a table for each chunk.
-pub(super) fn with_tables<T: Real>(source: &Source<T>, pass: Pass) -> Result<Pass, Error> {
-    let n = source.n();
-    if n > MAX_ROWS {
-        return Err(Error::RowCount(format!(
-            "this needs the distances between all {n} rows, and the limit for that is {MAX_ROWS}"
-        )));
+/// Takes the distances from the products of the rows, and measures in a second pass those that
+/// cannot be trusted. None if that is more than half of them.
+fn by_products<T: Real>(source: &Source<T>) -> Result<Option<Pairs>, Fault> {
+    let (n, tiling) = (source.n(), source.with_tables(Tiling::WIDE)?);
+    let gram = Gram::from_central_row(source)?;
+    let (mut triangle, mut doubtful) = (memory::with_capacity(entries_before(n))?, Vec::new());
+    for i in 0..n {
+        if doubtful.capacity() < doubtful.len() + i {
+            let length = 2 * doubtful.len() + i;
+            memory::reserve(&mut doubtful, length)?;
+        }
+        triangle.extend((0..i).map(|j| match gram.distance(i, j) {
+            Some(distance) => Magnitude::new(distance),
+            None => {
+                doubtful.push((i, j));
+                Magnitude::ZERO
+            }
+        }));
+        if doubtful.len() > entries_before(n) / 2 {
+            return Ok(None);
+        }
     }
-    // Together the tables stay below a sixteenth of the input.
-    let affordable = source.d() * size_of::<T>() / (8 * n * size_of::<Magnitude>());
-    Ok(Pass { cost: n.div_ceil(4), max_chunks: pass.max_chunks.min(affordable), ..pass })
+    if !doubtful.is_empty() {
+        let tiling = Tiling { max_chunks: tiling.max_chunks.max(2), ..Tiling::WIDEST };
+        let distances = source.sum(tiling, &mut [], doubtful.len(), |totals, tile, _, _| {
+            Ok(add_listed(tile.arch, tile, &doubtful, totals)?)
+        })?;
+        for (&(i, j), distance) in doubtful.iter().zip(distances) {
+            triangle[entries_before(i) + j] = distance;
+        }
+    }
+    Ok(Some(Pairs::new(n, triangle)))
 }
 
-impl Pairs {
-    /// Measures the rows in their own precision.
-    pub(crate) fn of<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
-        if Gram::is_worthwhile(source)
-            && let Some(pairs) = Self::by_products(source)?
-        {
-            return Ok(pairs);
-        }
-        Self::measure(source, Pass::WIDE, |tile, _, triangle| Ok(add_pairs(tile, triangle)?))
-    }
-
-    /// None if the products leave too many distances open to be of use.
-    fn by_products<T: Real>(source: &Source<T>) -> Result<Option<Self>, Fault> {
-        let (n, pass) = (source.n(), with_tables(source, Pass::WIDE)?);
-        let gram = Gram::of(source)?;
-        let (mut triangle, mut open) = (memory::with_capacity(entries_before(n))?, Vec::new());
-        for i in 0..n {
-            if open.capacity() < open.len() + i {
-                let length = 2 * open.len() + i;
-                memory::reserve(&mut open, length)?;
-            }
-            triangle.extend((0..i).map(|j| match gram.distance(i, j) {
-                Some(distance) => Magnitude::new(distance),
-                None => {
-                    open.push((i, j));
-                    Magnitude::ZERO
-                }
-            }));
-            if open.len() > entries_before(n) / 2 {
-                return Ok(None);
-            }
-        }
-        if !open.is_empty() {
-            let pass = Pass { max_chunks: pass.max_chunks.max(2), ..Pass::WIDEST };
-            let empty = || memory::filled(Magnitude::ZERO, open.len());
-            let parts = source.sweep(pass, &mut [], empty, |totals, tile, _, _| {
-                Ok(add_listed(tile.arch, tile, &open, totals)?)
-            })?;
-            for (&(i, j), distance) in open.iter().zip(add_up(parts)) {
-                triangle[entries_before(i) + j] = distance;
-            }
-        }
-        Ok(Some(Self { n, triangle }))
-    }
-
-    /// Measures the rows in `f64`.
-    pub(crate) fn precise<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
-        let pass = Pass { tile_bytes: Pass::WIDE.tile_bytes / 4, ..Pass::WIDE };
-        Self::measure(source, pass, |tile, buffer, triangle| {
-            let (wide, _) = tile.widen(buffer, 0)?;
-            Ok(add_pairs(Tile::packed(tile.arch, wide, tile.width, None), triangle)?)
-        })
-    }
-
-    fn measure<T: Real>(
-        source: &Source<T>,
-        pass: Pass,
-        add: impl Fn(Tile<T>, &mut Buffer, &mut [Magnitude]) -> Result<(), Fault> + Sync,
-    ) -> Result<Self, Fault> {
-        let (n, pass) = (source.n(), with_tables(source, pass)?);
-        let empty = || memory::filled(Magnitude::ZERO, entries_before(n));
-        let parts = source.sweep(pass, &mut [], empty, |triangle, tile, _, buffer| {
-            // A lone row is in no pair, where a bad value would show.
-            if n == 1 && !screen::all_finite(tile.row(0)) {
+fn by_differences<T: Real>(
+    source: &Source<T>,
+    tiling: Tiling,
+    add: impl Fn(Tile<T>, &mut Buffer, &mut [Magnitude]) -> Result<(), Fault> + Sync,
+) -> Result<Pairs, Fault> {
+    let (n, tiling) = (source.n(), source.with_tables(tiling)?);
+    let triangle =
+        source.sum(tiling, &mut [], entries_before(n), |triangle, tile, _, buffer| {
+            // A bad value shows in the distances, but a lone row has none.
+            if n == 1 && !all_finite(tile.row(0)) {
                 return Err(Fault::NonFinite);
             }
             add(tile, buffer, triangle)
         })?;
-        Ok(Self { n, triangle: add_up(parts) })
-    }
-
-    pub(crate) fn n(&self) -> usize {
-        self.n
-    }
-
-    #[inline]
-    pub(crate) fn get(&self, i: usize, j: usize) -> Magnitude {
-        if i == j { Magnitude::ZERO } else { self.triangle[entries_before(i.max(j)) + i.min(j)] }
-    }
-
-    /// Row `i` of the table.
-    pub(crate) fn row(&self, i: usize) -> Vec<Magnitude> {
-        let mut row = Vec::with_capacity(self.n);
-        row.extend(&self.triangle[entries_before(i)..][..i]);
-        row.push(Magnitude::ZERO);
-        row.extend((i + 1..self.n).map(|j| self.triangle[entries_before(j) + i]));
-        row
-    }
-
-    /// The sum of row `i`'s `count` least entries, its own apart.
-    pub(crate) fn sum_of_nearest(&self, i: usize, count: usize) -> Magnitude {
-        let mut row = self.row(i);
-        let largest = *row.select_nth_unstable(count).1;
-        sum_in_any_order(&row[..=count], largest)
-    }
-
-    /// The first row around which the least ball holds `size` rows, and its squared radius.
-    pub(crate) fn tightest_ball(&self, size: usize) -> (usize, Magnitude) {
-        let radii = self.map_rows(|i| *self.row(i).select_nth_unstable(size - 1).1);
-        let centre = argmin(&radii);
-        (centre, radii[centre])
-    }
-
-    /// The `size` rows nearest to row `i`, in ascending order. Ties go to the lowest index, so a
-    /// copy may stand in for the row itself.
-    pub(crate) fn neighbourhood(&self, i: usize, size: usize) -> Vec<usize> {
-        least(&self.row(i), size)
-    }
-
-    /// Applies `job` to every row's index, for work that is about linear in n for each.
-    pub(crate) fn map_rows<R: Send>(&self, job: impl Fn(usize) -> R + Send + Sync) -> Vec<R> {
-        parallel::map_indices(self.n, 32 * self.n * self.n, job)
-    }
-
-    /// A flat table with `width` values for each row, which `job` writes. It starts out `blank`.
-    pub(crate) fn tabulate<V: Clone + Send>(
-        &self,
-        blank: V,
-        width: usize,
-        job: impl Fn(usize, &mut [V]) + Send + Sync,
-    ) -> Result<Vec<V>, Error> {
-        let mut table = memory::filled(blank, self.n * width)?;
-        let rows = table.chunks_mut(width).enumerate().collect();
-        parallel::map(rows, 32 * self.n * self.n, |(i, values)| job(i, values));
-        Ok(table)
-    }
+    Ok(Pairs::new(n, triangle))
 }
 
 #[cfg(test)]
@@ -192,14 +106,14 @@ mod tests {
         }
         let (rows, scratch) = (Rows::from_slices(&data).unwrap(), Scratch::default());
         let source = Source::new(&rows, &scratch);
-        let (found, expected) = (Pairs::of(&source).unwrap(), Pairs::precise(&source).unwrap());
+        let (found, expected) = (pairs(&source).unwrap(), precise_pairs(&source).unwrap());
         let allowance = 1.0 + 32.0 * T::epsilon().widen();
-        for (&a, &b) in found.triangle.iter().zip(&expected.triangle) {
+        for (a, b) in (0..n).flat_map(|i| found.row(i).into_iter().zip(expected.row(i))) {
             assert!(a.max(b) <= a.min(b) * allowance, "{a:?} against {b:?} around {centre}");
         }
         assert!((0..n).all(|j| found.get(7, j) == found.get(8, j)), "copies have to tie");
         let is_ordinary = (1e-9..1e9).contains(&spread);
-        assert!(!is_ordinary || Pairs::by_products(&source).unwrap().is_some());
+        assert!(!is_ordinary || by_products(&source).unwrap().is_some());
     }
 
     #[test]

@@ -5,8 +5,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use bytemuck::Pod;
 use pulp::Arch;
 
-use super::simd::LINE;
 use crate::error::Error;
+use crate::floats::simd::LINE;
 use crate::memory;
 
 /// Memory that starts on a cache line.
@@ -43,6 +43,7 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
+    /// Lends `job` a set of buffers that no other thread is using.
     pub(crate) fn with_buffers<R>(&self, job: impl FnOnce(&mut Buffers) -> R) -> R {
         let mut buffers = lock(&self.idle).pop().unwrap_or_default();
         let result = job(&mut buffers);

@@ -1,38 +1,38 @@
-//! Passes over the rows, tile by tile and on all threads.
+//! The loop of every pass: it cuts the columns into chunks and tiles, and visits each tile.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::mix::Mix;
 use super::scale::Scaling;
 use super::scratch::{Buffer, Scratch};
 use super::tile::{MAX_WIDTH, Tile, line_width, stride};
-use super::{Fault, parallel};
 use crate::error::Error;
-use crate::memory;
-use crate::real::Real;
+use crate::floats::magnitude::{Magnitude, add_up};
+use crate::floats::real::Real;
+use crate::passes::{Fault, Pairs, Transform};
 use crate::rows::Rows;
+use crate::{memory, parallel};
 
-/// The most pieces of work that a pass is cut into.
+/// The most chunks, or jobs for a thread, that a pass is cut into.
 const MAX_CHUNKS: usize = 64;
 
-/// The rows as a rule sees them: the caller's, after the pre-aggregators so far.
+/// The source of tiles: the rows as a rule sees them, which are the
+/// caller's after the pre-aggregators so far.
 ///
 /// Transformed rows are never stored. Each pass makes them again, one tile at a time.
-#[derive(Clone)]
-pub struct Source<'a, T> {
+pub(crate) struct Source<'a, T> {
     rows: &'a Rows<'a, T>,
-    transforms: Vec<Arc<Transform>>,
-    pub(super) scratch: &'a Scratch,
+    transforms: Vec<TileTransform>,
+    scratch: &'a Scratch,
 }
 
-/// What a pre-aggregator does to the rows. A NaN or an infinity stays one.
-pub enum Transform {
+/// A [`Transform`], prepared to run on tiles.
+enum TileTransform {
     Mix(Mix),
     Scale(Scaling),
 }
 
-impl Transform {
+impl TileTransform {
     fn n(&self) -> usize {
         match self {
             Self::Mix(mix) => mix.n(),
@@ -52,23 +52,23 @@ impl Transform {
     }
 }
 
-/// How a pass is cut up.
+/// How a pass is cut up. It decides the order in which distances are summed, and so their last bits.
 #[derive(Clone, Copy)]
-pub(crate) struct Pass {
+pub(super) struct Tiling {
     /// The size that a tile should not exceed.
-    pub(crate) tile_bytes: usize,
+    pub(super) tile_bytes: usize,
     /// The work for one value, relative to reading it.
-    pub(crate) cost: usize,
-    pub(crate) max_chunks: usize,
+    pub(super) cost: usize,
+    pub(super) max_chunks: usize,
 }
 
-impl Pass {
+impl Tiling {
     /// Tiles that stay in the first-level cache, for kernels that do little with each value.
-    pub(crate) const NARROW: Self = Self { tile_bytes: 32 << 10, cost: 2, max_chunks: MAX_CHUNKS };
+    pub(super) const NARROW: Self = Self { tile_bytes: 32 << 10, cost: 2, max_chunks: MAX_CHUNKS };
     /// Tiles that stay in the second-level cache.
-    pub(crate) const WIDE: Self = Self { tile_bytes: 256 << 10, ..Self::NARROW };
+    pub(super) const WIDE: Self = Self { tile_bytes: 256 << 10, ..Self::NARROW };
     /// The widest tiles, for kernels that see to the cache themselves.
-    pub(crate) const WIDEST: Self = Self { tile_bytes: usize::MAX, ..Self::NARROW };
+    pub(super) const WIDEST: Self = Self { tile_bytes: usize::MAX, ..Self::NARROW };
 }
 
 impl<'a, T: Real> Source<'a, T> {
@@ -76,25 +76,40 @@ impl<'a, T: Real> Source<'a, T> {
         Self { rows, transforms: Vec::new(), scratch }
     }
 
-    pub(crate) fn push(&mut self, transform: Transform) {
-        self.transforms.push(Arc::new(transform));
+    pub(super) fn push(&mut self, transform: Transform) -> Result<(), Error> {
+        self.transforms.push(match transform {
+            Transform::Mix { groups, size } => {
+                TileTransform::Mix(Mix::new(groups, size, self.n())?)
+            }
+            Transform::Scale(factors) => TileTransform::Scale(Scaling(factors)),
+        });
+        Ok(())
     }
 
     pub(crate) fn n(&self) -> usize {
         self.transforms.last().map_or(self.rows.n(), |last| last.n())
     }
 
-    pub(crate) fn d(&self) -> usize {
+    pub(super) fn d(&self) -> usize {
         self.rows.d()
     }
 
-    /// Where the row is that the caller gave at `index`, if every transform kept the order.
-    pub(crate) fn position_of(&self, index: usize) -> Option<usize> {
+    pub(super) fn position_of(&self, index: usize) -> Option<usize> {
         self.rows.position_of(index)
     }
 
-    pub(crate) fn unmixed(&self) -> Option<&Rows<'a, T>> {
+    /// The caller's rows, if no transform has changed them.
+    pub(crate) fn untransformed(&self) -> Option<&Rows<'a, T>> {
         self.transforms.is_empty().then_some(self.rows)
+    }
+
+    /// Adapts `tiling` to a pass over all pairs of rows, in which each chunk fills a table.
+    pub(super) fn with_tables(&self, tiling: Tiling) -> Result<Tiling, Error> {
+        let n = self.n();
+        Pairs::limit_rows(n)?;
+        // Together the tables stay below a sixteenth of the input.
+        let affordable = self.d() * size_of::<T>() / (8 * n * size_of::<Magnitude>());
+        Ok(Tiling { cost: n.div_ceil(4), max_chunks: tiling.max_chunks.min(affordable), ..tiling })
     }
 
     /// Calls `visit` on every tile, with the same columns of `out` (which has d values, or none),
@@ -102,30 +117,30 @@ impl<'a, T: Real> Source<'a, T> {
     ///
     /// Tiles and chunks depend on n and d alone. The last tile, and its part of `out`, is padded
     /// with zeros to a whole line.
-    pub(crate) fn sweep<State: Send>(
+    pub(super) fn fold<State: Send>(
         &self,
-        pass: Pass,
+        tiling: Tiling,
         out: &mut [T],
         start: impl Fn() -> Result<State, Error> + Sync,
         visit: impl Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
     ) -> Result<Vec<State>, Fault> {
-        self.sweep_dyn(pass, out, &start, &visit)
+        self.fold_dyn(tiling, out, &start, &visit)
     }
 
-    /// Built once for each kind of state, and not for every closure.
+    /// The closures are trait objects, so this is compiled once for each kind of state.
     #[inline(never)]
-    fn sweep_dyn<State: Send>(
+    fn fold_dyn<State: Send>(
         &self,
-        pass: Pass,
+        tiling: Tiling,
         mut out: &mut [T],
         start: &(dyn Fn() -> Result<State, Error> + Sync),
         visit: &SharedVisitor<T, State>,
     ) -> Result<Vec<State>, Fault> {
         let (n, d, line) = (self.rows.n(), self.d(), line_width::<T>());
-        let lines = (pass.tile_bytes / (n * line * size_of::<T>())).max(8);
+        let lines = (tiling.tile_bytes / (n * line * size_of::<T>())).max(8);
         let width = (lines / 8 * 8).saturating_mul(line).min(MAX_WIDTH);
-        let work = (n * d).saturating_mul(pass.cost);
-        let count = (work / parallel::GRAIN).clamp(1, pass.max_chunks.max(1));
+        let work = (n * d).saturating_mul(tiling.cost);
+        let count = (work / parallel::GRAIN).clamp(1, tiling.max_chunks.max(1));
         let span = d.div_ceil(count).next_multiple_of(width).max(width);
 
         let chunks = (0..d.max(1)).step_by(span).map(|first| {
@@ -142,18 +157,32 @@ impl<'a, T: Real> Source<'a, T> {
         states.into_iter().collect()
     }
 
-    /// A [`sweep`](Self::sweep) that only writes to `out`.
-    pub(crate) fn fill(
+    /// A [`fold`](Self::fold) that only writes to `out`.
+    pub(super) fn fill(
         &self,
-        pass: Pass,
+        tiling: Tiling,
         out: &mut [T],
         visit: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
     ) -> Result<(), Fault> {
-        self.sweep(pass, out, || Ok(()), |(), tile, out, buffer| visit(tile, out, buffer)).map(drop)
+        self.fold(tiling, out, || Ok(()), |(), tile, out, buffer| visit(tile, out, buffer))
+            .map(drop)
     }
 
-    pub(crate) fn copy_row(&self, index: usize, mut out: &mut [T]) -> Result<(), Fault> {
-        if let Some(rows) = self.unmixed() {
+    /// A [`fold`](Self::fold) in which `add` adds each tile's share to `count` totals.
+    pub(super) fn sum(
+        &self,
+        tiling: Tiling,
+        out: &mut [T],
+        count: usize,
+        add: impl Fn(&mut [Magnitude], Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
+    ) -> Result<Vec<Magnitude>, Fault> {
+        let zeros = || memory::filled(Magnitude::ZERO, count);
+        self.fold(tiling, out, zeros, |totals, tile, out, buffer| add(totals, tile, out, buffer))
+            .map(add_up)
+    }
+
+    pub(super) fn copy_row(&self, index: usize, mut out: &mut [T]) -> Result<(), Fault> {
+        if let Some(rows) = self.untransformed() {
             for segment in rows.segments(index) {
                 let (head, tail) = out.split_at_mut(segment.len());
                 head.copy_from_slice(segment);
@@ -165,11 +194,11 @@ impl<'a, T: Real> Source<'a, T> {
             out.copy_from_slice(tile.row(index));
             Ok(())
         };
-        self.fill(Pass::NARROW, out, copy)
+        self.fill(Tiling::NARROW, out, copy)
     }
 
     /// A copy of some columns, which must exist, row after row.
-    pub(crate) fn window(&self, columns: Range<usize>) -> Result<Vec<T>, Error> {
+    pub(super) fn window(&self, columns: Range<usize>) -> Result<Vec<T>, Error> {
         self.scratch.with_buffers(|buffers| {
             let tile = self.tile(columns.clone(), self.tile_buffers(&mut buffers.tiles))?;
             let mut values = memory::with_capacity(tile.n * columns.len())?;
@@ -241,16 +270,16 @@ impl<'a, T: Real> Source<'a, T> {
         window: Range<usize>,
         buffers: &'t mut [Buffer],
     ) -> Result<Tile<'t, T>, Error> {
-        let (gathered, mixed) = buffers.split_at_mut(1);
-        let tile = self.unmixed_tile(window, &mut gathered[0])?;
+        let (gathered, transformed) = buffers.split_at_mut(1);
+        let tile = self.untransformed_tile(window, &mut gathered[0])?;
         self.transforms
             .iter()
-            .zip(mixed)
+            .zip(transformed)
             .try_fold(tile, |tile, (step, buffer)| step.apply(tile, buffer))
     }
 
     /// Borrows the window if it is whole lines of one segment, and copies it otherwise.
-    fn unmixed_tile<'t>(
+    fn untransformed_tile<'t>(
         &'t self,
         window: Range<usize>,
         buffer: &'t mut Buffer,

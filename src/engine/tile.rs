@@ -3,24 +3,24 @@
 use pulp::Arch;
 
 use super::scratch::Buffer;
-use super::simd::{LINE, vectorised};
 use crate::error::Error;
-use crate::real::Real;
+use crate::floats::real::Real;
+use crate::floats::simd::{LINE, vectorised};
 
 /// The most columns in a tile. It bounds the rounding error of a sum within a tile.
-pub(crate) const MAX_WIDTH: usize = 1024;
+pub(super) const MAX_WIDTH: usize = 1024;
 
-/// The number of values in a line.
-pub(crate) const fn line_width<T>() -> usize {
+/// The number of values in a cache line.
+pub(super) const fn line_width<T>() -> usize {
     LINE / size_of::<T>()
 }
 
 /// `n` contiguous rows of `width` values, a whole number of lines.
 #[derive(Clone, Copy)]
-pub(crate) struct Tile<'a, T> {
-    pub(crate) arch: Arch,
-    pub(crate) n: usize,
-    pub(crate) width: usize,
+pub(super) struct Tile<'a, T> {
+    pub(super) arch: Arch,
+    pub(super) n: usize,
+    pub(super) width: usize,
     layout: Layout<'a, T>,
 }
 
@@ -32,8 +32,9 @@ enum Layout<'a, T> {
     Packed { values: &'a [T], slots: Option<&'a [usize]> },
 }
 
-/// The distance between packed rows. The extra line spreads a column over the cache's sets.
-pub(crate) const fn stride<T>(width: usize) -> usize {
+/// The distance between packed rows. Without the extra line it would often be a power of two, and
+/// the values of a column would compete for the same few places in the cache.
+pub(super) const fn stride<T>(width: usize) -> usize {
     width + line_width::<T>()
 }
 
@@ -43,7 +44,7 @@ impl<'a, T: Real> Tile<'a, T> {
     }
 
     /// Rows that lie [`stride`] apart in `values`. If given, `slots` says where each row is.
-    pub(crate) fn packed(
+    pub(super) fn packed(
         arch: Arch,
         values: &'a [T],
         width: usize,
@@ -54,7 +55,7 @@ impl<'a, T: Real> Tile<'a, T> {
     }
 
     #[inline(always)]
-    pub(crate) fn row(&self, index: usize) -> &'a [T] {
+    pub(super) fn row(&self, index: usize) -> &'a [T] {
         match self.layout {
             Layout::Borrowed { rows, start } => &rows[index][start..][..self.width],
             Layout::Packed { values, slots } => {
@@ -65,7 +66,17 @@ impl<'a, T: Real> Tile<'a, T> {
     }
 
     /// A packed `f64` copy in `buffer`, and `spare` more rows of unspecified values after it.
-    pub(crate) fn widen<'b>(
+    pub(super) fn widen<'b>(
+        &self,
+        buffer: &'b mut Buffer,
+        spare: usize,
+    ) -> Result<(Tile<'b, f64>, &'b mut [f64]), Error> {
+        let (wide, spare) = self.widen_mut(buffer, spare)?;
+        Ok((Tile::packed(self.arch, wide, self.width, None), spare))
+    }
+
+    /// As [`widen`](Self::widen), with the copy as values that the caller may change.
+    pub(super) fn widen_mut<'b>(
         &self,
         buffer: &'b mut Buffer,
         spare: usize,

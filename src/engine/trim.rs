@@ -4,67 +4,44 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::Fault;
 use super::columns::Columns;
-use super::distance::move_and_measure;
 use super::scratch::Buffer;
-use super::simd::{Vectors, vectorised};
-use super::source::{Pass, Source};
+use super::source::Tiling;
 use super::tile::Tile;
-use crate::magnitude::Magnitude;
-use crate::real::{Real, headroom};
+use crate::floats::powers::headroom;
+use crate::floats::real::Real;
+use crate::floats::simd::vectorised;
+use crate::floats::vectors::Vectors;
+use crate::passes::Fault;
 
 /// Up to this many rows a network, at n log² n, beats selecting column by column.
 const MAX_NETWORK_ROWS: usize = 8192;
 
-/// Drops a number of values from each end of every column, and averages the rest.
-pub(crate) struct Trim {
-    trimmed: usize,
-    columns: Option<Columns>,
+/// The tiling that suits [`trimmed_mean`] on `n` rows.
+pub(super) fn tiling(n: usize) -> Tiling {
+    if n <= MAX_NETWORK_ROWS { Columns::new(n).tiling() } else { Tiling::WIDE }
 }
 
-impl Trim {
-    pub(crate) fn new<T: Real>(source: &Source<T>, trimmed: usize) -> Self {
-        let n = source.n();
-        Self { trimmed, columns: (n <= MAX_NETWORK_ROWS).then(|| Columns::new(n)) }
+/// Drops `trimmed` values from each end of every column, and averages the rest.
+pub(super) fn trimmed_mean<T: Real>(
+    tile: Tile<T>,
+    trimmed: usize,
+    out: &mut [T],
+    buffer: &mut Buffer,
+) -> Result<(), Fault> {
+    if tile.n > MAX_NETWORK_ROWS {
+        return select_columns(tile, trimmed, out, buffer.take(tile.n)?);
     }
-
-    pub(crate) fn pass(&self) -> Pass {
-        self.columns.map_or(Pass::WIDE, Columns::pass)
+    let columns = Columns::new(tile.n);
+    let (length, kept) = (columns.length(), trimmed..tile.n - trimmed);
+    // The last merge costs more than picking out the kept values without it.
+    let sorted = columns.sort(tile, length / 2, buffer)?;
+    if columns.is_one_block() {
+        average_sorted(tile.arch, sorted, length, kept, out);
+    } else {
+        average_halves(tile.arch, sorted, length, kept, out);
     }
-
-    pub(crate) fn run<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<(), Fault> {
-        source.fill(self.pass(), out, |tile, out, buffer| self.tile(tile, out, buffer))
-    }
-
-    /// Also returns each row's distance to the result.
-    pub(crate) fn run_and_measure<T: Real>(
-        &self,
-        source: &Source<T>,
-        out: &mut [T],
-    ) -> Result<Vec<Magnitude>, Fault> {
-        move_and_measure(source, self.pass(), out, |tile, out, buffer| self.tile(tile, out, buffer))
-    }
-
-    pub(crate) fn tile<T: Real>(
-        &self,
-        tile: Tile<T>,
-        out: &mut [T],
-        buffer: &mut Buffer,
-    ) -> Result<(), Fault> {
-        let Some(columns) = self.columns else {
-            return select_columns(tile, self.trimmed, out, buffer.take(tile.n)?);
-        };
-        let (length, kept) = (columns.length(), self.trimmed..tile.n - self.trimmed);
-        // The last merge costs more than picking out the kept values without it.
-        let sorted = columns.sort(tile, length / 2, buffer)?;
-        if columns.is_one_block() {
-            average_sorted(tile.arch, sorted, length, kept, out);
-        } else {
-            average_halves(tile.arch, sorted, length, kept, out);
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 vectorised! {

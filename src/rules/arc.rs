@@ -10,16 +10,13 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Part, StageBody, StageFacts};
+use super::clip::{clipping, norms};
+use super::definition::{Entry, Part, StageDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::Fault;
-use crate::engine::scale::{Scaling, norms};
-use crate::engine::source::{Source, Transform};
 use crate::guarantee::Guarantee;
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{Fault, Passes};
 
 pub(super) const ENTRY: Entry = Entry { name: "arc", build: |_| Ok(Part::stage(Arc)) };
 
@@ -30,7 +27,7 @@ fn radius_rank(n: usize, f: usize) -> usize {
     n - 1 - 2 * f * (n - f) / n
 }
 
-impl StageFacts for Arc {
+impl StageDefinition for Arc {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -41,17 +38,15 @@ impl StageFacts for Arc {
             "the rule's kappa + 2f/(n-2f); Allouah et al. 2025",
         )
     }
-}
 
-impl StageBody for Arc {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
-        let norms = norms(source)?;
-        let rank = radius_rank(source.n(), context.f());
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault> {
+        let norms = norms(passes)?;
+        let rank = radius_rank(passes.n(), context.f());
         let radius = *memory::collect(norms.iter().copied())?.select_nth_unstable(rank).1;
-        Ok(Transform::Scale(Scaling::clip(&norms, radius)?))
+        Ok(passes.transform(clipping(&norms, radius)?)?)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
         let shortest_first = naive::by_distance(rows, &vec![N::zero(); rows[0].len()]);
         let limit = shortest_first[radius_rank(rows.len(), f)];
         let row = |i: usize| {

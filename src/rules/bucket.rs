@@ -11,19 +11,15 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Part, StageBody, StageFacts};
+use super::definition::{Entry, Part, StageDefinition};
 use super::naive::{self, Number};
+use super::splitmix::splitmix;
 use crate::context::Context;
-use crate::engine::Fault;
-use crate::engine::mix::Mix;
-use crate::engine::source::{Source, Transform};
 use crate::error::Error;
 use crate::grammar::{Call, argument, format_call};
 use crate::guarantee::Guarantee;
 use crate::memory;
-use crate::real::Real;
-use crate::scramble::scramble;
+use crate::passes::{Fault, Passes, Transform};
 
 const SIZE: usize = 2;
 
@@ -41,9 +37,9 @@ fn build(call: &mut Call) -> Result<Part, String> {
 impl Bucket {
     /// The rows, bucket after bucket.
     fn order(&self, n: usize, context: &Context) -> Result<Vec<usize>, Error> {
-        let draw = scramble(scramble(context.seed()) ^ context.round());
+        let draw = splitmix(splitmix(context.seed()) ^ context.round());
         let mut keyed =
-            memory::collect((0..n).map(|row| (scramble(draw ^ scramble(row as u64)), row)))?;
+            memory::collect((0..n).map(|row| (splitmix(draw ^ splitmix(row as u64)), row)))?;
         keyed.sort_unstable();
         let mut order = memory::collect(keyed.into_iter().map(|(_, row)| row))?;
         order.chunks_mut(self.size).for_each(<[usize]>::sort_unstable);
@@ -51,7 +47,7 @@ impl Bucket {
     }
 }
 
-impl StageFacts for Bucket {
+impl StageDefinition for Bucket {
     fn text(&self) -> String {
         format_call(ENTRY.name, &[argument("size", self.size, SIZE)])
     }
@@ -79,15 +75,13 @@ impl StageFacts for Bucket {
     fn keeps_order(&self) -> bool {
         false
     }
-}
 
-impl StageBody for Bucket {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
-        let order = self.order(source.n(), context)?;
-        Ok(Transform::Mix(Mix::of_distinct(order.chunks(self.size), source.n())?))
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault> {
+        let order = self.order(passes.n(), context)?;
+        Ok(passes.transform(Transform::Mix { groups: &order, size: self.size })?)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
         let order = self.order(rows.len(), &Context::new(f)).ok()?;
         Some(order.chunks(self.size).map(|group| naive::mean_of(rows, group)).collect())
     }

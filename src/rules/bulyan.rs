@@ -10,18 +10,14 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Outcome, Part, RuleBody, RuleFacts, limit_rows, require_rows};
+use super::definition::{Entry, Outcome, Part, RuleDefinition, limit_rows, require_rows};
+use super::krum;
 use super::naive::{self, Number};
-use super::{Entry, krum};
 use crate::context::Context;
-use crate::engine::around::mean_around_median;
-use crate::engine::pairs::Pairs;
-use crate::engine::scale::Scaling;
-use crate::engine::source::{Source, Transform};
 use crate::error::Error;
+use crate::floats::magnitude::{Magnitude, argmin};
 use crate::guarantee::Guarantee;
-use crate::magnitude::{Magnitude, argmin};
-use crate::real::Real;
+use crate::passes::{Pairs, Passes, Point, Transform};
 
 /// The picks take n³/3 additions.
 const MAX_ROWS: usize = 2048;
@@ -34,7 +30,7 @@ fn neighbours(left: usize, f: usize) -> usize {
     left.saturating_sub(f + 2).max(1)
 }
 
-impl RuleFacts for Bulyan {
+impl RuleDefinition for Bulyan {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -44,26 +40,24 @@ impl RuleFacts for Bulyan {
         limit_rows(self, MAX_ROWS, n)?;
         Ok(Guarantee::Unknown)
     }
-}
 
-impl RuleBody for Bulyan {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        let (n, f) = (source.n(), context.f());
-        let mut picked = source.clone();
-        picked.push(Transform::Scale(Scaling::pick(&picks(&Pairs::of(source)?, f)?)));
-        mean_around_median(&picked, n - 4 * f, out)?;
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        let (n, f) = (passes.n(), context.f());
+        let unscaled = picks(&passes.pairs()?, f)?.into_iter().map(|row| (row, 1.0));
+        passes.transform(Transform::Scale(unscaled.collect()))?;
+        passes.move_to(Point::MeanNearMedian { keep: n - 4 * f })?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
         let at = |indices: &[usize]| indices.iter().map(|&i| rows[i].clone()).collect::<Vec<_>>();
         let (mut left, mut picked): (Vec<usize>, _) = ((0..rows.len()).collect(), Vec::new());
         while left.len() > 2 * f {
-            let best = krum::twin_ranking(&at(&left), neighbours(left.len(), f))[0];
+            let best = krum::naive_ranking(&at(&left), neighbours(left.len(), f))[0];
             picked.push(left.remove(best));
         }
         picked.sort_unstable();
-        Some(naive::around_median(&at(&picked), rows.len() - 4 * f))
+        Some(naive::mean_near_median(&at(&picked), rows.len() - 4 * f))
     }
 }
 

@@ -14,19 +14,15 @@
 
 mod lanczos;
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts, limit_rows};
+use super::definition::{Entry, Outcome, Part, RuleDefinition, limit_rows};
 use super::mean::Mean;
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::average::Weights;
-use crate::engine::pairs::Pairs;
-use crate::engine::source::{Pass, Source};
 use crate::error::Error;
+use crate::floats::magnitude::Magnitude;
 use crate::guarantee::Guarantee;
-use crate::magnitude::Magnitude;
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{Pairs, Passes, Point};
 
 /// Attackers can force f steps, each with dozens of products with an n × n matrix.
 const MAX_ROWS: usize = 2048;
@@ -35,7 +31,7 @@ pub(super) const ENTRY: Entry = Entry { name: "caf", build: |_| Ok(Part::rule(Ca
 
 struct Caf;
 
-impl RuleFacts for Caf {
+impl RuleDefinition for Caf {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -44,23 +40,18 @@ impl RuleFacts for Caf {
         limit_rows(self, MAX_ROWS, n)?;
         if f == 0 { Mean.guarantee(n, f) } else { Ok(Guarantee::Unknown) }
     }
-}
 
-impl RuleBody for Caf {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
         if context.f() == 0 {
-            return Mean.tuned(source, context, out);
+            return Mean.run(passes, context);
         }
-        let roots = filter(&Pairs::of(source)?, context.f())?.into_iter().map(f64::sqrt).collect();
-        let weights = Weights { roots, point: 0.0 };
-        source.fill(Pass::WIDE, out, |tile, out, buffer| {
-            out.fill(T::zero());
-            weights.apply(tile, out, buffer)
-        })?;
+        let weights = filter(&passes.pairs()?, context.f())?;
+        let roots: Vec<f64> = weights.into_iter().map(f64::sqrt).collect();
+        passes.move_to(Point::WeightedMean { roots: &roots, current_weight: None })?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
         N::with_roots(rows, |rows| {
             let mut weights = vec![1.0; rows.len()];
             let mut best = (f64::INFINITY, naive::mean(rows));

@@ -11,21 +11,17 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::clip::clipping_root;
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use super::rfa::MAX_STEPS;
 use crate::context::Context;
-use crate::engine::average::Weights;
-use crate::engine::distance::move_and_measure;
-use crate::engine::scale::clipping_root;
-use crate::engine::source::{Pass, Source};
 use crate::error::Error;
+use crate::floats::magnitude::Magnitude;
 use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::Guarantee;
-use crate::magnitude::Magnitude;
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{Passes, Point};
 
 const DEFAULT: Cclip = Cclip { radius: 100.0, steps: 1 };
 
@@ -42,15 +38,20 @@ fn build(call: &mut Call) -> Result<Part, String> {
 }
 
 impl Cclip {
-    /// A step as a weighted mean, in which v keeps the weight that clipping takes from the rows.
-    fn weights(&self, distances: &[Magnitude]) -> Result<Weights, Error> {
-        let root = |&distance| clipping_root(distance, Magnitude::new(self.radius));
-        let roots = memory::collect(distances.iter().map(root))?;
-        Ok(Weights { point: roots.iter().map(|root| 1.0 - root * root).sum(), roots })
+    /// The square root of each row's clipping factor.
+    fn roots(&self, distances: &[Magnitude]) -> Result<Vec<f64>, Error> {
+        let radius = Magnitude::new(self.radius);
+        memory::collect(distances.iter().map(|&distance| clipping_root(distance, radius)))
     }
 }
 
-impl RuleFacts for Cclip {
+/// A step as a weighted mean, in which v keeps the weight that clipping takes from the rows.
+fn step(roots: &[f64]) -> Point<'_> {
+    let current_weight = Some(roots.iter().map(|root| 1.0 - root * root).sum());
+    Point::WeightedMean { roots, current_weight }
+}
+
+impl RuleDefinition for Cclip {
     fn text(&self) -> String {
         let radius = float_argument("radius", self.radius, DEFAULT.radius);
         format_call(ENTRY.name, &[radius, argument("steps", self.steps, DEFAULT.steps)])
@@ -67,30 +68,24 @@ impl RuleFacts for Cclip {
     fn remembers(&self) -> bool {
         true
     }
-}
 
-impl RuleBody for Cclip {
-    fn tuned<T: Real>(&self, source: &Source<T>, _: &Context, out: &mut [T]) -> Outcome {
-        let mut weights =
-            self.weights(&move_and_measure(source, Pass::WIDE, out, |_, _, _| Ok(()))?)?;
+    fn run(&self, passes: &mut dyn Passes, _: &Context) -> Outcome {
+        let mut roots = self.roots(&passes.move_and_measure(Point::Previous)?)?;
         for _ in 1..self.steps {
-            let distances = move_and_measure(source, Pass::WIDE, out, |tile, point, buffer| {
-                weights.apply(tile, point, buffer)
-            })?;
-            weights = self.weights(&distances)?;
+            roots = self.roots(&passes.move_and_measure(step(&roots))?)?;
         }
-        source.fill(Pass::WIDE, out, |tile, point, buffer| weights.apply(tile, point, buffer))?;
+        passes.move_to(step(&roots))?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
         N::with_roots(rows, |rows| {
             (0..self.steps).fold(vec![0.0; rows[0].len()], |point, _| {
-                let pull = |row: &Vec<f64>| {
+                let clipped = |row: &Vec<f64>| {
                     let gap: Vec<f64> = row.iter().zip(&point).map(|(x, v)| x - v).collect();
                     naive::clipped(&gap, self.radius)
                 };
-                let step = naive::mean(&rows.iter().map(pull).collect::<Vec<_>>());
+                let step = naive::mean(&rows.iter().map(clipped).collect::<Vec<_>>());
                 point.iter().zip(step).map(|(v, step)| v + step).collect()
             })
         })

@@ -8,17 +8,15 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Part, StageBody, StageFacts};
+use super::definition::{Entry, Part, StageDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::Fault;
-use crate::engine::scale::{Scaling, norms};
-use crate::engine::source::{Source, Transform};
+use crate::error::Error;
+use crate::floats::magnitude::{Magnitude, square_roots};
 use crate::grammar::{float_argument, format_call};
 use crate::guarantee::Guarantee;
-use crate::magnitude::Magnitude;
-use crate::real::Real;
+use crate::memory;
+use crate::passes::{Centre, Fault, Passes, Transform};
 
 const RADIUS: f64 = 2.0;
 
@@ -31,7 +29,7 @@ struct Clip {
     radius: f64,
 }
 
-impl StageFacts for Clip {
+impl StageDefinition for Clip {
     fn text(&self) -> String {
         format_call(ENTRY.name, &[float_argument("radius", self.radius, RADIUS)])
     }
@@ -43,15 +41,33 @@ impl StageFacts for Clip {
     fn is_beyond_repair(&self) -> bool {
         true
     }
-}
 
-impl StageBody for Clip {
-    fn tuned<T: Real>(&self, source: &Source<T>, _: &Context) -> Result<Transform, Fault> {
-        Ok(Transform::Scale(Scaling::clip(&norms(source)?, Magnitude::new(self.radius))?))
+    fn run(&self, passes: &mut dyn Passes, _: &Context) -> Result<(), Fault> {
+        let norms = norms(passes)?;
+        Ok(passes.transform(clipping(&norms, Magnitude::new(self.radius))?)?)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<Vec<N>>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<Vec<N>>> {
         let row = |i: usize| N::with_roots(rows, |rows| naive::clipped(&rows[i], self.radius));
         (0..rows.len()).map(row).collect()
     }
+}
+
+/// Each row's length. It is measured in `f64`, because an error in it would move the shortened row.
+pub(super) fn norms(passes: &mut dyn Passes) -> Result<Vec<Magnitude>, Fault> {
+    passes.squared_distances(Centre::Origin).map(square_roots)
+}
+
+/// Shortens the rows, which have these `norms`, to at most `radius`.
+pub(super) fn clipping(
+    norms: &[Magnitude],
+    radius: Magnitude,
+) -> Result<Transform<'static>, Error> {
+    let roots = norms.iter().map(|&norm| clipping_root(norm, radius));
+    memory::collect(roots.enumerate()).map(Transform::Scale)
+}
+
+/// The square root of the factor that shortens `length` to at most `radius`.
+pub(super) fn clipping_root(length: Magnitude, radius: Magnitude) -> f64 {
+    if length > radius { (radius / length).sqrt().to_f64() } else { 1.0 }
 }

@@ -9,15 +9,12 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::source::Source;
-use crate::engine::trim::Trim;
 use crate::error::Error;
 use crate::guarantee::Guarantee;
-use crate::real::Real;
+use crate::passes::{Passes, Point};
 
 pub(super) const ENTRY: Entry = Entry { name: "cwmed", build: |_| Ok(Part::rule(Cwmed)) };
 
@@ -28,7 +25,7 @@ pub(super) fn trimmed(n: usize) -> usize {
     (n - 1) / 2
 }
 
-impl RuleFacts for Cwmed {
+impl RuleDefinition for Cwmed {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -37,15 +34,13 @@ impl RuleFacts for Cwmed {
         let kappa = trimmed(n) as f64 / (n - f - trimmed(n)) as f64;
         Ok(Guarantee::at_most(kappa, "q/(n-f-q) with q = floor((n-1)/2); tight"))
     }
-}
 
-impl RuleBody for Cwmed {
-    fn tuned<T: Real>(&self, source: &Source<T>, _: &Context, out: &mut [T]) -> Outcome {
-        Trim::new(source, trimmed(source.n())).run(source, out)?;
+    fn run(&self, passes: &mut dyn Passes, _: &Context) -> Outcome {
+        passes.move_to(Point::TrimmedMean { trimmed: trimmed(passes.n()) })?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
         let (lower, upper) = ((rows.len() - 1) / 2, rows.len() / 2);
         let midpoint = |sorted: &[N]| (sorted[lower].clone() + sorted[upper].clone()) / N::count(2);
         Some(naive::per_column(rows, midpoint))

@@ -9,21 +9,18 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::source::Source;
-use crate::engine::trim::Trim;
 use crate::error::Error;
 use crate::guarantee::{Guarantee, kappa_lower_bound};
-use crate::real::Real;
+use crate::passes::{Passes, Point};
 
 pub(super) const ENTRY: Entry = Entry { name: "cwtm", build: |_| Ok(Part::rule(Cwtm)) };
 
 struct Cwtm;
 
-impl RuleFacts for Cwtm {
+impl RuleDefinition for Cwtm {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -31,20 +28,18 @@ impl RuleFacts for Cwtm {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         Ok(Guarantee::at_most(kappa_lower_bound(n, f)?, "f/(n-2f); tight, and optimal"))
     }
-}
 
-impl RuleBody for Cwtm {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        Trim::new(source, context.f()).run(source, out)?;
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        passes.move_to(Point::TrimmedMean { trimmed: context.f() })?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
-        Some(twin(rows, f))
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        Some(naive_cwtm(rows, f))
     }
 }
 
-pub(super) fn twin<N: Number>(rows: &[Vec<N>], f: usize) -> Vec<N> {
+pub(super) fn naive_cwtm<N: Number>(rows: &[Vec<N>], f: usize) -> Vec<N> {
     let n = rows.len();
     naive::per_column(rows, |sorted| naive::sum(sorted[f..n - f].to_vec()) / N::count(n - 2 * f))
 }

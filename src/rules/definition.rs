@@ -1,7 +1,4 @@
 //! What a built-in rule or pre-aggregator provides, and the forms in which they are stored.
-//!
-//! The stored forms have no type parameter, so the kernels are compiled here, once, and not again
-//! in every crate that aggregates.
 
 use std::sync::Arc;
 
@@ -10,21 +7,36 @@ use num_rational::BigRational;
 
 use super::naive::Number;
 use crate::context::Context;
-use crate::engine::Fault;
-use crate::engine::source::{Source, Transform};
 use crate::error::Error;
+use crate::grammar::Call;
 use crate::guarantee::Guarantee;
-use crate::real::Real;
+use crate::passes::{Fault, Passes};
+
+/// A name in the grammar, and how to build what it stands for from its arguments.
+pub(crate) struct Entry {
+    pub(crate) name: &'static str,
+    pub(crate) build: fn(&mut Call) -> Result<Part, String>,
+}
 
 /// The guarantee that a call achieved, if it fell short of the rule's.
-pub(super) type Outcome = Result<Option<Guarantee>, Fault>;
+pub(crate) type Outcome = Result<Option<Guarantee>, Fault>;
 
-/// The facts about a rule. Everywhere 2f < n.
-pub trait RuleFacts: Send + Sync {
+/// A built-in rule. Every method may assume that 2f < n.
+pub(crate) trait RuleDefinition: Send + Sync + 'static {
     /// The rule in the grammar, without default parameters.
     fn text(&self) -> String;
 
+    /// What is proved. An error refuses this n and f, and the rule is then not run.
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error>;
+
+    /// Moves the point of `passes` to the result. The first pass has to depend on all rows, because
+    /// that is how a NaN or an infinity is noticed.
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome;
+
+    /// The definition, written plainly. None if it needs a square root that `N` lacks.
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>>
+    where
+        Self: Sized;
 
     /// Whether the rule fails even on n − f equal rows, with the others between them and the origin.
     /// Every pre-aggregator leaves such an input of the same kind, so none can repair the rule.
@@ -37,14 +49,14 @@ pub trait RuleFacts: Send + Sync {
         None
     }
 
-    /// Whether the rule starts from its last output, which it then finds in `out`.
+    /// Whether the rule starts from its last output, which the aggregator then keeps for it.
     fn remembers(&self) -> bool {
         false
     }
 }
 
 pub(super) fn require_rows(
-    rule: &impl RuleFacts,
+    rule: &impl RuleDefinition,
     needed: usize,
     n: usize,
     f: usize,
@@ -55,28 +67,26 @@ pub(super) fn require_rows(
     Err(Error::RowCount(format!("`{}` needs {needed} rows for f={f}, but n={n}", rule.text())))
 }
 
-pub(super) fn limit_rows(rule: &impl RuleFacts, most: usize, n: usize) -> Result<(), Error> {
+pub(super) fn limit_rows(rule: &impl RuleDefinition, most: usize, n: usize) -> Result<(), Error> {
     if n <= most {
         return Ok(());
     }
     Err(Error::RowCount(format!("the limit for `{}` is {most} rows, but n={n}", rule.text())))
 }
 
-/// The computations of a rule.
-pub(super) trait RuleBody: RuleFacts + 'static {
-    /// The tuned path. It must fail with [`Fault::NonFinite`] if any value is not finite.
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome;
-
-    /// The definition, written plainly. None if it needs a square root that `N` lacks.
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>>;
-}
-
-/// The facts about a pre-aggregator.
-pub trait StageFacts: Send + Sync {
+/// A built-in pre-aggregator. Its methods match those of [`RuleDefinition`].
+pub(crate) trait StageDefinition: Send + Sync + 'static {
     fn text(&self) -> String;
 
     /// The guarantee of this stage on `n` rows, followed by a rule with the guarantee `inner`.
     fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee;
+
+    /// Transforms the rows of `passes`. No row may be left out before a pass has read it.
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault>;
+
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>>
+    where
+        Self: Sized;
 
     /// The number of rows that `n` become.
     fn rows_left(&self, n: usize) -> usize {
@@ -88,95 +98,49 @@ pub trait StageFacts: Send + Sync {
         true
     }
 
-    /// As for [`RuleFacts::is_beyond_repair`], whatever rule follows.
+    /// As for [`RuleDefinition::is_beyond_repair`], whatever rule follows.
     fn is_beyond_repair(&self) -> bool {
         false
     }
 }
 
-/// The computations of a pre-aggregator, under the same terms as [`RuleBody`].
-pub(super) trait StageBody: StageFacts + 'static {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault>;
-
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>>;
-}
-
-pub trait Run<T> {
-    fn run(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome;
-}
-
-pub trait Plan<T> {
-    fn plan(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault>;
-}
-
-pub trait AnyRule: RuleFacts + Run<f32> + Run<f64> {
+/// A rule as it is stored. A trait object cannot have the generic `naive`, so this has its instances.
+pub(crate) trait AnyRule: RuleDefinition {
     fn reference(&self, rows: &[Vec<f64>], f: usize) -> Vec<f64>;
 
     #[cfg(feature = "exact")]
     fn exact(&self, rows: &[Vec<BigRational>], f: usize) -> Option<Vec<BigRational>>;
 }
 
-pub trait AnyStage: StageFacts + Plan<f32> + Plan<f64> {
+/// A pre-aggregator as it is stored.
+pub(crate) trait AnyStage: StageDefinition {
     fn reference(&self, rows: &[Vec<f64>], f: usize) -> Vec<Vec<f64>>;
 
     #[cfg(feature = "exact")]
     fn exact(&self, rows: &[Vec<BigRational>], f: usize) -> Option<Vec<Vec<BigRational>>>;
 }
 
-impl<T: Real, R: RuleBody> Run<T> for R {
-    fn run(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        self.tuned(source, context, out)
-    }
-}
-
-impl<T: Real, S: StageBody> Plan<T> for S {
-    fn plan(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
-        self.tuned(source, context)
-    }
-}
-
-impl<R: RuleBody> AnyRule for R {
+impl<R: RuleDefinition> AnyRule for R {
     fn reference(&self, rows: &[Vec<f64>], f: usize) -> Vec<f64> {
-        self.twin(rows, f).expect("f64 has square roots")
+        self.naive(rows, f).expect("f64 has square roots")
     }
 
     #[cfg(feature = "exact")]
     fn exact(&self, rows: &[Vec<BigRational>], f: usize) -> Option<Vec<BigRational>> {
-        self.twin(rows, f)
+        self.naive(rows, f)
     }
 }
 
-impl<S: StageBody> AnyStage for S {
+impl<S: StageDefinition> AnyStage for S {
     fn reference(&self, rows: &[Vec<f64>], f: usize) -> Vec<Vec<f64>> {
-        self.twin(rows, f).expect("f64 has square roots")
+        self.naive(rows, f).expect("f64 has square roots")
     }
 
     #[cfg(feature = "exact")]
     fn exact(&self, rows: &[Vec<BigRational>], f: usize) -> Option<Vec<Vec<BigRational>>> {
-        self.twin(rows, f)
+        self.naive(rows, f)
     }
 }
-
-/// Picks a float type's side of a stored rule.
-pub trait Dispatch: Sized {
-    fn rule(rule: &dyn AnyRule) -> &dyn Run<Self>;
-    fn stage(stage: &dyn AnyStage) -> &dyn Plan<Self>;
-}
-
-macro_rules! dispatch {
-    ($($float:ty),*) => { $(
-        impl Dispatch for $float {
-            fn rule(rule: &dyn AnyRule) -> &dyn Run<Self> {
-                rule
-            }
-
-            fn stage(stage: &dyn AnyStage) -> &dyn Plan<Self> {
-                stage
-            }
-        }
-    )* };
-}
-dispatch!(f32, f64);
 
 /// One link of a chain such as `nnm+cwtm`.
 pub(crate) enum Part {
@@ -185,11 +149,11 @@ pub(crate) enum Part {
 }
 
 impl Part {
-    pub(super) fn rule(rule: impl RuleBody) -> Self {
+    pub(super) fn rule(rule: impl RuleDefinition) -> Self {
         Self::Rule(Arc::new(rule))
     }
 
-    pub(super) fn stage(stage: impl StageBody) -> Self {
+    pub(super) fn stage(stage: impl StageDefinition) -> Self {
         Self::Stage(Arc::new(stage))
     }
 

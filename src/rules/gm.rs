@@ -6,8 +6,9 @@
 //! Cost: O(nd) a step.
 //!
 //! Each step takes Weiszfeld's direction as seen from a nearby row, the anchor, and minimises along
-//! that ray. Weiszfeld's own step crawls near a row; this one lands on it, or leaves it at once.
-//! Points are held as the anchor plus an offset, so a cluster far from the origin loses nothing.
+//! that line. Weiszfeld's own steps become very short near a row; this one lands on the row, or
+//! leaves it at once. The provider's point stays on the anchor until the end, and the estimate is
+//! held as an offset from it, so a cluster far from the origin loses no digits.
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[0.0, 0.0, 0.0, 10.0, 20.0], 5)?;
@@ -15,22 +16,17 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-mod ray;
+mod line_search;
 
-use super::Entry;
 use super::cwmed;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::Fault;
-use crate::engine::fan::{Fan, distance_after};
-use crate::engine::source::Source;
-use crate::engine::trim::Trim;
 use crate::error::Error;
+use crate::floats::magnitude::{Magnitude, argmin};
 use crate::guarantee::Guarantee;
-use crate::magnitude::{Magnitude, argmin};
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{Centre, Fault, Passes, Point, UnitVectors, distance_after};
 
 /// The residual to reach, over n − 2f.
 const TOLERANCE: f64 = 1e-7;
@@ -43,12 +39,12 @@ struct Gm {
     step_limit: usize,
 }
 
-/// Where the current point is, relative to the anchor.
+/// Where the estimate is, relative to the anchor.
 enum Position {
     Anchor,
-    /// At `offset` along the unit vector Σ directionᵢ·unitᵢ.
-    OnRay {
-        direction: Vec<f64>,
+    /// At `offset` along the unit vector Σ sharesᵢ·unitᵢ.
+    OnLine {
+        shares: Vec<f64>,
         offset: Magnitude,
     },
     /// Known only by its distances to the rows, as just after a change of anchor.
@@ -68,7 +64,7 @@ fn guarantee_at(residual: f64, n: usize, f: usize) -> Guarantee {
     }
 }
 
-impl RuleFacts for Gm {
+impl RuleDefinition for Gm {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -76,14 +72,13 @@ impl RuleFacts for Gm {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         Ok(guarantee_at(tolerance(n, f), n, f))
     }
-}
 
-impl RuleBody for Gm {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        let (n, f) = (source.n(), context.f());
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        let (n, f) = (passes.n(), context.f());
         let tolerance = tolerance(n, f);
-        let mut distances = Trim::new(source, cwmed::trimmed(n)).run_and_measure(source, out)?;
-        let mut fan = anchor_at(source, argmin(&distances), out)?;
+        let mut distances =
+            passes.move_and_measure(Point::TrimmedMean { trimmed: cwmed::trimmed(n) })?;
+        let mut units = anchor_at(passes, argmin(&distances))?;
         let starts_on_row = distances.iter().any(|distance| distance.is_zero());
         let mut position = if starts_on_row { Position::Anchor } else { Position::Elsewhere };
 
@@ -93,44 +88,51 @@ impl RuleBody for Gm {
                 position = Position::Anchor;
             }
             if matches!(position, Position::Anchor) {
-                distances.clone_from(&fan.lengths);
+                distances.clone_from(&units.lengths);
             }
-            let weights = ratios(&fan.lengths, &distances)?;
-            let probe =
-                fan.probe(out, &weights, &position.residual_weights(&weights, &distances)?)?;
+            let weights = ratios(&units.lengths, &distances)?;
+            let residual_weights = position.residual_weights(&weights, &distances)?;
+            let direction = passes.direction(&units, &weights, &residual_weights)?;
             let residual = match position {
-                Position::Anchor => Some((probe.norm - ray::copies(&fan.lengths)).max(0.0)),
-                Position::OnRay { .. } => Some(probe.second_norm),
+                Position::Anchor => {
+                    Some((direction.norm - line_search::copies(&units.lengths)).max(0.0))
+                }
+                Position::OnLine { .. } => Some(direction.second_norm),
                 Position::Elsewhere => None,
             };
             if let Some(residual) = residual.filter(|&residual| residual <= tolerance || is_last) {
-                if let Position::OnRay { direction, offset } = position {
-                    fan.advance(out, &direction, offset)?;
+                if let Position::OnLine { shares, offset: length } = position {
+                    passes.move_to(Point::StepAlongUnits {
+                        units: &units,
+                        weights: &shares,
+                        length,
+                    })?;
                 }
                 return Ok((residual > tolerance).then(|| guarantee_at(residual, n, f)));
             }
 
-            let Some(offset) = ray::minimise(&fan.lengths, &distances, &probe, tolerance / 4.0)?
+            let Some(offset) =
+                line_search::minimise(&units.lengths, &distances, &direction, tolerance / 4.0)?
             else {
                 position = Position::Anchor;
                 continue;
             };
             let floor = offset * 1e-7;
             let after = |(&length, &cosine)| distance_after(length, cosine, offset).max(floor);
-            distances = memory::collect(fan.lengths.iter().zip(&probe.cosines).map(after))?;
+            distances = memory::collect(units.lengths.iter().zip(&direction.cosines).map(after))?;
             let nearest = argmin(&distances);
             position = if distances[nearest] < offset * 0.5 {
-                fan = anchor_at(source, nearest, out)?;
+                units = anchor_at(passes, nearest)?;
                 Position::Elsewhere
             } else {
-                let direction = memory::collect(weights.iter().map(|weight| weight / probe.norm))?;
-                Position::OnRay { direction, offset }
+                let shares = memory::collect(weights.iter().map(|weight| weight / direction.norm))?;
+                Position::OnLine { shares, offset }
             };
         }
         unreachable!("the step limit ends the loop")
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
         N::with_roots(rows, |rows| {
             let mut point = naive::mean(rows);
             let nu = (1e-15 * naive::total_distance(rows, &point)).max(1e-300);
@@ -146,28 +148,27 @@ impl RuleBody for Gm {
 }
 
 impl Position {
-    /// The sum of the unit vectors from a point on a ray to the rows, as weights on those from the
+    /// The sum of the unit vectors from an estimate on a line to the rows, as weights on those from the
     /// anchor: Σ (rowᵢ − point)/distanceᵢ, with `weights` the lengths over the distances.
     fn residual_weights(
         &self,
         weights: &[f64],
         distances: &[Magnitude],
     ) -> Result<Vec<f64>, Error> {
-        let Self::OnRay { direction, offset } = self else { return Ok(Vec::new()) };
-        let drag: f64 = distances.iter().map(|&distance| (*offset / distance).to_f64()).sum();
-        memory::collect(weights.iter().zip(direction).map(|(weight, part)| weight - drag * part))
+        let Self::OnLine { shares, offset } = self else { return Ok(Vec::new()) };
+        let total: f64 = distances.iter().map(|&distance| (*offset / distance).to_f64()).sum();
+        memory::collect(weights.iter().zip(shares).map(|(weight, share)| weight - total * share))
     }
 }
 
-fn anchor_at<'a, T: Real>(
-    source: &'a Source<'a, T>,
-    row: usize,
-    out: &mut [T],
-) -> Result<Fan<'a, T>, Fault> {
-    source.copy_row(row, out)?;
-    Fan::new(source, out)
+/// Puts the provider's point on `row`, and measures the rows from there.
+fn anchor_at(passes: &mut dyn Passes, row: usize) -> Result<UnitVectors, Fault> {
+    passes.move_to(Point::Row(row))?;
+    Ok(UnitVectors::new(passes.squared_distances(Centre::Point)?)?)
 }
 
+/// Each row's distance from the anchor over its distance from the estimate. With these weights the
+/// unit vectors from the anchor sum to Weiszfeld's direction.
 fn ratios(lengths: &[Magnitude], distances: &[Magnitude]) -> Result<Vec<f64>, Error> {
     let ratio = |(&length, &distance): (&Magnitude, &Magnitude)| {
         if length.is_zero() { 0.0 } else { (length / distance).to_f64() }
@@ -178,7 +179,7 @@ fn ratios(lengths: &[Magnitude], distances: &[Magnitude]) -> Result<Vec<f64>, Er
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::scratch::Scratch;
+    use crate::engine::{InMemory, Scratch, Source};
     use crate::{Rows, certify};
 
     #[test]
@@ -186,13 +187,15 @@ mod tests {
         let data = [[0.0, 0.0], [4.0, 0.1], [0.3, 3.0], [5.0, 5.0], [9.0, -7.0]];
         let (rows, scratch) = (Rows::from_slices(&data).unwrap(), Scratch::default());
         let (rule, mut out) = (Gm { step_limit: 2 }, [0.0; 2]);
-        let achieved = rule.tuned(&Source::new(&rows, &scratch), &Context::new(1), &mut out);
+        let source = Source::new(&rows, &scratch);
+        let mut provider = InMemory { source, previous: &[], point: &mut out };
+        let achieved = rule.run(provider.passes(), &Context::new(1));
         let kappa = achieved.unwrap().unwrap().kappa().unwrap();
 
-        let pull = |j: usize| -> f64 {
+        let gradient = |j: usize| -> f64 {
             data.iter().map(|row| (row[j] - out[j]) / naive::distance(row, &out)).sum()
         };
-        let residual = pull(0).hypot(pull(1));
+        let residual = gradient(0).hypot(gradient(1));
         assert!(residual > 1e-4);
         assert!((kappa - (5.0 + residual) / (3.0 - residual)).abs() < 1e-9);
         assert_eq!(certify(&rows, &out, 1, Some(kappa)).unwrap().holds, Some(true));

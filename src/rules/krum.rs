@@ -10,18 +10,14 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts, require_rows};
+use super::definition::{Entry, Outcome, Part, RuleDefinition, require_rows};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::Fault;
-use crate::engine::pairs::Pairs;
-use crate::engine::source::Source;
 use crate::error::Error;
+use crate::floats::magnitude::{Magnitude, argmin};
 use crate::grammar::{Call, argument, format_call};
 use crate::guarantee::Guarantee;
-use crate::magnitude::{Magnitude, argmin};
-use crate::real::Real;
+use crate::passes::{Fault, Passes, Point};
 
 const VARIANTS: [&str; 2] = ["paper", "blanchard"];
 
@@ -49,17 +45,17 @@ impl Krum {
         n - f - 1 - usize::from(self.is_blanchard())
     }
 
-    pub(super) fn scores<T: Real>(
+    pub(super) fn scores(
         &self,
-        source: &Source<T>,
+        passes: &mut dyn Passes,
         f: usize,
     ) -> Result<Vec<Magnitude>, Fault> {
-        let (pairs, count) = (Pairs::of(source)?, self.neighbours(source.n(), f));
+        let (pairs, count) = (passes.pairs()?, self.neighbours(passes.n(), f));
         Ok(pairs.map_rows(|i| pairs.sum_of_nearest(i, count)))
     }
 }
 
-impl RuleFacts for Krum {
+impl RuleDefinition for Krum {
     fn text(&self) -> String {
         format_call(ENTRY.name, &[self.argument()])
     }
@@ -82,21 +78,20 @@ impl RuleFacts for Krum {
             Ok(Guarantee::at_most(kappa(f + 1), "(sqrt(2(n-f)) + sqrt(f+1))^2/(n-2f-1)"))
         }
     }
-}
 
-impl RuleBody for Krum {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        source.copy_row(argmin(&self.scores(source, context.f())?), out)?;
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        let best = argmin(&self.scores(passes, context.f())?);
+        passes.move_to(Point::Row(best))?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
-        Some(rows[twin_ranking(rows, self.neighbours(rows.len(), f))[0]].clone())
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        Some(rows[naive_ranking(rows, self.neighbours(rows.len(), f))[0]].clone())
     }
 }
 
 /// The rows from the best score over this many `neighbours` to the worst.
-pub(super) fn twin_ranking<N: Number>(rows: &[Vec<N>], neighbours: usize) -> Vec<usize> {
+pub(super) fn naive_ranking<N: Number>(rows: &[Vec<N>], neighbours: usize) -> Vec<usize> {
     let score = |row: &Vec<N>| {
         // The nearest is the row itself, or a copy, and adds nothing.
         let nearest = naive::by_distance(rows, row).into_iter().take(neighbours + 1);

@@ -12,18 +12,14 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::average::write_mean;
-use crate::engine::pairs::Pairs;
-use crate::engine::source::Source;
 use crate::error::Error;
+use crate::floats::magnitude::Magnitude;
 use crate::guarantee::{Guarantee, kappa_lower_bound};
-use crate::magnitude::Magnitude;
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{Pairs, Passes, Point};
 
 /// The search for a cover has up to about 1.47^f branches.
 const MAX_F: usize = 32;
@@ -32,7 +28,7 @@ pub(super) const ENTRY: Entry = Entry { name: "mda", build: |_| Ok(Part::rule(Md
 
 struct Mda;
 
-impl RuleFacts for Mda {
+impl RuleDefinition for Mda {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -46,15 +42,14 @@ impl RuleFacts for Mda {
         let kappa = kappa_lower_bound(n, f)?.sqrt() + f as f64 * (2.0 / (n - f) as f64).sqrt();
         Ok(Guarantee::at_most(kappa * kappa, "(sqrt(f/(n-2f)) + f sqrt(2/(n-f)))^2"))
     }
-}
 
-impl RuleBody for Mda {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        write_mean(source, &narrowest(&Pairs::of(source)?, context.f())?, out)?;
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        let chosen = narrowest(&passes.pairs()?, context.f())?;
+        passes.move_to(Point::Mean(&chosen))?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
         let distances = |a| rows.iter().map(|b| naive::squared_distance(a, b)).collect();
         let table: Vec<Vec<N>> = rows.iter().map(|row| distances(row)).collect();
         let diameter = |subset: &[usize]| {
@@ -65,6 +60,7 @@ impl RuleBody for Mda {
     }
 }
 
+/// The first set of n − f rows with the least diameter.
 fn narrowest(pairs: &Pairs, f: usize) -> Result<Vec<usize>, Error> {
     let n = pairs.n();
     // Every set is at least as wide as the tightest ball's radius.
@@ -72,12 +68,14 @@ fn narrowest(pairs: &Pairs, f: usize) -> Result<Vec<usize>, Error> {
     let all = (0..n).flat_map(|i| (0..=i).map(move |j| pairs.get(i, j)));
     let mut diameters = memory::collect(all.filter(|&diameter| diameter >= floor))?;
     diameters.sort_unstable();
-    let least = diameters.partition_point(|&limit| !Conflicts::new(pairs, limit, f).can_end());
+    let least =
+        diameters.partition_point(|&limit| !Conflicts::new(pairs, limit, f).can_be_resolved());
 
     let mut conflicts = Conflicts::new(pairs, diameters[least], f);
     for row in 0..n {
         if conflicts.degrees[row] > 0 {
-            let keeping = conflicts.clone().keeping(row).filter(|rest| rest.clone().can_end());
+            let keeping =
+                conflicts.clone().keeping(row).filter(|rest| rest.clone().can_be_resolved());
             conflicts = keeping.or_else(|| conflicts.dropping(row)).expect("a cover exists");
         }
     }
@@ -103,36 +101,38 @@ impl<'a> Conflicts<'a> {
         Self { pairs, limit, budget, dropped: vec![false; n], degrees }
     }
 
-    fn rivals(&self, row: usize) -> Vec<usize> {
-        let is_rival = |&j: &usize| self.degrees[j] > 0 && self.pairs.get(row, j) > self.limit;
-        (0..self.pairs.n()).filter(is_rival).collect()
+    /// The remaining rows that are too far from `row`.
+    fn opponents(&self, row: usize) -> Vec<usize> {
+        let is_opponent = |&j: &usize| self.degrees[j] > 0 && self.pairs.get(row, j) > self.limit;
+        (0..self.pairs.n()).filter(is_opponent).collect()
     }
 
     fn dropping(mut self, row: usize) -> Option<Self> {
         self.budget = self.budget.checked_sub(1)?;
-        self.rivals(row).into_iter().for_each(|rival| self.degrees[rival] -= 1);
+        self.opponents(row).into_iter().for_each(|other| self.degrees[other] -= 1);
         (self.dropped[row], self.degrees[row]) = (true, 0);
         Some(self)
     }
 
+    /// Keeps `row` by dropping all its opponents, if the budget allows.
     fn keeping(self, row: usize) -> Option<Self> {
-        let rivals = (self.degrees[row] <= self.budget).then(|| self.rivals(row))?;
-        rivals.into_iter().try_fold(self, Self::dropping)
+        let opponents = (self.degrees[row] <= self.budget).then(|| self.opponents(row))?;
+        opponents.into_iter().try_fold(self, Self::dropping)
     }
 
     /// Whether the budget is enough to end every conflict.
-    fn can_end(self) -> bool {
+    fn can_be_resolved(self) -> bool {
         let rows = 0..self.pairs.n();
         let busiest = rows.clone().max_by_key(|&row| self.degrees[row]).unwrap_or(0);
         let count = self.degrees.iter().sum::<usize>() / 2;
         if count == 0 || count > self.budget * self.degrees[busiest] {
             return count == 0;
         }
-        // Dropping a row's only rival is never worse than dropping the row.
+        // Dropping a row's only opponent is never worse than dropping the row.
         if let Some(row) = rows.into_iter().find(|&row| self.degrees[row] == 1) {
-            return self.keeping(row).is_some_and(Self::can_end);
+            return self.keeping(row).is_some_and(Self::can_be_resolved);
         }
-        self.clone().dropping(busiest).is_some_and(Self::can_end)
-            || self.keeping(busiest).is_some_and(Self::can_end)
+        self.clone().dropping(busiest).is_some_and(Self::can_be_resolved)
+            || self.keeping(busiest).is_some_and(Self::can_be_resolved)
     }
 }

@@ -9,39 +9,34 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
 use super::cwmed::Cwmed;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::around::mean_around_median;
-use crate::engine::source::Source;
 use crate::error::Error;
 use crate::guarantee::Guarantee;
-use crate::real::Real;
+use crate::passes::{Passes, Point};
 
 pub(super) const ENTRY: Entry = Entry { name: "meamed", build: |_| Ok(Part::rule(Meamed)) };
 
 struct Meamed;
 
-impl RuleFacts for Meamed {
+impl RuleDefinition for Meamed {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
 
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        let around = |kappa| 4.0 * f as f64 / (n - f) as f64 * (1.0 + kappa);
-        Ok(Cwmed.guarantee(n, f)?.derive(around, "4f/(n-f) (1 + cwmed's kappa)"))
+        let kappa = |of_median| 4.0 * f as f64 / (n - f) as f64 * (1.0 + of_median);
+        Ok(Cwmed.guarantee(n, f)?.derive(kappa, "4f/(n-f) (1 + cwmed's kappa)"))
     }
-}
 
-impl RuleBody for Meamed {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        mean_around_median(source, source.n() - context.f(), out)?;
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        passes.move_to(Point::MeanNearMedian { keep: passes.n() - context.f() })?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
-        Some(naive::around_median(rows, rows.len() - f))
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        Some(naive::mean_near_median(rows, rows.len() - f))
     }
 }

@@ -8,22 +8,19 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::average::write_mean;
-use crate::engine::source::Source;
 use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{Passes, Point};
 
 pub(super) const ENTRY: Entry = Entry { name: "mean", build: |_| Ok(Part::rule(Mean)) };
 
 pub(super) struct Mean;
 
-impl RuleFacts for Mean {
+impl RuleDefinition for Mean {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -39,15 +36,13 @@ impl RuleFacts for Mean {
     fn is_beyond_repair(&self) -> bool {
         true
     }
-}
 
-impl RuleBody for Mean {
-    fn tuned<T: Real>(&self, source: &Source<T>, _: &Context, out: &mut [T]) -> Outcome {
-        write_mean(source, &memory::collect(0..source.n())?, out)?;
+    fn run(&self, passes: &mut dyn Passes, _: &Context) -> Outcome {
+        passes.move_to(Point::Mean(&memory::collect(0..passes.n())?))?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], _: usize) -> Option<Vec<N>> {
         Some(naive::mean(rows))
     }
 }

@@ -10,18 +10,14 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::average::write_mean;
-use crate::engine::distance::move_and_measure;
-use crate::engine::source::{Pass, Source};
 use crate::error::Error;
 use crate::grammar::{Call, argument, format_call};
 use crate::guarantee::Guarantee;
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{Passes, Point};
 
 pub(super) const ENTRY: Entry = Entry { name: "monna", build };
 
@@ -37,7 +33,7 @@ pub(crate) fn missing_pivot(pivot: usize) -> Error {
     Error::RowCount(format!("`monna` trusts its pivot, row {pivot}, which is missing or faulty"))
 }
 
-impl RuleFacts for Monna {
+impl RuleDefinition for Monna {
     fn text(&self) -> String {
         format_call(ENTRY.name, &[argument("pivot", self.pivot, 0)])
     }
@@ -49,24 +45,19 @@ impl RuleFacts for Monna {
     fn pivot(&self) -> Option<usize> {
         Some(self.pivot)
     }
-}
 
-impl RuleBody for Monna {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        let pivot = source.position_of(self.pivot).ok_or_else(|| missing_pivot(self.pivot))?;
-        let distances = move_and_measure(source, Pass::WIDE, out, |tile, point, _| {
-            point.copy_from_slice(tile.row(pivot));
-            Ok(())
-        })?;
-        let (mut nearest, count) = (memory::collect(0..source.n())?, source.n() - context.f());
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        let pivot = passes.position_of(self.pivot).ok_or_else(|| missing_pivot(self.pivot))?;
+        let distances = passes.move_and_measure(Point::Row(pivot))?;
+        let (mut nearest, count) = (memory::collect(0..passes.n())?, passes.n() - context.f());
         nearest.select_nth_unstable_by_key(count - 1, |&i| (distances[i], i));
         nearest.truncate(count);
         nearest.sort_unstable();
-        write_mean(source, &nearest, out)?;
+        passes.move_to(Point::Mean(&nearest))?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
         Some(naive::mean_of(rows, &naive::by_distance(rows, &rows[self.pivot])[..rows.len() - f]))
     }
 }

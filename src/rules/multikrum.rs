@@ -11,18 +11,15 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts, require_rows};
+use super::definition::{Entry, Outcome, Part, RuleDefinition, require_rows};
 use super::krum::{self, Krum};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::average::write_mean;
-use crate::engine::source::Source;
 use crate::error::Error;
+use crate::floats::magnitude::least;
 use crate::grammar::{Call, format_call};
 use crate::guarantee::Guarantee;
-use crate::magnitude::least;
-use crate::real::Real;
+use crate::passes::{Passes, Point};
 
 pub(super) const ENTRY: Entry = Entry { name: "multikrum", build };
 
@@ -42,7 +39,7 @@ impl MultiKrum {
     }
 }
 
-impl RuleFacts for MultiKrum {
+impl RuleDefinition for MultiKrum {
     fn text(&self) -> String {
         let keep = self.keep.map(|keep| format!("keep={keep}"));
         format_call(ENTRY.name, &[keep, self.krum.argument()])
@@ -62,17 +59,15 @@ impl RuleFacts for MultiKrum {
         let source = "(sqrt(hfn/m) + f sqrt(f/m) + sqrt(fh))^2/h^2 with h = n-f, m = n-2f";
         Ok(Guarantee::at_most(kappa, source))
     }
-}
 
-impl RuleBody for MultiKrum {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        let scores = self.krum.scores(source, context.f())?;
-        write_mean(source, &least(&scores, self.kept(source.n(), context.f())), out)?;
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        let scores = self.krum.scores(passes, context.f())?;
+        passes.move_to(Point::Mean(&least(&scores, self.kept(passes.n(), context.f()))))?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
-        let ranking = krum::twin_ranking(rows, self.krum.neighbours(rows.len(), f));
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+        let ranking = krum::naive_ranking(rows, self.krum.neighbours(rows.len(), f));
         Some(naive::mean_of(rows, &ranking[..self.kept(rows.len(), f)]))
     }
 }

@@ -1,11 +1,11 @@
-//! The plain arithmetic that the twins are written in. It shares nothing with the tuned paths.
+//! The plain arithmetic that the naive rules are written in. It shares nothing with the engine.
 
 use std::cmp::Ordering;
 
 use num_traits::Num;
 
 /// `f64` or an exact rational.
-pub(super) trait Number: Num + Clone + PartialOrd {
+pub(crate) trait Number: Num + Clone + PartialOrd {
     fn count(value: usize) -> Self;
 
     /// Runs a computation that needs square roots, if this type has them.
@@ -107,7 +107,7 @@ pub(super) fn clipped(row: &[f64], radius: f64) -> Vec<f64> {
 }
 
 /// The mean of the `keep` values of each column that are nearest to its median.
-pub(super) fn around_median<N: Number>(rows: &[Vec<N>], keep: usize) -> Vec<N> {
+pub(super) fn mean_near_median<N: Number>(rows: &[Vec<N>], keep: usize) -> Vec<N> {
     let n = rows.len();
     let middles = per_column(rows, |sorted| sorted[(n - 1) / 2].clone() + sorted[n / 2].clone());
     let column = |(j, middles): (usize, N)| {

@@ -10,22 +10,17 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
-use super::definition::{Part, StageBody, StageFacts};
+use super::definition::{Entry, Part, StageDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::Fault;
-use crate::engine::mix::Mix;
-use crate::engine::pairs::Pairs;
-use crate::engine::source::{Source, Transform};
 use crate::guarantee::Guarantee;
-use crate::real::Real;
+use crate::passes::{Fault, Passes, Transform};
 
 pub(super) const ENTRY: Entry = Entry { name: "nnm", build: |_| Ok(Part::stage(Nnm)) };
 
 struct Nnm;
 
-impl StageFacts for Nnm {
+impl StageDefinition for Nnm {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -36,17 +31,15 @@ impl StageFacts for Nnm {
             "8f/(n-f) (1 + the rule's kappa); Allouah et al. 2023",
         )
     }
-}
 
-impl StageBody for Nnm {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context) -> Result<Transform, Fault> {
-        let (size, pairs) = (source.n() - context.f(), Pairs::of(source)?);
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault> {
+        let (size, pairs) = (passes.n() - context.f(), passes.pairs()?);
         let groups = pairs
             .tabulate(0, size, |i, group| group.copy_from_slice(&pairs.neighbourhood(i, size)))?;
-        Ok(Transform::Mix(Mix::new(groups.chunks(size), source.n())?))
+        Ok(passes.transform(Transform::Mix { groups: &groups, size })?)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<Vec<N>>> {
         let mix =
             |row: &Vec<N>| naive::mean_of(rows, &naive::by_distance(rows, row)[..rows.len() - f]);
         Some(rows.iter().map(mix).collect())

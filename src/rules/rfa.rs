@@ -13,27 +13,18 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::Entry;
 use super::cwtm;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::Fault;
-use crate::engine::average::mean_of;
-use crate::engine::distance::move_and_measure;
-use crate::engine::fan::{Fan, distance_after};
-use crate::engine::gram::Gram;
-use crate::engine::pull::pull;
-use crate::engine::scratch::Buffer;
-use crate::engine::source::{Pass, Source};
-use crate::engine::tile::Tile;
-use crate::engine::trim::Trim;
 use crate::error::Error;
+use crate::floats::magnitude::Magnitude;
 use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::{Guarantee, kappa_lower_bound};
-use crate::magnitude::Magnitude;
 use crate::memory;
-use crate::real::Real;
+use crate::passes::{
+    Centre, Direction, Fault, Passes, Point, Precision, Products, UnitVectors, distance_after,
+};
 
 const DEFAULT: Rfa = Rfa { steps: 3, nu: 1e-6, start: Start::Cwtm };
 pub(super) const MAX_STEPS: usize = 10_000;
@@ -41,7 +32,7 @@ pub(super) const MAX_STEPS: usize = 10_000;
 /// The products of the rows cost about as much as one step for every so many rows.
 const ROWS_PER_STEP: usize = 16;
 
-/// In many dimensions the steps have usually settled after so many further steps.
+/// In many dimensions the steps have usually converged after so many further steps.
 const USUAL_STEPS: usize = 4;
 
 pub(super) const ENTRY: Entry = Entry { name: "rfa", build };
@@ -76,7 +67,7 @@ fn build(call: &mut Call) -> Result<Part, String> {
     Ok(Part::rule(Rfa { steps, nu, start }))
 }
 
-impl RuleFacts for Rfa {
+impl RuleDefinition for Rfa {
     fn text(&self) -> String {
         let steps = argument("steps", self.steps, DEFAULT.steps);
         let nu = float_argument("nu", self.nu, DEFAULT.nu);
@@ -95,59 +86,56 @@ impl RuleFacts for Rfa {
     fn is_beyond_repair(&self) -> bool {
         !self.is_guarded()
     }
-}
 
-impl RuleBody for Rfa {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
-        let (mut distances, mut gram) = self.start(source, context.f(), out)?;
-        let (mut remaining, mut may_foresee) = (self.steps, gram.is_none());
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
+        let (mut distances, mut products) = self.start(passes, context.f())?;
+        let (mut remaining, mut may_predict) = (self.steps, products.is_none());
+        let precision = passes.precision();
         // The distances before the last step, if it was a plain one.
         let mut last: Option<Vec<Magnitude>> = None;
         while remaining > 0 {
             remaining -= 1;
-            let (before, mut gram) = (last.take(), gram.take());
-            let Some(mut weights) = self.plain_weights::<T>(&distances)? else {
-                if !self.careful_step(source, out)? || remaining == 0 {
+            let (before, mut products) = (last.take(), products.take());
+            let Some(mut weights) = self.plain_weights(&distances, precision)? else {
+                if !self.careful_step(passes)? || remaining == 0 {
                     break;
                 }
-                distances = move_and_measure(source, Pass::NARROW, out, |_, _, _| Ok(()))?;
+                distances = passes.move_and_measure(Point::Current)?;
                 continue;
             };
-            // A step's result depends on the distances alone. So it is nil if they stay as they were,
-            // and steps that the products of the rows can foresee need not touch the rows.
+            // Where a step lands depends on the distances alone. So if they stay as they were, the
+            // steps have converged. And while the products of the rows can predict the distances
+            // after a step, that step needs no pass.
             if let Some(change) = before.map(|before| relative_change(&before, &distances)) {
-                if change <= T::epsilon().widen() {
+                if change <= precision.epsilon() {
                     break;
                 }
-                let until_settled = T::epsilon().widen().log(change.min(0.5)) as usize;
-                if may_foresee && is_worth_foreseeing(source, until_settled.min(remaining)) {
-                    (gram, may_foresee) =
-                        (Some(Gram::around(source, out, |_, _, _| Ok(()))?), false);
+                let until_converged = precision.epsilon().log(change.min(0.5)) as usize;
+                if may_predict && is_worth_predicting(passes, until_converged.min(remaining)) {
+                    (products, may_predict) = (passes.move_and_multiply(Point::Current)?, false);
                 }
             }
             while remaining > 0
-                && let Some(foreseen) = gram.as_ref().and_then(|gram| gram.distances_from(&weights))
-                && let Some(next) = self.plain_weights(&foreseen)?
+                && let Some(products) = &products
+                && let Some(predicted) = products.distances_after_step(&weights)
+                && let Some(next) = self.plain_weights(&predicted, precision)?
             {
                 (weights, remaining) = (next, remaining - 1);
             }
-            let step = |tile: Tile<T>, point: &mut [T], buffer: &mut Buffer| {
-                Ok(pull(tile, &weights, point, buffer)?)
-            };
+            let step = Point::Step { weights: &weights };
             if remaining == 0 {
-                source.fill(Pass::WIDEST, out, step)?;
+                passes.move_to(step)?;
             } else {
-                let after = move_and_measure(source, Pass::WIDEST, out, step)?;
-                last = Some(std::mem::replace(&mut distances, after));
+                last = Some(std::mem::replace(&mut distances, passes.move_and_measure(step)?));
             }
         }
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
         N::with_roots(rows, |rows| {
             let mut point = match self.start {
-                Start::Cwtm => cwtm::twin(rows, f),
+                Start::Cwtm => cwtm::naive_cwtm(rows, f),
                 Start::Mean => naive::mean(rows),
                 Start::Zero => vec![0.0; rows[0].len()],
             };
@@ -168,30 +156,26 @@ impl Rfa {
         self.start == Start::Cwtm
     }
 
-    /// Writes the starting point. Returns the rows' distances to it, and their products as seen
+    /// Moves to the starting point. Returns the rows' distances to it, and their products as seen
     /// from it if those will save time.
-    fn start<T: Real>(
+    fn start(
         &self,
-        source: &Source<T>,
+        passes: &mut dyn Passes,
         f: usize,
-        out: &mut [T],
-    ) -> Result<(Vec<Magnitude>, Option<Gram>), Fault> {
-        let (trim, all) = (Trim::new(source, f), memory::collect(0..source.n())?);
-        let write = |tile: Tile<T>, out: &mut [T], buffer: &mut Buffer| match self.start {
-            Start::Cwtm => trim.tile(tile, out, buffer),
-            Start::Mean => mean_of(tile, &all, out, buffer),
-            Start::Zero => {
-                out.fill(T::zero());
-                Ok(())
-            }
+    ) -> Result<(Vec<Magnitude>, Option<Products>), Fault> {
+        let all = memory::collect(0..passes.n())?;
+        let start = match self.start {
+            Start::Cwtm => Point::TrimmedMean { trimmed: f },
+            Start::Mean => Point::Mean(&all),
+            Start::Zero => Point::Zero,
         };
-        if is_worth_foreseeing(source, (self.steps - 1).min(USUAL_STEPS)) {
-            let gram = Gram::around(source, out, write)?;
-            if let Some(distances) = gram.distances_from::<T>(&[]) {
-                return Ok((distances, Some(gram)));
-            }
+        if is_worth_predicting(passes, (self.steps - 1).min(USUAL_STEPS))
+            && let Some(products) = passes.move_and_multiply(start)?
+            && let Some(distances) = products.distances_after_step(&[])
+        {
+            return Ok((distances, Some(products)));
         }
-        Ok((move_and_measure(source, trim.pass(), out, write)?, None))
+        Ok((passes.move_and_measure(start)?, None))
     }
 
     /// The βᵢ.
@@ -200,46 +184,53 @@ impl Rfa {
         memory::collect(distances.iter().map(|&distance| one / distance.max(nu)))
     }
 
-    /// The normalised βᵢ, if the step can be taken in `T` and without the guard.
+    /// The normalised βᵢ, if the step can be taken in this `precision` and without the guard.
     ///
     /// With no row within ν the step is Weiszfeld's own, which never raises the sum of distances.
-    fn plain_weights<T: Real>(&self, distances: &[Magnitude]) -> Result<Option<Vec<T>>, Error> {
+    fn plain_weights(
+        &self,
+        distances: &[Magnitude],
+        precision: Precision,
+    ) -> Result<Option<Vec<f64>>, Error> {
         let nearest = Magnitude::new(if self.is_guarded() { self.nu } else { 0.0 });
-        let farthest = Magnitude::new(T::max_value().widen().sqrt());
+        let farthest = Magnitude::new(precision.largest().sqrt());
         let betas = self.betas(distances)?;
         let total: Magnitude = betas.iter().copied().sum();
         let weight = |(&beta, distance): (&Magnitude, &Magnitude)| {
-            let weight = T::narrow((beta / total).to_f64());
-            (weight.is_normal() && (nearest..farthest).contains(distance)).then_some(weight)
+            let weight = precision.round((beta / total).to_f64());
+            let is_normal = weight >= precision.least_normal();
+            (is_normal && (nearest..farthest).contains(distance)).then_some(weight)
         };
         let mut weights = memory::with_capacity(distances.len())?;
         weights.extend(betas.iter().zip(distances).map_while(weight));
         Ok((weights.len() == distances.len()).then_some(weights))
     }
 
-    /// Takes one step at any scale, unless it is nil or the guard forbids it.
-    fn careful_step<T: Real>(&self, source: &Source<T>, out: &mut [T]) -> Result<bool, Fault> {
-        let fan = Fan::new(source, out)?;
-        let betas = self.betas(&fan.lengths)?;
-        let pulls = memory::collect(betas.iter().zip(&fan.lengths).map(|(&b, &l)| b * l))?;
-        let Some(strongest) = pulls.iter().copied().max().filter(|pull| !pull.is_zero()) else {
+    /// Takes one step at any scale. False if the step is zero, or the guard forbids it.
+    fn careful_step(&self, passes: &mut dyn Passes) -> Result<bool, Fault> {
+        let units = UnitVectors::new(passes.squared_distances(Centre::Point)?)?;
+        let betas = self.betas(&units.lengths)?;
+        // The step is Σ termsᵢ·unitᵢ / Σ βᵢ. Dividing by the greatest term brings them into `f64`.
+        let terms = memory::collect(betas.iter().zip(&units.lengths).map(|(&b, &l)| b * l))?;
+        let Some(greatest) = terms.iter().copied().max().filter(|term| !term.is_zero()) else {
             return Ok(false);
         };
-        let weights = memory::collect(pulls.iter().map(|&pull| (pull / strongest).to_f64()))?;
-        let length = strongest / betas.into_iter().sum();
+        let weights = memory::collect(terms.iter().map(|&term| (term / greatest).to_f64()))?;
+        let length = greatest / betas.into_iter().sum();
         if self.is_guarded() {
-            let probe = fan.probe(out, &weights, &[])?;
-            if probe.norm == 0.0 || rises(&fan.lengths, &probe.cosines, length * probe.norm) {
+            let Direction { norm, cosines, .. } = passes.direction(&units, &weights, &[])?;
+            if norm == 0.0 || rises(&units.lengths, &cosines, length * norm) {
                 return Ok(false);
             }
         }
-        fan.advance(out, &weights, length)?;
+        passes.move_to(Point::StepAlongUnits { units: &units, weights: &weights, length })?;
         Ok(true)
     }
 }
 
-fn is_worth_foreseeing<T: Real>(source: &Source<T>, steps: usize) -> bool {
-    source.n() < (ROWS_PER_STEP * steps).min(source.d() / 16).min(1024)
+/// Whether a pass for the products of the rows costs less than the passes of so many `steps`.
+fn is_worth_predicting(passes: &dyn Passes, steps: usize) -> bool {
+    passes.n() < (ROWS_PER_STEP * steps).min(passes.d() / 16).min(1024)
 }
 
 fn relative_change(before: &[Magnitude], after: &[Magnitude]) -> f64 {

@@ -12,16 +12,12 @@
 
 mod search;
 
-use super::Entry;
-use super::definition::{Outcome, Part, RuleBody, RuleFacts};
+use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
-use crate::engine::average::write_mean;
-use crate::engine::pairs::Pairs;
-use crate::engine::source::Source;
 use crate::error::Error;
 use crate::guarantee::{Guarantee, kappa_lower_bound};
-use crate::real::Real;
+use crate::passes::{Passes, Point};
 
 /// The limit on C(n + 1, f + 1)·(n − f)²: the nodes of an unpruned search, times the work for each.
 const MAX_WORK: f64 = 1e11;
@@ -38,7 +34,7 @@ fn is_affordable(n: usize, f: usize) -> bool {
     f == 0 || (1..=f + 1).try_fold(honest * honest, grow).is_some()
 }
 
-impl RuleFacts for Smea {
+impl RuleDefinition for Smea {
     fn text(&self) -> String {
         ENTRY.name.into()
     }
@@ -52,19 +48,17 @@ impl RuleFacts for Smea {
         }
         Ok(Guarantee::at_most(4.0 * kappa_lower_bound(n, f)?, "4f/(n-2f)"))
     }
-}
 
-impl RuleBody for Smea {
-    fn tuned<T: Real>(&self, source: &Source<T>, context: &Context, out: &mut [T]) -> Outcome {
+    fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
         let chosen = match context.f() {
-            0 => (0..source.n()).collect(),
-            f => search::flattest(&Pairs::of(source)?, source.n() - f)?,
+            0 => (0..passes.n()).collect(),
+            f => search::best_subset(&passes.pairs()?, passes.n() - f)?,
         };
-        write_mean(source, &chosen, out)?;
+        passes.move_to(Point::Mean(&chosen))?;
         Ok(None)
     }
 
-    fn twin<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
+    fn naive<N: Number>(&self, rows: &[Vec<N>], f: usize) -> Option<Vec<N>> {
         N::with_roots(rows, |rows| {
             let top_eigenvalue = |subset: &[usize]| {
                 let members: Vec<Vec<f64>> = subset.iter().map(|&i| rows[i].clone()).collect();

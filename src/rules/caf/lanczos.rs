@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::memory;
-use crate::scramble::scramble;
+use crate::rules::splitmix::splitmix;
 
 /// The residual to reach, relative to the eigenvalue.
 const TOLERANCE: f64 = 1e-14;
@@ -33,20 +33,20 @@ pub(super) fn top_eigenpair(
     size: usize,
     multiply: impl Fn(&[f64]) -> Vec<f64>,
 ) -> Result<(f64, Vec<f64>), Error> {
-    let mut next: Vec<f64> = (0..size as u64).map(|i| scramble(i) as i64 as f64).collect();
+    let mut next: Vec<f64> = (0..size as u64).map(|i| splitmix(i) as i64 as f64).collect();
     normalise(&mut next);
-    let (mut basis, mut diagonal, mut beside) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut basis, mut diagonal, mut off_diagonal) = (Vec::new(), Vec::new(), Vec::new());
     loop {
         let product = multiply(&next);
         diagonal.push(dot(&product, &next));
         memory::extend(&mut basis, std::mem::replace(&mut next, product))?;
-        // Once would leave the basis orthogonal only as far as the subtraction does not cancel.
+        // This runs over the basis twice, because cancellation leaves an overlap after the first time.
         for vector in basis.chunks(size).chain(basis.chunks(size)) {
             let overlap = dot(vector, &next);
             add_multiple(&mut next, -overlap, vector);
         }
         let length = normalise(&mut next);
-        let (value, mixture) = tridiagonal_eigenpair(&diagonal, &beside);
+        let (value, mixture) = tridiagonal_eigenpair(&diagonal, &off_diagonal);
         let steps = diagonal.len();
         if steps == size || length * mixture[steps - 1].abs() <= TOLERANCE * value.abs() {
             let mut vector = vec![0.0; size];
@@ -56,19 +56,21 @@ pub(super) fn top_eigenpair(
                 .for_each(|(part, share)| add_multiple(&mut vector, share, part));
             return Ok((value, vector));
         }
-        beside.push(length);
+        off_diagonal.push(length);
     }
 }
 
 /// The top eigenvalue by bisection, and its unit eigenvector by inverse iteration.
-fn tridiagonal_eigenpair(diagonal: &[f64], beside: &[f64]) -> (f64, Vec<f64>) {
+fn tridiagonal_eigenpair(diagonal: &[f64], off_diagonal: &[f64]) -> (f64, Vec<f64>) {
     let size = diagonal.len();
-    let scale = diagonal.iter().chain(beside).fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
+    let scale =
+        diagonal.iter().chain(off_diagonal).fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
     // The LDLᵀ pivots of shift·I − T/scale. All are positive exactly above the top eigenvalue.
     let mut pivots = vec![0.0; size];
     let mut is_above = |shift: f64| {
         (0..size).all(|k| {
-            let fill = if k == 0 { 0.0 } else { (beside[k - 1] / scale).powi(2) / pivots[k - 1] };
+            let fill =
+                if k == 0 { 0.0 } else { (off_diagonal[k - 1] / scale).powi(2) / pivots[k - 1] };
             pivots[k] = shift - diagonal[k] / scale - fill;
             pivots[k] > 0.0
         })
@@ -80,14 +82,14 @@ fn tridiagonal_eigenpair(diagonal: &[f64], beside: &[f64]) -> (f64, Vec<f64>) {
     }
     is_above(high + f64::EPSILON);
 
-    // The entries beside the diagonal are positive, and so are the eigenvector's.
+    // The entries next to the diagonal are positive, and so are the eigenvector's.
     let mut vector = vec![1.0; size];
     for _ in 0..2 {
         for k in 1..size {
-            vector[k] += beside[k - 1] / scale / pivots[k - 1] * vector[k - 1];
+            vector[k] += off_diagonal[k - 1] / scale / pivots[k - 1] * vector[k - 1];
         }
         for k in (0..size).rev() {
-            let later = if k + 1 < size { beside[k] / scale * vector[k + 1] } else { 0.0 };
+            let later = if k + 1 < size { off_diagonal[k] / scale * vector[k + 1] } else { 0.0 };
             vector[k] = (vector[k] + later) / pivots[k];
         }
         normalise(&mut vector);

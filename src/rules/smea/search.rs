@@ -4,12 +4,12 @@
 //! exactly if t·(I + 11ᵀ) − G is positive definite. A set's matrix is a corner of its supersets', so
 //! one Cholesky factorisation grows along each branch, and shows which rows could still join.
 
-use crate::engine::pairs::Pairs;
 use crate::error::Error;
 use crate::memory;
+use crate::passes::Pairs;
 
 /// The best set of `size` rows, which must be at least 2.
-pub(super) fn flattest(pairs: &Pairs, size: usize) -> Result<Vec<usize>, Error> {
+pub(super) fn best_subset(pairs: &Pairs, size: usize) -> Result<Vec<usize>, Error> {
     let n = pairs.n();
     let (centre, unit) = pairs.tightest_ball(size);
     let mut best = pairs.neighbourhood(centre, size);

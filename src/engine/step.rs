@@ -1,26 +1,26 @@
-//! A Weiszfeld step.
+//! Moving a point by a weighted sum of the rows' differences from it, as Weiszfeld's method does.
 
 use super::distance::{rows_from, views};
 use super::scratch::Buffer;
-use super::simd::{prefetch, vectorised};
 use super::tile::Tile;
 use crate::error::Error;
-use crate::real::Real;
+use crate::floats::real::Real;
+use crate::floats::simd::{prefetch, vectorised};
 
 /// Adds Σ weightsᵢ·(rowᵢ − `point`) to a tile's part of `point`. The differences must not overflow.
-pub(crate) fn pull<T: Real>(
+pub(super) fn step<T: Real>(
     tile: Tile<T>,
-    weights: &[T],
+    weights: &[f64],
     point: &mut [T],
     buffer: &mut Buffer,
 ) -> Result<(), Error> {
-    pull_tile(tile.arch, tile, weights, point, buffer.take(tile.width)?);
+    step_tile(tile.arch, tile, weights, point, buffer.take(tile.width)?);
     Ok(())
 }
 
 vectorised! {
-    fn pull_tile<'a, T>(
-        v, tile: Tile<'a, T>, weights: &'a [T], point: &'a mut [T], steps: &'a mut [T],
+    fn step_tile<'a, T>(
+        v, tile: Tile<'a, T>, weights: &'a [f64], point: &'a mut [T], steps: &'a mut [T],
     ) -> () {
         const ROWS: usize = 5;
         steps.fill(T::zero());
@@ -31,7 +31,7 @@ vectorised! {
             let next = views(v, rows_from::<T, ROWS>(&tile, group * ROWS + ROWS), steps.len());
             let mut factors = [v.zero(); ROWS];
             for (factor, &weight) in factors.iter_mut().zip(weights) {
-                *factor = v.splat(weight);
+                *factor = v.splat(T::narrow(weight));
             }
             for c in 0..steps.len() {
                 let mut step = steps[c];

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul};
 
-use crate::real::power_of_two;
+use super::powers::power_of_two;
 
 const TIER: f64 = power_of_two(512);
 const TOP: f64 = power_of_two(256);
@@ -32,11 +32,15 @@ impl Magnitude {
 
     #[inline(always)]
     fn normalised(tier: i32, value: f64) -> Self {
-        if (BOTTOM..TOP).contains(&value) { Self { tier, value } } else { Self::moved(tier, value) }
+        if (BOTTOM..TOP).contains(&value) {
+            Self { tier, value }
+        } else {
+            Self::in_another_tier(tier, value)
+        }
     }
 
     #[cold]
-    fn moved(tier: i32, value: f64) -> Self {
+    fn in_another_tier(tier: i32, value: f64) -> Self {
         assert!(value.is_finite() && value >= 0.0, "{value} is not a magnitude");
         if value == 0.0 {
             Self::ZERO
@@ -78,7 +82,7 @@ impl Add for Magnitude {
             return if value < TOP {
                 Self { value, ..self }
             } else {
-                Self::moved(self.tier, value)
+                Self::in_another_tier(self.tier, value)
             };
         }
         let (large, small) = if self.tier > other.tier { (self, other) } else { (other, self) };
@@ -148,13 +152,19 @@ impl PartialOrd for Magnitude {
     }
 }
 
-/// Adds up the equally long lists of partial sums that the chunks of a sweep produced, in order.
+/// Adds up the equally long lists of partial sums that the parts of a pass produced, in order.
 pub(crate) fn add_up(parts: Vec<Vec<Magnitude>>) -> Vec<Magnitude> {
     let add = |mut total: Vec<Magnitude>, part: Vec<Magnitude>| {
         total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
         total
     };
     parts.into_iter().reduce(add).unwrap_or_default()
+}
+
+/// Turns squared distances into distances.
+pub(crate) fn square_roots(mut squares: Vec<Magnitude>) -> Vec<Magnitude> {
+    squares.iter_mut().for_each(|square| *square = square.sqrt());
+    squares
 }
 
 /// The index of the least value; the first on a tie.

@@ -1,38 +1,38 @@
-//! The least sum of distances along a ray from the anchor.
+//! The least sum of distances along a line that starts at the anchor.
 
-use crate::engine::fan::Probe;
 use crate::error::Error;
-use crate::magnitude::Magnitude;
+use crate::floats::magnitude::Magnitude;
 use crate::memory;
+use crate::passes::Direction;
 
 /// The number of rows that coincide with the anchor.
 pub(super) fn copies(lengths: &[Magnitude]) -> f64 {
     lengths.iter().filter(|length| length.is_zero()).count() as f64
 }
 
-/// The offset along the probed direction at which the slope is within `tolerance` of zero or
+/// The offset along `direction` at which the slope is within `tolerance` of zero or
 /// changes sign. None if the sum does not fall that way. `distances` are those from the current
-/// point, and only set the first guess.
+/// estimate, and only set the first guess.
 pub(super) fn minimise(
     lengths: &[Magnitude],
     distances: &[Magnitude],
-    probe: &Probe,
+    direction: &Direction,
     tolerance: f64,
 ) -> Result<Option<Magnitude>, Error> {
-    if copies(lengths) >= probe.cosines.iter().sum() {
+    if copies(lengths) >= direction.cosines.iter().sum() {
         return Ok(None);
     }
     // Weiszfeld's step is the unit. Rows beyond 1e±140 of it act as if at infinity or at the anchor.
     let inverses = distances.iter().filter(|d| !d.is_zero()).map(|&d| Magnitude::new(1.0) / d);
-    let unit = Magnitude::new(probe.norm) / inverses.sum();
+    let unit = Magnitude::new(direction.norm) / inverses.sum();
     let place = |(&length, &cosine): (&Magnitude, &f64)| {
         let length = (length / unit).to_f64().min(1e140);
         (length * cosine, length * length * (1.0 - cosine * cosine) + 1e-280)
     };
-    let rows = memory::collect(lengths.iter().zip(&probe.cosines).map(place))?;
+    let rows = memory::collect(lengths.iter().zip(&direction.cosines).map(place))?;
 
     // Newton's method on the slope, kept inside a bracket.
-    let (mut low, mut high, mut offset, mut stride) = (0.0, f64::INFINITY, 1.0, 2.0_f64);
+    let (mut low, mut high, mut offset, mut growth) = (0.0, f64::INFINITY, 1.0, 2.0_f64);
     for attempt in 0..100 {
         let (slope, curvature) = derivatives(&rows, offset);
         *(if slope < 0.0 { &mut low } else { &mut high }) = offset;
@@ -40,22 +40,22 @@ pub(super) fn minimise(
             break;
         }
         let newton = offset - slope / curvature;
-        let is_inside = newton > low.max(offset / stride) && newton < high.min(offset * stride);
+        let is_inside = newton > low.max(offset / growth) && newton < high.min(offset * growth);
         // Next to a row the slope jumps and Newton stalls, so later attempts alternate with halving.
         offset = if is_inside && (attempt < 6 || attempt % 2 == 1) {
             newton
         } else if low > 0.0 && high.is_finite() {
             (low * high).sqrt()
         } else {
-            stride = (stride * stride).min(1e20);
-            if low > 0.0 { low * stride } else { high / stride }.clamp(1e-100, 1e100)
+            growth = (growth * growth).min(1e20);
+            if low > 0.0 { low * growth } else { high / growth }.clamp(1e-100, 1e100)
         };
     }
     Ok(Some(unit * offset))
 }
 
 /// The first two derivatives of the sum of distances at `offset`, for rows given by their
-/// coordinate along the ray and their squared distance from it.
+/// coordinate along the line and their squared distance from it.
 fn derivatives(rows: &[(f64, f64)], offset: f64) -> (f64, f64) {
     rows.iter().fold((0.0, 0.0), |(slope, curvature), &(along, across)| {
         let gap = offset - along;

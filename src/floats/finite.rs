@@ -2,8 +2,8 @@
 
 use pulp::Arch;
 
+use super::real::Real;
 use super::simd::vectorised;
-use crate::real::Real;
 
 pub(crate) fn all_finite<T: Real>(values: &[T]) -> bool {
     // Block by block, so that a bad row is seldom read to its end.

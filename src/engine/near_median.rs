@@ -1,31 +1,31 @@
 //! The coordinate-wise mean of the values nearest to the median.
 
-use super::Fault;
 use super::columns::Columns;
-use super::simd::vectorised;
-use super::source::Source;
+use super::scratch::Buffer;
 use super::tile::Tile;
 use crate::error::Error;
+use crate::floats::powers::headroom;
+use crate::floats::real::Real;
+use crate::floats::simd::vectorised;
 use crate::memory;
-use crate::real::{Real, headroom};
+use crate::passes::Fault;
 
 /// Averages the `keep` nearest values of each column. Ties go to the lowest row.
-pub(crate) fn mean_around_median<T: Real>(
-    source: &Source<T>,
+pub(super) fn mean_near_median<T: Real>(
+    tile: Tile<T>,
     keep: usize,
     out: &mut [T],
+    buffer: &mut Buffer,
 ) -> Result<(), Fault> {
-    let columns = Columns::new(source.n());
-    source.fill(columns.pass(), out, |tile, out, buffer| {
-        let sorted = columns.sort(tile, columns.length(), buffer)?;
-        average_nearest(tile.arch, tile, sorted, columns.length(), keep, out)?;
-        Ok(())
-    })
+    let columns = Columns::new(tile.n);
+    let sorted = columns.sort(tile, columns.length(), buffer)?;
+    Ok(average_nearest(tile.arch, tile, sorted, columns.length(), keep, out)?)
 }
 
 vectorised! {
-    /// A value's gap is its distance from the farther of the middle two. That ranks as the distance
-    /// from their midpoint does, which would have to be rounded. All is halved against overflow.
+    /// A value's gap is its distance from the farther of the column's middle two values. Gaps rank
+    /// the values as their distances from the median do, and need no rounded midpoint. Every value
+    /// is halved first, so that no difference overflows.
     fn average_nearest<'a, T>(
         v, tile: Tile<'a, T>, columns: &'a [T], length: usize, keep: usize, out: &'a mut [T],
     ) -> Result<(), Error> {
@@ -40,13 +40,15 @@ vectorised! {
             let at = |rank: usize| column[rank];
             let (low, high) = (v.mul(at((n - 1) / 2), half), v.mul(at(n / 2), half));
 
-            // The kept values are a run of the sorted ones, so the widest gap is at its end.
+            // The kept values are a run of the sorted ones, and a run's widest gap is at one of its
+            // ends. The run for which that gap is least is the one to keep.
             let mut widest = v.splat(T::max_value());
             for first in 0..=n - keep {
                 let below = v.sub(high, v.mul(at(first), half));
                 let above = v.sub(v.mul(at(first + keep - 1), half), low);
                 widest = v.min(widest, v.max(below, above));
             }
+            // Values with a smaller gap are all kept.
             let (mut sum, mut places) = (zero, wanted);
             for &value in &column[..n] {
                 let value = v.mul(value, half);

@@ -1,0 +1,181 @@
+//! The passes of the rules, on rows and a point that are in memory.
+
+use std::marker::PhantomData;
+
+use super::average::{mean, weighted_mean};
+use super::columns::Columns;
+use super::distance::add_distances_to;
+use super::gram::Gram;
+use super::near_median::mean_near_median;
+use super::pairs::pairs;
+use super::scratch::Buffer;
+use super::source::{Source, Tiling};
+use super::step::step;
+use super::tile::Tile;
+use super::{trim, units};
+use crate::error::Error;
+use crate::floats::magnitude::{Magnitude, square_roots};
+use crate::floats::real::{ByFloat, Family, Real};
+use crate::passes::{
+    Centre, Direction, Fault, Pairs, Passes, Point, Precision, Products, Shape, Transform,
+    UnitVectors,
+};
+
+/// The provider of [`Passes`] for one call.
+pub(crate) struct InMemory<'a, T> {
+    pub(crate) source: Source<'a, T>,
+    /// The last call's output, or nothing.
+    pub(crate) previous: &'a [T],
+    /// The caller's slice for the output.
+    pub(crate) point: &'a mut [T],
+}
+
+impl<T: Real> InMemory<'_, T> {
+    /// This provider, as the rules take it. Callers must come through here: a plain cast in generic
+    /// code would compile the whole engine again in every crate that aggregates.
+    pub(crate) fn passes(&mut self) -> &mut dyn Passes {
+        erase_float(T::by_float(self))
+    }
+
+    /// Makes ready to work out `point` tile by tile, and returns the tiling that suits it.
+    fn prepare(&mut self, point: Point) -> Tiling {
+        match point {
+            Point::Previous if self.previous.is_empty() => self.point.fill(T::zero()),
+            Point::Previous => self.point.copy_from_slice(self.previous),
+            _ => {}
+        }
+        match point {
+            Point::Current => Tiling::NARROW,
+            Point::TrimmedMean { .. } => trim::tiling(self.n()),
+            Point::MeanNearMedian { .. } => Columns::new(self.n()).tiling(),
+            Point::Step { .. } => Tiling::WIDEST,
+            Point::StepAlongUnits { .. } => units::TILING,
+            _ => Tiling::WIDE,
+        }
+    }
+}
+
+struct Borrowed<'p, 'a>(PhantomData<&'p mut &'a ()>);
+
+impl<'p, 'a> Family for Borrowed<'p, 'a> {
+    type Of<T: 'static> = &'p mut InMemory<'a, T>;
+}
+
+#[inline(never)]
+fn erase_float<'p>(provider: ByFloat<Borrowed<'p, '_>>) -> &'p mut dyn Passes {
+    match provider {
+        ByFloat::F32(provider) => provider,
+        ByFloat::F64(provider) => provider,
+    }
+}
+
+impl<T: Real> Shape for InMemory<'_, T> {
+    fn n(&self) -> usize {
+        self.source.n()
+    }
+
+    fn d(&self) -> usize {
+        self.source.d()
+    }
+
+    fn precision(&self) -> Precision {
+        Precision::of::<T>()
+    }
+}
+
+impl<T: Real> Passes for InMemory<'_, T> {
+    fn position_of(&self, index: usize) -> Option<usize> {
+        self.source.position_of(index)
+    }
+
+    fn transform(&mut self, transform: Transform) -> Result<(), Error> {
+        self.source.push(transform)
+    }
+
+    fn pairs(&mut self) -> Result<Pairs, Fault> {
+        pairs(&self.source)
+    }
+
+    fn squared_distances(&mut self, centre: Centre) -> Result<Vec<Magnitude>, Fault> {
+        let tiling = if matches!(centre, Centre::Point) { units::TILING } else { Tiling::NARROW };
+        self.source.sum(tiling, self.point, self.source.n(), |totals, tile, point, buffer| {
+            let (wide, spare) = tile.widen(buffer, 2)?;
+            let (from, sums) = spare.split_at_mut(tile.width);
+            match centre {
+                Centre::Origin => from.fill(0.0),
+                Centre::Point => from.iter_mut().zip(point).for_each(|(to, x)| *to = x.widen()),
+                Centre::Mean(chosen) => mean(tile.arch, wide, chosen, sums, from)?,
+            }
+            Ok(add_distances_to(tile.arch, wide, from, totals)?)
+        })
+    }
+
+    fn direction(
+        &mut self,
+        units: &UnitVectors,
+        weights: &[f64],
+        second_weights: &[f64],
+    ) -> Result<Direction, Fault> {
+        units::direction(&self.source, self.point, units, [weights, second_weights])
+    }
+
+    fn move_to(&mut self, point: Point) -> Result<(), Fault> {
+        if let Point::Row(index) = point {
+            return self.source.copy_row(index, self.point);
+        }
+        let tiling = self.prepare(point);
+        self.source.fill(tiling, self.point, |tile, out, buffer| write(point, tile, out, buffer))
+    }
+
+    fn move_and_measure(&mut self, point: Point) -> Result<Vec<Magnitude>, Fault> {
+        let (n, tiling) = match point {
+            // All starts of `rfa` are measured on the same tiles. Others would change its last bits.
+            Point::Zero | Point::Mean(_) => (self.n(), trim::tiling(self.n())),
+            _ => (self.n(), self.prepare(point)),
+        };
+        let squares = self.source.sum(tiling, self.point, n, |totals, tile, out, buffer| {
+            write(point, tile, out, buffer)?;
+            Ok(add_distances_to(tile.arch, tile, out, totals)?)
+        });
+        squares.map(square_roots)
+    }
+
+    fn move_and_multiply(&mut self, point: Point) -> Result<Option<Products>, Fault> {
+        self.prepare(point);
+        let gram = Gram::from_point(&self.source, self.point, |tile, out, buffer| {
+            write(point, tile, out, buffer)
+        })?;
+        Ok(Some(gram.products()?))
+    }
+}
+
+/// Replaces `out`, a tile's part of the provider's point, by that part of `point`.
+fn write<T: Real>(
+    point: Point,
+    tile: Tile<T>,
+    out: &mut [T],
+    buffer: &mut Buffer,
+) -> Result<(), Fault> {
+    match point {
+        // `prepare` has put the previous output in place.
+        Point::Current | Point::Previous => {}
+        Point::Zero => out.fill(T::zero()),
+        Point::Row(index) => out.copy_from_slice(tile.row(index)),
+        Point::Mean(chosen) => mean(tile.arch, tile, chosen, buffer.take(tile.width)?, out)?,
+        Point::TrimmedMean { trimmed } => trim::trimmed_mean(tile, trimmed, out, buffer)?,
+        Point::MeanNearMedian { keep } => mean_near_median(tile, keep, out, buffer)?,
+        Point::WeightedMean { roots, current_weight } => {
+            if current_weight.is_none() {
+                // The point may not be set yet, and a weight of zero would not hide a NaN in it.
+                out.fill(T::zero());
+            }
+            let own_weight = current_weight.unwrap_or(0.0);
+            weighted_mean(tile.arch, tile, roots, own_weight, buffer.take(tile.width)?, out)?;
+        }
+        Point::Step { weights } => step(tile, weights, out, buffer)?,
+        Point::StepAlongUnits { units, weights, length } => {
+            units::step_along(tile, units, weights, length, out, buffer)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! Compiling a function for every instruction set, and choosing among them at run time.
+
+/// The bytes in a cache line, which is also the width of the widest vector.
+pub(crate) const LINE: usize = 64;
+
+/// Hints that the memory `ahead` bytes past `place` will be read soon. It need not exist.
+#[inline(always)]
+pub(crate) fn prefetch<V>(place: &V, ahead: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        let address = std::ptr::from_ref(place).cast::<i8>().wrapping_add(ahead);
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address);
+    }
+    let _ = (place, ahead);
+}
+
+/// Declares a function whose body is compiled for every instruction set. It gains a first
+/// parameter, the [`pulp::Arch`] to run on. The body sees that set as the type `S`, and its
+/// `Vectors` under the name given in that parameter's place. References have the lifetime `'a`.
+///
+/// Whatever the body calls on vectors must be `#[inline(always)]` and not a closure, or it is
+/// compiled without the instruction set.
+macro_rules! vectorised {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis fn $name:ident<$a:lifetime, $float:ident $(, const $size:ident)?>(
+            $vectors:pat_param $(, $argument:ident: $kind:ty)* $(,)?
+        ) -> $output:ty $body:block
+    ) => {
+        $(#[$attribute])*
+        #[allow(clippy::needless_lifetimes)]
+        $visibility fn $name<$a, $float: $crate::floats::real::Real $(, const $size: usize)?>(
+            arch: pulp::Arch $(, $argument: $kind)*
+        ) -> $output {
+            struct Arguments<$a, $float: $crate::floats::real::Real $(, const $size: usize)?> {
+                $($argument: $kind,)*
+            }
+
+            impl<$a, $float: $crate::floats::real::Real $(, const $size: usize)?>
+                pulp::WithSimd for Arguments<$a, $float $(, $size)?>
+            {
+                type Output = $output;
+
+                #[inline(always)]
+                fn with_simd<S: pulp::Simd>(self, simd: S) -> $output {
+                    let Self { $($argument),* } = self;
+                    let $vectors = $crate::floats::vectors::Vectors::<$float, S>::new(simd);
+                    $body
+                }
+            }
+
+            arch.dispatch(Arguments::<$float $(, $size)?> { $($argument),* })
+        }
+    };
+}
+pub(crate) use vectorised;
