@@ -8,8 +8,7 @@ use crate::context::Context;
 use crate::custom::{BoxedRule, Rule};
 use crate::engine::{InMemory, Scratch, Source};
 use crate::error::{Error, require_output_length};
-use crate::floats::finite::all_finite;
-use crate::floats::real::Real;
+use crate::floats::{Real, all_finite};
 use crate::guarantee::Guarantee;
 use crate::parse::parse_parts;
 use crate::passes::Fault;
@@ -130,7 +129,11 @@ impl<T: Real> Aggregator<T> {
     ///
     /// If 2f ≥ n, or the rule cannot take this number of rows.
     pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        Ok(self.compose(self.last_guarantee(n, f)?, n, f))
+        let is_beyond_repair = self.built_in().is_some_and(|rule| rule.is_beyond_repair());
+        self.stages.guarantee(n, f, is_beyond_repair, |left| match &self.last {
+            Last::BuiltIn(rule) => rule.guarantee(left, f),
+            Last::Custom(rule) => Ok(rule.guarantee(left, f)),
+        })
     }
 
     /// Writes the aggregate of `rows` to `out`. The result is finite.
@@ -163,37 +166,28 @@ impl<T: Real> Aggregator<T> {
 
     fn run(&mut self, rows: &Rows<T>, context: &Context, out: &mut [T]) -> Result<Report, Fault> {
         let (n, f) = (rows.n(), context.f());
-        let stated = self.last_guarantee(n, f)?;
+        let mut guarantee = self.guarantee(n, f)?;
         let restarted = !self.state.is_empty() && self.state.len() != out.len();
         if self.remembers() {
             memory::reserve(&mut self.state, out.len())?;
         }
-        let previous = if restarted { &[] } else { self.state.as_slice() };
+        let output = if restarted { &[] } else { self.state.as_slice() };
         let mut provider =
-            InMemory { source: Source::new(rows, &self.scratch), previous, point: out };
+            InMemory { source: Source::new(rows, &self.scratch), output, point: out };
         self.stages.run(provider.passes(), context)?;
-        let achieved = match &mut self.last {
-            Last::BuiltIn(rule) => rule.run(provider.passes(), context)?,
-            Last::Custom(rule) => {
-                rule.run(&provider.source, context, provider.point).map(|()| None)?
+        match &mut self.last {
+            Last::BuiltIn(rule) => {
+                if let Some(achieved) = rule.run(provider.passes(), context)? {
+                    guarantee =
+                        self.stages.guarantee(n, f, rule.is_beyond_repair(), |_| Ok(achieved))?;
+                }
             }
-        };
+            Last::Custom(rule) => rule.run(&provider.source, context, provider.point)?,
+        }
         if self.remembers() {
             out.clone_into(&mut self.state);
         }
-        let guarantee = self.compose(achieved.unwrap_or(stated), n, f);
         Ok(Report { n, f, dropped: Vec::new(), guarantee, restarted })
-    }
-
-    fn last_guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        self.stages.last_guarantee(n, f, |left| match &self.last {
-            Last::BuiltIn(rule) => rule.guarantee(left, f),
-            Last::Custom(rule) => Ok(rule.guarantee(left, f)),
-        })
-    }
-
-    fn compose(&self, last: Guarantee, n: usize, f: usize) -> Guarantee {
-        self.stages.compose(last, self.built_in().is_some_and(|rule| rule.is_beyond_repair()), n, f)
     }
 
     fn built_in(&self) -> Option<&dyn AnyRule> {

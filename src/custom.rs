@@ -3,7 +3,7 @@
 use crate::context::Context;
 use crate::engine::Source;
 use crate::error::{Error, require_finite_output};
-use crate::floats::real::Real;
+use crate::floats::Real;
 use crate::guarantee::Guarantee;
 use crate::rows::Rows;
 
@@ -55,9 +55,7 @@ pub(crate) trait BoxedRule<T: Real>: Rule<T> {
     fn run(&mut self, source: &Source<T>, context: &Context, out: &mut [T]) -> Result<(), Error> {
         match source.untransformed() {
             Some(rows) => self.combine(rows, context, out)?,
-            None => {
-                self.combine(&Rows::from_flat(&source.to_flat()?, source.n())?, context, out)?
-            }
+            None => self.combine(&Rows::from_flat(&source.to_flat()?, source.n)?, context, out)?,
         }
         require_finite_output(out)
     }

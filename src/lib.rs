@@ -49,7 +49,7 @@ pub use certificate::{Certificate, EXACT_SUBSET_LIMIT, SubsetCheck, certify, che
 pub use context::Context;
 pub use custom::Rule;
 pub use error::Error;
-pub use floats::real::Real;
+pub use floats::Real;
 pub use guarantee::{Guarantee, kappa_lower_bound};
 pub use rows::Rows;
 pub use spec::RuleSpec;

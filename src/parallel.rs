@@ -41,15 +41,6 @@ pub(crate) fn map<I: Send, R: Send>(
     items.into_iter().map(job).collect()
 }
 
-/// [`map`] over `0..count`.
-pub(crate) fn map_indices<R: Send>(
-    count: usize,
-    work: usize,
-    job: impl Fn(usize) -> R + Send + Sync,
-) -> Vec<R> {
-    map((0..count).collect(), work, job)
-}
-
 /// Runs `job` on a thread of the pool, so that the pool is woken once and not for every pass.
 pub(crate) fn on_pool<R: Send>(work: usize, job: impl FnOnce() -> R + Send) -> R {
     #[cfg(feature = "rayon")]

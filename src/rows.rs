@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{Error, require_majority};
-use crate::floats::finite::all_finite;
-use crate::floats::real::Real;
+use crate::floats::{Real, all_finite};
 use crate::{memory, parallel};
 
 /// The most jobs into which the scan for NaN and infinity is cut, for threads to share.

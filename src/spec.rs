@@ -80,8 +80,8 @@ impl RuleSpec {
     ///
     /// If 2f ≥ n, or the rule cannot take this number of rows.
     pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        let last = self.stages.last_guarantee(n, f, |left| self.rule.guarantee(left, f))?;
-        Ok(self.stages.compose(last, self.rule.is_beyond_repair(), n, f))
+        let rule = &self.rule;
+        self.stages.guarantee(n, f, rule.is_beyond_repair(), |left| rule.guarantee(left, f))
     }
 
     /// The rule's definition, written plainly in `f64`, to test against.

@@ -49,39 +49,33 @@ impl Stages {
         self.0.iter().map(|stage| stage.text() + "+").collect()
     }
 
-    /// Asks the `rule` behind these stages for its guarantee on what they leave of `n` rows.
-    pub(crate) fn last_guarantee(
+    /// The guarantee of these stages on `n` rows, followed by a rule. `last` gives that rule's own
+    /// guarantee for the number of rows that reach it.
+    pub(crate) fn guarantee(
         &self,
         n: usize,
         f: usize,
-        rule: impl FnOnce(usize) -> Result<Guarantee, Error>,
+        is_beyond_repair: bool,
+        last: impl FnOnce(usize) -> Result<Guarantee, Error>,
     ) -> Result<Guarantee, Error> {
         require_majority(n, f)?;
         let left = rows_left(&self.0, n);
-        require_majority(left, f).and_then(|()| rule(left)).map_err(|cause| {
+        let last = require_majority(left, f).and_then(|()| last(left)).map_err(|cause| {
             if left == n {
                 return cause;
             }
             Error::RowCount(format!("`{}` leaves {left} of {n} rows: {cause}", self.text()))
-        })
-    }
-
-    /// The guarantee of these stages on `n` rows, followed by a rule whose own is `last`.
-    pub(crate) fn compose(
-        &self,
-        last: Guarantee,
-        is_beyond_repair: bool,
-        n: usize,
-        f: usize,
-    ) -> Guarantee {
+        })?;
         if is_beyond_repair && last == Guarantee::NotRobust
             || self.0.iter().any(|stage| stage.is_beyond_repair())
         {
-            return Guarantee::NotRobust;
+            return Ok(Guarantee::NotRobust);
         }
-        let stages = self.0.iter().enumerate();
-        stages
-            .rfold(last, |inner, (k, stage)| stage.guarantee(inner, rows_left(&self.0[..k], n), f))
+        Ok(self
+            .0
+            .iter()
+            .enumerate()
+            .rfold(last, |inner, (k, stage)| stage.guarantee(inner, rows_left(&self.0[..k], n), f)))
     }
 }
 

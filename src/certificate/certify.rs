@@ -3,11 +3,11 @@
 use super::subset::{self, Rounding};
 use super::worst::Worst;
 use super::{enumerate, search};
-use crate::engine::output_passes;
+use crate::engine::{InMemory, Scratch, Source};
 use crate::error::{Error, require_finite_output, require_output_length};
-use crate::floats::real::Real;
+use crate::floats::Real;
 use crate::parallel;
-use crate::passes::{Fault, OutputPasses, Pairs};
+use crate::passes::{CertificatePasses, Fault, Pairs};
 use crate::rows::Rows;
 
 /// Up to this many subsets, [`certify`] visits every one. n=25, f=7 has 480,700.
@@ -72,8 +72,10 @@ pub fn certify<T: Real>(
                 finite.n()
             )));
         }
-        let certificate =
-            certify_finite(&mut *output_passes(&finite, output), f - dropped.len(), kappa);
+        let scratch = Scratch::default();
+        let mut provider =
+            InMemory { source: Source::new(&finite, &scratch), output, point: &mut [] };
+        let certificate = certify_finite(provider.passes(), f - dropped.len(), kappa);
         let mut certificate = certificate.map_err(Fault::on_finite_rows)?;
         let original: Vec<usize> = (0..rows.n()).filter(|i| !dropped.contains(i)).collect();
         certificate.subset.iter_mut().for_each(|i| *i = original[*i]);
@@ -83,7 +85,7 @@ pub fn certify<T: Real>(
 
 /// The certificate for the rows and the output of any provider.
 pub(crate) fn certify_finite(
-    passes: &mut dyn OutputPasses,
+    passes: &mut dyn CertificatePasses,
     f: usize,
     kappa: Option<f64>,
 ) -> Result<Certificate, Fault> {

@@ -5,7 +5,7 @@
 
 use super::worst::{Sums, Worst};
 use crate::error::Error;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::memory;
 
 const ZERO: Magnitude = Magnitude::ZERO;

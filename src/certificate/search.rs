@@ -6,7 +6,7 @@
 //! maximum. The climbs start from the neighbourhoods of the rows.
 
 use super::worst::{Sums, Worst};
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 
 const MAX_CLIMB: usize = 30;
 

@@ -1,11 +1,10 @@
 //! The inequality on one subset, measured directly.
 
-use crate::engine::output_passes;
+use crate::engine::{InMemory, Scratch, Source};
 use crate::error::{Error, require_finite_output, require_output_length};
-use crate::floats::magnitude::Magnitude;
-use crate::floats::real::Real;
+use crate::floats::{Magnitude, Real};
 use crate::memory;
-use crate::passes::{Fault, OutputPasses};
+use crate::passes::{CertificatePasses, Fault};
 use crate::rows::Rows;
 
 /// How far an output is from the mean μ_S of a subset S of the rows, against their variance V_S.
@@ -83,9 +82,10 @@ pub fn check_subset<T: Real>(
         }
     }
     let (members, all) = (rows.select(subset)?, memory::collect(0..subset.len())?);
-    let passes = &mut *output_passes(&members, output);
-    Rounding::new(passes, rows.n())
-        .and_then(|rounding| measure(passes, &all, &rounding))
+    let scratch = Scratch::default();
+    let mut provider = InMemory { source: Source::new(&members, &scratch), output, point: &mut [] };
+    Rounding::new(provider.passes(), rows.n())
+        .and_then(|rounding| measure(provider.passes(), &all, &rounding))
         .map_err(Fault::on_finite_rows)
 }
 
@@ -98,10 +98,10 @@ pub(super) struct Rounding {
 
 impl Rounding {
     /// For the rows of `passes`, which are some or all of `n` rows.
-    pub(super) fn new(passes: &mut dyn OutputPasses, n: usize) -> Result<Self, Fault> {
+    pub(super) fn new(passes: &mut dyn CertificatePasses, n: usize) -> Result<Self, Fault> {
         let precision = passes.precision();
-        let floor = Magnitude::new(precision.least_normal() * (passes.d() as f64).sqrt());
-        let unit = |norm: Magnitude| norm * precision.epsilon() + floor;
+        let floor = Magnitude::new(precision.least_normal * (passes.d() as f64).sqrt());
+        let unit = |norm: Magnitude| norm * precision.epsilon + floor;
         Ok(Self { n, units: memory::collect(passes.norms()?.into_iter().map(unit))? })
     }
 
@@ -112,7 +112,7 @@ impl Rounding {
 }
 
 pub(super) fn measure(
-    passes: &mut dyn OutputPasses,
+    passes: &mut dyn CertificatePasses,
     subset: &[usize],
     rounding: &Rounding,
 ) -> Result<SubsetCheck, Fault> {

@@ -4,7 +4,7 @@
 //! over their pairs. Then V_S = P/h², ‖output − μ_S‖² = E/h − V_S, and the ratio is h·E/P − 1.
 
 use super::subset::{Rounding, SubsetCheck};
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::passes::Pairs;
 
 /// A bound on the relative error of E and P. A violation counts only if it is larger.

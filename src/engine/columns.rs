@@ -9,9 +9,7 @@ use super::network::{MAX_BLOCK, Unrolled, Wires, unroll};
 use super::scratch::Buffer;
 use super::source::Tiling;
 use super::tile::{Tile, line_width};
-use crate::floats::real::Real;
-use crate::floats::simd::{prefetch, vectorised};
-use crate::floats::vectors::Vectors;
+use crate::floats::{Real, Vectors, prefetch, vectorised};
 use crate::passes::{Fault, NonFinite};
 
 /// How many bytes ahead of the sort each row is fetched.

@@ -6,10 +6,7 @@ use pulp::Simd;
 
 use super::distance::{accept_or_rescale, block, rows_from};
 use super::tile::Tile;
-use crate::floats::magnitude::Magnitude;
-use crate::floats::real::Real;
-use crate::floats::simd::vectorised;
-use crate::floats::vectors::Vectors;
+use crate::floats::{Magnitude, Real, Vectors, vectorised};
 use crate::parallel;
 use crate::passes::{NonFinite, entries_before};
 

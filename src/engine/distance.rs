@@ -6,10 +6,7 @@
 use pulp::{Arch, Simd};
 
 use super::tile::Tile;
-use crate::floats::magnitude::Magnitude;
-use crate::floats::real::Real;
-use crate::floats::simd::vectorised;
-use crate::floats::vectors::Vectors;
+use crate::floats::{Magnitude, Real, Vectors, vectorised};
 use crate::passes::NonFinite;
 
 /// The sums of squared differences between each of `left` and each of `right`, held in registers.

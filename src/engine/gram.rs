@@ -10,10 +10,7 @@ use super::scratch::Buffer;
 use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
 use crate::error::Error;
-use crate::floats::finite::all_finite;
-use crate::floats::real::Real;
-use crate::floats::simd::{prefetch, vectorised};
-use crate::floats::vectors::Vectors;
+use crate::floats::{Real, Vectors, all_finite, prefetch, vectorised};
 use crate::passes::{Fault, Products, trusted_distance};
 use crate::{memory, parallel};
 
@@ -36,43 +33,23 @@ pub(super) struct Gram {
 }
 
 impl Gram {
-    pub(super) fn is_worthwhile<T: Real>(source: &Source<T>) -> bool {
-        source.n() >= 40 && source.d() >= 512
-    }
-
-    /// Centres on a row that is likely to lie among the others.
-    pub(super) fn from_central_row<T: Real>(source: &Source<T>) -> Result<Self, Fault> {
-        let centre = central_row(source)?;
-        Self::measure(source, &mut [], |tile, _, buffer, bands| {
-            Ok(add_tile(tile, tile.row(centre), buffer, bands)?)
-        })
-    }
-
-    /// Applies `update` to each tile of `point`, and in the same pass centres on the new point.
-    pub(super) fn from_point<T: Real>(
+    /// Applies `update` to each tile of `point`, and in the same pass multiplies the rows as seen
+    /// from the row `centre`, or else from the new point.
+    pub(super) fn new<T: Real>(
         source: &Source<T>,
+        centre: Option<usize>,
         point: &mut [T],
         update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
     ) -> Result<Self, Fault> {
-        Self::measure(source, point, |tile, point, buffer, bands| {
-            update(tile, point, buffer)?;
-            Ok(add_tile(tile, point, buffer, bands)?)
-        })
-    }
-
-    fn measure<T: Real>(
-        source: &Source<T>,
-        point: &mut [T],
-        add: impl Fn(Tile<T>, &mut [T], &mut Buffer, &mut [Vec<f64>]) -> Result<(), Fault> + Sync,
-    ) -> Result<Self, Fault> {
-        let n = source.n();
+        let n = source.n;
         let tiling = source.with_tables(Tiling { tile_bytes: n * ROW_BYTES, ..Tiling::WIDE })?;
         let tiling = Tiling { max_chunks: tiling.max_chunks.min(16), ..tiling };
         let empty = || -> Result<Vec<Vec<f64>>, Error> {
             (0..n).step_by(BAND).map(|first| memory::filled(0.0, (n - first) * BAND)).collect()
         };
-        let parts = source.fold(tiling, point, empty, |bands, tile, point, buffer| {
-            add(tile, point, buffer, bands)?;
+        let parts = source.fold(tiling, point, &empty, &|bands, tile, point, buffer| {
+            update(tile, point, buffer)?;
+            add_tile(tile, centre.map_or(point, |row| tile.row(row)), buffer, bands)?;
             // A bad value makes its row's square non-finite. So does overflow, which is no fault.
             let is_bad = |i| !product(bands, i, i).is_finite() && !all_finite(tile.row(i));
             if (0..n).any(is_bad) { Err(Fault::NonFinite) } else { Ok(()) }
@@ -105,8 +82,8 @@ fn product(bands: &[Vec<f64>], i: usize, j: usize) -> f64 {
     bands[j / BAND][(i - j / BAND * BAND) * BAND + j % BAND]
 }
 
-/// The row that is nearest to the median on a few columns.
-fn central_row<T: Real>(source: &Source<T>) -> Result<usize, Error> {
+/// A row that is likely to lie among the others: the nearest to the median on a few columns.
+pub(super) fn central_row<T: Real>(source: &Source<T>) -> Result<usize, Error> {
     let first = source.d() / 2;
     let values = source.window(first..first + SAMPLE)?;
     let rows = values.as_chunks::<SAMPLE>().0;

@@ -8,9 +8,7 @@
 use pulp::Simd;
 
 use super::network::{Unrolled, Wires};
-use crate::floats::real::Real;
-use crate::floats::simd::vectorised;
-use crate::floats::vectors::Vectors;
+use crate::floats::{Real, Vectors, vectorised};
 
 vectorised! {
     /// Merges the sorted blocks of `columns` into sorted runs of length `goal`. A block has 20, 26

@@ -13,10 +13,7 @@ use pulp::Simd;
 use super::scratch::Buffer;
 use super::tile::{Tile, line_width, stride};
 use crate::error::Error;
-use crate::floats::powers::headroom;
-use crate::floats::real::Real;
-use crate::floats::simd::{prefetch, vectorised};
-use crate::floats::vectors::Vectors;
+use crate::floats::{Real, Vectors, headroom, prefetch, vectorised};
 use crate::memory;
 
 /// Sums within each run of this many consecutive rows are shared between the groups.
@@ -105,10 +102,6 @@ impl Mix {
             memory::push(&mut panel.parts, GroupPart { group, terms, is_first, is_last })?;
         }
         Ok(())
-    }
-
-    pub(super) fn n(&self) -> usize {
-        self.slots.len()
     }
 
     pub(super) fn apply<'a, T: Real>(

@@ -59,16 +59,16 @@
 //!
 //! | Files | Job |
 //! |---|---|
-//! | `provider`, `output` | Answer the rules and the certificate, by choosing kernels and tilings |
+//! | `provider`, `certificate` | Answer the rules and the certificate, by choosing kernels and tilings |
 //! | `source`, `tile`, `scratch` | The loop over chunks and tiles, and its memory |
 //! | `mix`, `scale` | Transforms of the rows |
 //! | `columns`, `network`, `merge`; `trim`, `near_median` | Sorting; the order statistics |
-//! | `average`, `step`, `units` | Weighted sums |
+//! | `weighted`, `units` | Weighted sums |
 //! | `distance`; `pairs`, `differences`, `gram` | Distances to a point; between all rows |
 
-mod average;
 #[cfg(test)]
 mod back_ends;
+mod certificate;
 mod columns;
 mod differences;
 mod distance;
@@ -77,18 +77,16 @@ mod merge;
 mod mix;
 mod near_median;
 mod network;
-mod output;
 mod pairs;
 mod provider;
 mod scale;
 mod scratch;
 mod source;
-mod step;
 mod tile;
 mod trim;
 mod units;
+mod weighted;
 
-pub(crate) use output::output_passes;
 pub(crate) use provider::InMemory;
 pub(crate) use scratch::Scratch;
 pub(crate) use source::Source;

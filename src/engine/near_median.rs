@@ -4,9 +4,7 @@ use super::columns::Columns;
 use super::scratch::Buffer;
 use super::tile::Tile;
 use crate::error::Error;
-use crate::floats::powers::headroom;
-use crate::floats::real::Real;
-use crate::floats::simd::vectorised;
+use crate::floats::{Real, headroom, vectorised};
 use crate::memory;
 use crate::passes::Fault;
 

@@ -7,8 +7,7 @@
 
 use pulp::Simd;
 
-use crate::floats::real::Real;
-use crate::floats::vectors::Vectors;
+use crate::floats::{Real, Vectors};
 
 /// The most values that are sorted or merged in registers.
 pub(super) const MAX_BLOCK: usize = 32;

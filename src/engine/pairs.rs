@@ -1,21 +1,18 @@
 //! The pass that measures the squared distances between all pairs of rows.
 
 use super::differences::{add_listed, add_pairs};
-use super::gram::Gram;
+use super::gram::{Gram, central_row};
 use super::scratch::Buffer;
 use super::source::{Source, Tiling};
 use super::tile::Tile;
-use crate::floats::finite::all_finite;
-use crate::floats::magnitude::Magnitude;
-use crate::floats::real::Real;
+use crate::floats::{Magnitude, Real, all_finite};
 use crate::memory;
 use crate::passes::{Fault, Pairs, entries_before};
 
 /// Measures the rows in their own precision.
 pub(super) fn pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault> {
-    if Gram::is_worthwhile(source)
-        && let Some(pairs) = by_products(source)?
-    {
+    let are_products_faster = source.n >= 40 && source.d() >= 512;
+    if are_products_faster && let Some(pairs) = by_products(source)? {
         return Ok(pairs);
     }
     by_differences(source, Tiling::WIDE, |tile, _, triangle| Ok(add_pairs(tile, triangle)?))
@@ -32,8 +29,8 @@ pub(super) fn precise_pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault>
 /// Takes the distances from the products of the rows, and measures in a second pass those that
 /// cannot be trusted. None if that is more than half of them.
 fn by_products<T: Real>(source: &Source<T>) -> Result<Option<Pairs>, Fault> {
-    let (n, tiling) = (source.n(), source.with_tables(Tiling::WIDE)?);
-    let gram = Gram::from_central_row(source)?;
+    let (n, tiling) = (source.n, source.with_tables(Tiling::WIDE)?);
+    let gram = Gram::new(source, Some(central_row(source)?), &mut [], |_, _, _| Ok(()))?;
     let (mut triangle, mut doubtful) = (memory::with_capacity(entries_before(n))?, Vec::new());
     for i in 0..n {
         if doubtful.capacity() < doubtful.len() + i {
@@ -68,7 +65,7 @@ fn by_differences<T: Real>(
     tiling: Tiling,
     add: impl Fn(Tile<T>, &mut Buffer, &mut [Magnitude]) -> Result<(), Fault> + Sync,
 ) -> Result<Pairs, Fault> {
-    let (n, tiling) = (source.n(), source.with_tables(tiling)?);
+    let (n, tiling) = (source.n, source.with_tables(tiling)?);
     let triangle =
         source.sum(tiling, &mut [], entries_before(n), |triangle, tile, _, buffer| {
             // A bad value shows in the distances, but a lone row has none.

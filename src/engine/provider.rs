@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 
-use super::average::{mean, weighted_mean};
 use super::columns::Columns;
 use super::distance::add_distances_to;
 use super::gram::Gram;
@@ -10,38 +9,37 @@ use super::near_median::mean_near_median;
 use super::pairs::pairs;
 use super::scratch::Buffer;
 use super::source::{Source, Tiling};
-use super::step::step;
 use super::tile::Tile;
+use super::weighted::{mean, step, weighted_mean};
 use super::{trim, units};
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, square_roots};
-use crate::floats::real::{ByFloat, Family, Real};
+use crate::floats::{ByFloat, Family, Magnitude, Real, square_roots};
 use crate::passes::{
-    Centre, Direction, Fault, Pairs, Passes, Point, Precision, Products, Shape, Transform,
-    UnitVectors,
+    Centre, CertificatePasses, Direction, Fault, Pairs, Passes, Point, Precision, Products,
+    Transform, UnitVectors,
 };
 
-/// The provider of [`Passes`] for one call.
+/// The provider for one call of a rule or of the certificate.
 pub(crate) struct InMemory<'a, T> {
     pub(crate) source: Source<'a, T>,
-    /// The last call's output, or nothing.
-    pub(crate) previous: &'a [T],
-    /// The caller's slice for the output.
+    /// For a rule, its previous output or nothing. For the certificate, the output to check.
+    pub(crate) output: &'a [T],
+    /// The caller's slice for the result. The certificate has none.
     pub(crate) point: &'a mut [T],
 }
 
 impl<T: Real> InMemory<'_, T> {
-    /// This provider, as the rules take it. Callers must come through here: a plain cast in generic
-    /// code would compile the whole engine again in every crate that aggregates.
-    pub(crate) fn passes(&mut self) -> &mut dyn Passes {
+    /// This provider, as the rules and the certificate take it. A plain cast in generic code would
+    /// compile the whole engine again in every crate that aggregates.
+    pub(crate) fn passes(&mut self) -> &mut dyn CertificatePasses {
         erase_float(T::by_float(self))
     }
 
     /// Makes ready to work out `point` tile by tile, and returns the tiling that suits it.
     fn prepare(&mut self, point: Point) -> Tiling {
         match point {
-            Point::Previous if self.previous.is_empty() => self.point.fill(T::zero()),
-            Point::Previous => self.point.copy_from_slice(self.previous),
+            Point::Previous if self.output.is_empty() => self.point.fill(T::zero()),
+            Point::Previous => self.point.copy_from_slice(self.output),
             _ => {}
         }
         match point {
@@ -55,6 +53,7 @@ impl<T: Real> InMemory<'_, T> {
     }
 }
 
+/// The family of references to a provider.
 struct Borrowed<'p, 'a>(PhantomData<&'p mut &'a ()>);
 
 impl<'p, 'a> Family for Borrowed<'p, 'a> {
@@ -62,16 +61,16 @@ impl<'p, 'a> Family for Borrowed<'p, 'a> {
 }
 
 #[inline(never)]
-fn erase_float<'p>(provider: ByFloat<Borrowed<'p, '_>>) -> &'p mut dyn Passes {
+fn erase_float<'p>(provider: ByFloat<Borrowed<'p, '_>>) -> &'p mut dyn CertificatePasses {
     match provider {
         ByFloat::F32(provider) => provider,
         ByFloat::F64(provider) => provider,
     }
 }
 
-impl<T: Real> Shape for InMemory<'_, T> {
+impl<T: Real> Passes for InMemory<'_, T> {
     fn n(&self) -> usize {
-        self.source.n()
+        self.source.n
     }
 
     fn d(&self) -> usize {
@@ -81,11 +80,9 @@ impl<T: Real> Shape for InMemory<'_, T> {
     fn precision(&self) -> Precision {
         Precision::of::<T>()
     }
-}
 
-impl<T: Real> Passes for InMemory<'_, T> {
     fn position_of(&self, index: usize) -> Option<usize> {
-        self.source.position_of(index)
+        self.source.rows.position_of(index)
     }
 
     fn transform(&mut self, transform: Transform) -> Result<(), Error> {
@@ -98,7 +95,7 @@ impl<T: Real> Passes for InMemory<'_, T> {
 
     fn squared_distances(&mut self, centre: Centre) -> Result<Vec<Magnitude>, Fault> {
         let tiling = if matches!(centre, Centre::Point) { units::TILING } else { Tiling::NARROW };
-        self.source.sum(tiling, self.point, self.source.n(), |totals, tile, point, buffer| {
+        self.source.sum(tiling, self.point, self.source.n, |totals, tile, point, buffer| {
             let (wide, spare) = tile.widen(buffer, 2)?;
             let (from, sums) = spare.split_at_mut(tile.width);
             match centre {
@@ -120,19 +117,27 @@ impl<T: Real> Passes for InMemory<'_, T> {
     }
 
     fn move_to(&mut self, point: Point) -> Result<(), Fault> {
-        if let Point::Row(index) = point {
-            return self.source.copy_row(index, self.point);
+        if let (Point::Row(index), Some(rows)) = (point, self.source.untransformed()) {
+            let mut rest = &mut *self.point;
+            for segment in rows.segments(index) {
+                rest.split_off_mut(..segment.len()).unwrap_or_default().copy_from_slice(segment);
+            }
+            return Ok(());
         }
         let tiling = self.prepare(point);
-        self.source.fill(tiling, self.point, |tile, out, buffer| write(point, tile, out, buffer))
+        self.source.fold(tiling, self.point, &|| Ok(()), &|(), tile, out, buffer| {
+            write(point, tile, out, buffer)
+        })?;
+        Ok(())
     }
 
     fn move_and_measure(&mut self, point: Point) -> Result<Vec<Magnitude>, Fault> {
-        let (n, tiling) = match point {
+        let tiling = match point {
             // All starts of `rfa` are measured on the same tiles. Others would change its last bits.
-            Point::Zero | Point::Mean(_) => (self.n(), trim::tiling(self.n())),
-            _ => (self.n(), self.prepare(point)),
+            Point::Zero | Point::Mean(_) => trim::tiling(self.n()),
+            _ => self.prepare(point),
         };
+        let n = self.n();
         let squares = self.source.sum(tiling, self.point, n, |totals, tile, out, buffer| {
             write(point, tile, out, buffer)?;
             Ok(add_distances_to(tile.arch, tile, out, totals)?)
@@ -142,7 +147,7 @@ impl<T: Real> Passes for InMemory<'_, T> {
 
     fn move_and_multiply(&mut self, point: Point) -> Result<Option<Products>, Fault> {
         self.prepare(point);
-        let gram = Gram::from_point(&self.source, self.point, |tile, out, buffer| {
+        let gram = Gram::new(&self.source, None, self.point, |tile, out, buffer| {
             write(point, tile, out, buffer)
         })?;
         Ok(Some(gram.products()?))
@@ -172,7 +177,7 @@ fn write<T: Real>(
             let own_weight = current_weight.unwrap_or(0.0);
             weighted_mean(tile.arch, tile, roots, own_weight, buffer.take(tile.width)?, out)?;
         }
-        Point::Step { weights } => step(tile, weights, out, buffer)?,
+        Point::Step { weights } => step(tile.arch, tile, weights, out, buffer.take(tile.width)?),
         Point::StepAlongUnits { units, weights, length } => {
             units::step_along(tile, units, weights, length, out, buffer)?;
         }

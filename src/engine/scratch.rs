@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use pulp::Arch;
 
 use crate::error::Error;
-use crate::floats::simd::LINE;
+use crate::floats::LINE;
 use crate::memory;
 
 /// Memory that starts on a cache line.

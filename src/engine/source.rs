@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use super::mix::Mix;
-use super::scale::Scaling;
+use super::scale::scale;
 use super::scratch::{Buffer, Scratch};
 use super::tile::{MAX_WIDTH, Tile, line_width, stride};
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, add_up};
-use crate::floats::real::Real;
+use crate::floats::{Magnitude, Real, add_up};
 use crate::passes::{Fault, Pairs, Transform};
 use crate::rows::Rows;
 use crate::{memory, parallel};
@@ -16,40 +15,19 @@ use crate::{memory, parallel};
 /// The most chunks, or jobs for a thread, that a pass is cut into.
 const MAX_CHUNKS: usize = 64;
 
-/// The source of tiles: the rows as a rule sees them, which are the
-/// caller's after the pre-aggregators so far.
-///
-/// Transformed rows are never stored. Each pass makes them again, one tile at a time.
+/// The caller's rows and the transforms so far, from which each pass makes its tiles.
 pub(crate) struct Source<'a, T> {
-    rows: &'a Rows<'a, T>,
+    pub(super) rows: &'a Rows<'a, T>,
     transforms: Vec<TileTransform>,
-    scratch: &'a Scratch,
+    /// The number of rows after the transforms.
+    pub(crate) n: usize,
+    pub(super) scratch: &'a Scratch,
 }
 
 /// A [`Transform`], prepared to run on tiles.
 enum TileTransform {
     Mix(Mix),
-    Scale(Scaling),
-}
-
-impl TileTransform {
-    fn n(&self) -> usize {
-        match self {
-            Self::Mix(mix) => mix.n(),
-            Self::Scale(scaling) => scaling.n(),
-        }
-    }
-
-    fn apply<'a, T: Real>(
-        &'a self,
-        tile: Tile<T>,
-        buffer: &'a mut Buffer,
-    ) -> Result<Tile<'a, T>, Error> {
-        match self {
-            Self::Mix(mix) => mix.apply(tile, buffer),
-            Self::Scale(scaling) => scaling.apply(tile, buffer),
-        }
-    }
+    Scale(Vec<(usize, f64)>),
 }
 
 /// How a pass is cut up. It decides the order in which distances are summed, and so their last bits.
@@ -73,29 +51,23 @@ impl Tiling {
 
 impl<'a, T: Real> Source<'a, T> {
     pub(crate) fn new(rows: &'a Rows<'a, T>, scratch: &'a Scratch) -> Self {
-        Self { rows, transforms: Vec::new(), scratch }
+        Self { rows, transforms: Vec::new(), n: rows.n(), scratch }
     }
 
     pub(super) fn push(&mut self, transform: Transform) -> Result<(), Error> {
-        self.transforms.push(match transform {
+        let (n, transform) = match transform {
             Transform::Mix { groups, size } => {
-                TileTransform::Mix(Mix::new(groups, size, self.n())?)
+                (groups.len().div_ceil(size), TileTransform::Mix(Mix::new(groups, size, self.n)?))
             }
-            Transform::Scale(factors) => TileTransform::Scale(Scaling(factors)),
-        });
+            Transform::Scale(factors) => (factors.len(), TileTransform::Scale(factors)),
+        };
+        self.n = n;
+        self.transforms.push(transform);
         Ok(())
-    }
-
-    pub(crate) fn n(&self) -> usize {
-        self.transforms.last().map_or(self.rows.n(), |last| last.n())
     }
 
     pub(super) fn d(&self) -> usize {
         self.rows.d()
-    }
-
-    pub(super) fn position_of(&self, index: usize) -> Option<usize> {
-        self.rows.position_of(index)
     }
 
     /// The caller's rows, if no transform has changed them.
@@ -105,7 +77,7 @@ impl<'a, T: Real> Source<'a, T> {
 
     /// Adapts `tiling` to a pass over all pairs of rows, in which each chunk fills a table.
     pub(super) fn with_tables(&self, tiling: Tiling) -> Result<Tiling, Error> {
-        let n = self.n();
+        let n = self.n;
         Pairs::limit_rows(n)?;
         // Together the tables stay below a sixteenth of the input.
         let affordable = self.d() * size_of::<T>() / (8 * n * size_of::<Magnitude>());
@@ -115,21 +87,10 @@ impl<'a, T: Real> Source<'a, T> {
     /// Calls `visit` on every tile, with the same columns of `out` (which has d values, or none),
     /// a buffer, and the state of the tile's chunk. Returns those states in column order.
     ///
-    /// Tiles and chunks depend on n and d alone. The last tile, and its part of `out`, is padded
-    /// with zeros to a whole line.
-    pub(super) fn fold<State: Send>(
-        &self,
-        tiling: Tiling,
-        out: &mut [T],
-        start: impl Fn() -> Result<State, Error> + Sync,
-        visit: impl Fn(&mut State, Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
-    ) -> Result<Vec<State>, Fault> {
-        self.fold_dyn(tiling, out, &start, &visit)
-    }
-
-    /// The closures are trait objects, so this is compiled once for each kind of state.
+    /// The last tile, and its part of `out`, is padded with zeros to a whole line. The closures are
+    /// trait objects, so that this is compiled once for each kind of state.
     #[inline(never)]
-    fn fold_dyn<State: Send>(
+    pub(super) fn fold<State: Send>(
         &self,
         tiling: Tiling,
         mut out: &mut [T],
@@ -157,17 +118,6 @@ impl<'a, T: Real> Source<'a, T> {
         states.into_iter().collect()
     }
 
-    /// A [`fold`](Self::fold) that only writes to `out`.
-    pub(super) fn fill(
-        &self,
-        tiling: Tiling,
-        out: &mut [T],
-        visit: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
-    ) -> Result<(), Fault> {
-        self.fold(tiling, out, || Ok(()), |(), tile, out, buffer| visit(tile, out, buffer))
-            .map(drop)
-    }
-
     /// A [`fold`](Self::fold) in which `add` adds each tile's share to `count` totals.
     pub(super) fn sum(
         &self,
@@ -177,24 +127,9 @@ impl<'a, T: Real> Source<'a, T> {
         add: impl Fn(&mut [Magnitude], Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
     ) -> Result<Vec<Magnitude>, Fault> {
         let zeros = || memory::filled(Magnitude::ZERO, count);
-        self.fold(tiling, out, zeros, |totals, tile, out, buffer| add(totals, tile, out, buffer))
-            .map(add_up)
-    }
-
-    pub(super) fn copy_row(&self, index: usize, mut out: &mut [T]) -> Result<(), Fault> {
-        if let Some(rows) = self.untransformed() {
-            for segment in rows.segments(index) {
-                let (head, tail) = out.split_at_mut(segment.len());
-                head.copy_from_slice(segment);
-                out = tail;
-            }
-            return Ok(());
-        }
-        let copy = |tile: Tile<T>, out: &mut [T], _: &mut Buffer| {
-            out.copy_from_slice(tile.row(index));
-            Ok(())
-        };
-        self.fill(Tiling::NARROW, out, copy)
+        let parts = self
+            .fold(tiling, out, &zeros, &|totals, tile, out, buffer| add(totals, tile, out, buffer));
+        parts.map(add_up)
     }
 
     /// A copy of some columns, which must exist, row after row.
@@ -214,7 +149,7 @@ impl<'a, T: Real> Source<'a, T> {
 
     /// A copy of all values, row after row.
     pub(crate) fn to_flat(&self) -> Result<Vec<T>, Error> {
-        let (n, d) = (self.n(), self.d());
+        let (n, d) = (self.n, self.d());
         let mut values = memory::filled(T::zero(), n * d)?;
         let mut rows = memory::collect(values.chunks_mut(d.max(1)))?;
         let mut chunks = Vec::new();
@@ -272,10 +207,11 @@ impl<'a, T: Real> Source<'a, T> {
     ) -> Result<Tile<'t, T>, Error> {
         let (gathered, transformed) = buffers.split_at_mut(1);
         let tile = self.untransformed_tile(window, &mut gathered[0])?;
-        self.transforms
-            .iter()
-            .zip(transformed)
-            .try_fold(tile, |tile, (step, buffer)| step.apply(tile, buffer))
+        let mut steps = self.transforms.iter().zip(transformed);
+        steps.try_fold(tile, |tile, (step, buffer)| match step {
+            TileTransform::Mix(mix) => mix.apply(tile, buffer),
+            TileTransform::Scale(factors) => scale(tile, factors, buffer),
+        })
     }
 
     /// Borrows the window if it is whole lines of one segment, and copies it otherwise.

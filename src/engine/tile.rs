@@ -4,8 +4,7 @@ use pulp::Arch;
 
 use super::scratch::Buffer;
 use crate::error::Error;
-use crate::floats::real::Real;
-use crate::floats::simd::{LINE, vectorised};
+use crate::floats::{LINE, Real, vectorised};
 
 /// The most columns in a tile. It bounds the rounding error of a sum within a tile.
 pub(super) const MAX_WIDTH: usize = 1024;

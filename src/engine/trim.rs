@@ -8,10 +8,7 @@ use super::columns::Columns;
 use super::scratch::Buffer;
 use super::source::Tiling;
 use super::tile::Tile;
-use crate::floats::powers::headroom;
-use crate::floats::real::Real;
-use crate::floats::simd::vectorised;
-use crate::floats::vectors::Vectors;
+use crate::floats::{Real, Vectors, headroom, vectorised};
 use crate::passes::Fault;
 
 /// Up to this many rows a network, at n log² n, beats selecting column by column.

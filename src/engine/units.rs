@@ -4,10 +4,7 @@ use super::scratch::Buffer;
 use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
 use crate::error::Error;
-use crate::floats::magnitude::Magnitude;
-use crate::floats::real::{Real, saturate};
-use crate::floats::simd::vectorised;
-use crate::floats::vectors::Vectors;
+use crate::floats::{Magnitude, Real, Vectors, saturate, vectorised};
 use crate::memory;
 use crate::passes::{Direction, Factor, Fault, UnitVectors};
 
@@ -21,9 +18,9 @@ pub(super) fn direction<T: Real>(
     units: &UnitVectors,
     weights: [&[f64]; 2],
 ) -> Result<Direction, Fault> {
-    let n = source.n();
+    let n = source.n;
     let zeros = || memory::filled(0.0, n + 2);
-    let parts = source.fold(TILING, point, zeros, |sums, tile, point, buffer| {
+    let parts = source.fold(TILING, point, &zeros, &|sums, tile, point, buffer| {
         let (units, spare) = unit_tile(tile, point, units, buffer)?;
         add_products(tile.arch, units, weights, spare, sums);
         Ok(())

@@ -1,8 +1,16 @@
 //! The lowest layer: the two float types, vector arithmetic on them, and numbers of wider range.
 
-pub(crate) mod finite;
-pub(crate) mod magnitude;
-pub(crate) mod powers;
-pub(crate) mod real;
-pub(crate) mod simd;
-pub(crate) mod vectors;
+mod finite;
+mod magnitude;
+mod powers;
+mod real;
+mod simd;
+mod vectors;
+
+pub(crate) use finite::all_finite;
+pub(crate) use magnitude::{Magnitude, add_up, argmin, least, square_roots, sum_in_any_order};
+pub(crate) use powers::{headroom, power_of_two};
+pub use real::Real;
+pub(crate) use real::{ByFloat, Family, saturate};
+pub(crate) use simd::{LINE, prefetch, vectorised};
+pub(crate) use vectors::Vectors;

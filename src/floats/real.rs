@@ -17,30 +17,6 @@ pub trait Real:
     fn narrow(value: f64) -> Self;
 }
 
-impl Real for f32 {
-    #[inline(always)]
-    fn widen(self) -> f64 {
-        f64::from(self)
-    }
-
-    #[inline(always)]
-    fn narrow(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Real for f64 {
-    #[inline(always)]
-    fn widen(self) -> f64 {
-        self
-    }
-
-    #[inline(always)]
-    fn narrow(value: f64) -> Self {
-        value
-    }
-}
-
 /// Rounds an average of finite values, which only rounding can have pushed out of range.
 #[inline(always)]
 pub(crate) fn saturate<T: Real>(value: f64) -> T {
@@ -67,14 +43,26 @@ pub trait Concrete: Sized + 'static {
     fn by_float<F: Family>(value: F::Of<Self>) -> ByFloat<F>;
 }
 
-impl Concrete for f32 {
-    fn by_float<F: Family>(value: F::Of<Self>) -> ByFloat<F> {
-        ByFloat::F32(value)
-    }
-}
+macro_rules! real {
+    ($float:ty, $variant:ident) => {
+        impl Real for $float {
+            #[inline(always)]
+            fn widen(self) -> f64 {
+                self.into()
+            }
 
-impl Concrete for f64 {
-    fn by_float<F: Family>(value: F::Of<Self>) -> ByFloat<F> {
-        ByFloat::F64(value)
-    }
+            #[inline(always)]
+            fn narrow(value: f64) -> Self {
+                value as Self
+            }
+        }
+
+        impl Concrete for $float {
+            fn by_float<F: Family>(value: F::Of<Self>) -> ByFloat<F> {
+                ByFloat::$variant(value)
+            }
+        }
+    };
 }
+real!(f32, F32);
+real!(f64, F64);

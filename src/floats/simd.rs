@@ -29,22 +29,22 @@ macro_rules! vectorised {
     ) => {
         $(#[$attribute])*
         #[allow(clippy::needless_lifetimes)]
-        $visibility fn $name<$a, $float: $crate::floats::real::Real $(, const $size: usize)?>(
+        $visibility fn $name<$a, $float: $crate::floats::Real $(, const $size: usize)?>(
             arch: pulp::Arch $(, $argument: $kind)*
         ) -> $output {
-            struct Arguments<$a, $float: $crate::floats::real::Real $(, const $size: usize)?> {
+            struct Arguments<$a, $float: $crate::floats::Real $(, const $size: usize)?> {
                 $($argument: $kind,)*
             }
 
-            impl<$a, $float: $crate::floats::real::Real $(, const $size: usize)?>
-                pulp::WithSimd for Arguments<$a, $float $(, $size)?>
+            impl<$a, $float: $crate::floats::Real $(, const $size: usize)?> pulp::WithSimd
+                for Arguments<$a, $float $(, $size)?>
             {
                 type Output = $output;
 
                 #[inline(always)]
                 fn with_simd<S: pulp::Simd>(self, simd: S) -> $output {
                     let Self { $($argument),* } = self;
-                    let $vectors = $crate::floats::vectors::Vectors::<$float, S>::new(simd);
+                    let $vectors = $crate::floats::Vectors::<$float, S>::new(simd);
                     $body
                 }
             }

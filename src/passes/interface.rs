@@ -7,18 +7,7 @@ use super::products::Products;
 use super::recipes::{Centre, Point, Transform};
 use super::units::{Direction, UnitVectors};
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, square_roots};
-
-/// What is known of the rows without reading them.
-pub(crate) trait Shape {
-    /// The number of rows, after the transforms so far.
-    fn n(&self) -> usize;
-
-    /// The number of columns.
-    fn d(&self) -> usize;
-
-    fn precision(&self) -> Precision;
-}
+use crate::floats::{Magnitude, square_roots};
 
 /// The rows of one call, and the point that becomes its result.
 ///
@@ -31,7 +20,14 @@ pub(crate) trait Shape {
 ///
 /// A rule promises in return to set the point before it refers to it, and to transform the rows only
 /// before that.
-pub(crate) trait Passes: Shape {
+pub(crate) trait Passes {
+    /// The number of rows, after the transforms so far.
+    fn n(&self) -> usize;
+
+    fn d(&self) -> usize;
+
+    fn precision(&self) -> Precision;
+
     /// Where the row is that the caller gave at `index`, unless it was dropped. The answer means
     /// nothing after a transform that reorders the rows.
     fn position_of(&self, index: usize) -> Option<usize>;
@@ -72,9 +68,9 @@ pub(crate) trait Passes: Shape {
     }
 }
 
-/// The passes of the certificate, over finite rows and a finite output that the caller gave. Each
-/// adds up over windows of columns.
-pub(crate) trait OutputPasses: Shape {
+/// What the certificate needs besides: sums over the columns of the rows and of an output that the
+/// caller gave. All those values are finite, and the rows are not transformed.
+pub(crate) trait CertificatePasses: Passes {
     /// The squared distances between the rows and, as row n, the output, computed in `f64`.
     fn pairs_with_output(&mut self) -> Result<Pairs, Fault>;
 

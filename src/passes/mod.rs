@@ -1,19 +1,11 @@
 //! All that a rule knows of the data.
 //!
-//! Nearly every rule is a small decision on n or n × n numbers, between a few passes over the d
-//! columns. The rule asks for those passes through [`Passes`], and a *provider* makes them:
+//! A rule is a small decision on n or n × n numbers, between a few passes over the d columns. It
+//! asks for them through [`Passes`], and a *provider* makes them. Nothing of length d crosses that
+//! interface. The provider holds one vector, *the point*, wherever it likes. A rule moves it by
+//! naming a recipe, a [`Point`], and its last position is the rule's result.
 //!
-//! | Pass | Method | Gives |
-//! |---|---|---|
-//! | Squared distances between the rows | [`Passes::pairs`] | n × n numbers |
-//! | Distances to a point, or norms | [`Passes::squared_distances`] | n numbers |
-//! | Products of the rows with a direction | [`Passes::direction`] | n numbers |
-//! | Order statistics of each column, or a weighted sum of the rows | [`Passes::move_to`] | the point |
-//!
-//! Nothing of length d crosses the interface. The provider holds one vector, *the point*, wherever
-//! it likes. A rule moves it by naming a [`Point`], and its last position is the rule's result.
-//!
-//! The first three passes add up over windows of columns, and in the last each column depends on
+//! Distances and products add up over windows of columns, and each column of a recipe depends on
 //! that column alone. So a provider never needs more than a window at a time. It need not even
 //! store the point: it can keep the recipes, and work them out again for each window.
 //!
@@ -31,7 +23,7 @@ mod tests;
 mod units;
 
 pub(crate) use fault::{Fault, NonFinite};
-pub(crate) use interface::{OutputPasses, Passes, Shape};
+pub(crate) use interface::{CertificatePasses, Passes};
 pub(crate) use pairs::{Pairs, entries_before};
 pub(crate) use precision::Precision;
 pub(crate) use products::{Products, trusted_distance};

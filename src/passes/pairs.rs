@@ -1,7 +1,7 @@
 //! The table of squared distances between the rows, and the questions that rules ask of it.
 
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, argmin, least, sum_in_any_order};
+use crate::floats::{Magnitude, argmin, least, sum_in_any_order};
 use crate::{memory, parallel};
 
 /// A symmetric table with a zero diagonal.
@@ -76,7 +76,7 @@ impl Pairs {
 
     /// Applies `job` to every row's index, for work that is about linear in n for each.
     pub(crate) fn map_rows<R: Send>(&self, job: impl Fn(usize) -> R + Send + Sync) -> Vec<R> {
-        parallel::map_indices(self.n, 32 * self.n * self.n, job)
+        parallel::map((0..self.n).collect(), 32 * self.n * self.n, job)
     }
 
     /// A flat table with `width` values for each row, which `job` writes. It starts out `blank`.

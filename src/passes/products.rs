@@ -7,7 +7,7 @@
 
 use super::pairs::entries_before;
 use crate::error::Error;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::memory;
 
 /// The most that the subtraction may magnify the products' rounding errors.

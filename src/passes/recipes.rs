@@ -1,7 +1,7 @@
 //! How a rule names vectors that it never sees. Here xᵢ is row i, and v is the provider's point.
 
 use super::units::UnitVectors;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 
 /// A new position for the point. Each of its columns depends on that column of the rows and of v.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::certificate::certify::certify_finite;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::{Aggregator, Context, Error, Rows, RuleSpec, certify};
 
 /// It takes finite rows of ordinary size, and has only the passes that a provider must have.
@@ -87,7 +87,7 @@ impl Plain {
     }
 }
 
-impl Shape for Plain {
+impl Passes for Plain {
     fn n(&self) -> usize {
         self.rows.len()
     }
@@ -97,11 +97,9 @@ impl Shape for Plain {
     }
 
     fn precision(&self) -> Precision {
-        Precision::Double
+        Precision::of::<f64>()
     }
-}
 
-impl Passes for Plain {
     fn position_of(&self, index: usize) -> Option<usize> {
         (index < self.n()).then_some(index)
     }
@@ -157,7 +155,7 @@ impl Passes for Plain {
 }
 
 /// The output to certify is the point.
-impl OutputPasses for Plain {
+impl CertificatePasses for Plain {
     fn pairs_with_output(&mut self) -> Result<Pairs, Fault> {
         Ok(table(&[self.rows.clone(), vec![self.point.clone()]].concat()))
     }

@@ -4,8 +4,7 @@
 //! part on equal terms. `gm` and `rfa` rely on that.
 
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, square_roots};
-use crate::floats::powers::power_of_two;
+use crate::floats::{Magnitude, power_of_two, square_roots};
 use crate::memory;
 
 /// Names the unit vectors from the point to the rows, until the point moves. A row that lies on the

@@ -15,7 +15,7 @@ use super::krum;
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, argmin};
+use crate::floats::{Magnitude, argmin};
 use crate::guarantee::Guarantee;
 use crate::passes::{Pairs, Passes, Point, Transform};
 

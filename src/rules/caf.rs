@@ -19,7 +19,7 @@ use super::mean::Mean;
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Pairs, Passes, Point};

@@ -17,7 +17,7 @@ use super::naive::{self, Number};
 use super::rfa::MAX_STEPS;
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::Guarantee;
 use crate::memory;

@@ -12,7 +12,7 @@ use super::definition::{Entry, Part, StageDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, square_roots};
+use crate::floats::{Magnitude, square_roots};
 use crate::grammar::{float_argument, format_call};
 use crate::guarantee::Guarantee;
 use crate::memory;

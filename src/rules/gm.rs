@@ -23,7 +23,7 @@ use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, argmin};
+use crate::floats::{Magnitude, argmin};
 use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Centre, Fault, Passes, Point, UnitVectors, distance_after};
@@ -188,7 +188,7 @@ mod tests {
         let (rows, scratch) = (Rows::from_slices(&data).unwrap(), Scratch::default());
         let (rule, mut out) = (Gm { step_limit: 2 }, [0.0; 2]);
         let source = Source::new(&rows, &scratch);
-        let mut provider = InMemory { source, previous: &[], point: &mut out };
+        let mut provider = InMemory { source, output: &[], point: &mut out };
         let achieved = rule.run(provider.passes(), &Context::new(1));
         let kappa = achieved.unwrap().unwrap().kappa().unwrap();
 

@@ -14,7 +14,7 @@ use super::definition::{Entry, Outcome, Part, RuleDefinition, require_rows};
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::{Magnitude, argmin};
+use crate::floats::{Magnitude, argmin};
 use crate::grammar::{Call, argument, format_call};
 use crate::guarantee::Guarantee;
 use crate::passes::{Fault, Passes, Point};

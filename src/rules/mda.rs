@@ -16,7 +16,7 @@ use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::guarantee::{Guarantee, kappa_lower_bound};
 use crate::memory;
 use crate::passes::{Pairs, Passes, Point};

@@ -16,7 +16,7 @@ use super::krum::{self, Krum};
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::least;
+use crate::floats::least;
 use crate::grammar::{Call, format_call};
 use crate::guarantee::Guarantee;
 use crate::passes::{Passes, Point};

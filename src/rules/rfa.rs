@@ -18,7 +18,7 @@ use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::grammar::{Call, argument, float_argument, format_call};
 use crate::guarantee::{Guarantee, kappa_lower_bound};
 use crate::memory;
@@ -107,10 +107,10 @@ impl RuleDefinition for Rfa {
             // steps have converged. And while the products of the rows can predict the distances
             // after a step, that step needs no pass.
             if let Some(change) = before.map(|before| relative_change(&before, &distances)) {
-                if change <= precision.epsilon() {
+                if change <= precision.epsilon {
                     break;
                 }
-                let until_converged = precision.epsilon().log(change.min(0.5)) as usize;
+                let until_converged = precision.epsilon.log(change.min(0.5)) as usize;
                 if may_predict && is_worth_predicting(passes, until_converged.min(remaining)) {
                     (products, may_predict) = (passes.move_and_multiply(Point::Current)?, false);
                 }
@@ -193,12 +193,12 @@ impl Rfa {
         precision: Precision,
     ) -> Result<Option<Vec<f64>>, Error> {
         let nearest = Magnitude::new(if self.is_guarded() { self.nu } else { 0.0 });
-        let farthest = Magnitude::new(precision.largest().sqrt());
+        let farthest = Magnitude::new(precision.largest.sqrt());
         let betas = self.betas(distances)?;
         let total: Magnitude = betas.iter().copied().sum();
         let weight = |(&beta, distance): (&Magnitude, &Magnitude)| {
-            let weight = precision.round((beta / total).to_f64());
-            let is_normal = weight >= precision.least_normal();
+            let weight = (precision.round)((beta / total).to_f64());
+            let is_normal = weight >= precision.least_normal;
             (is_normal && (nearest..farthest).contains(distance)).then_some(weight)
         };
         let mut weights = memory::with_capacity(distances.len())?;

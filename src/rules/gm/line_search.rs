@@ -1,7 +1,7 @@
 //! The least sum of distances along a line that starts at the anchor.
 
 use crate::error::Error;
-use crate::floats::magnitude::Magnitude;
+use crate::floats::Magnitude;
 use crate::memory;
 use crate::passes::Direction;
 

@@ -1,69 +1,23 @@
 //! The passes of the certificate, on rows and an output that are in memory.
 
-use std::marker::PhantomData;
-
 use super::distance::add_distances_to;
 use super::pairs::precise_pairs;
-use super::scratch::Scratch;
+use super::provider::InMemory;
 use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
-use crate::floats::magnitude::{Magnitude, square_roots};
-use crate::floats::powers::power_of_two;
-use crate::floats::real::{ByFloat, Family, Real};
+use crate::floats::{Magnitude, Real, power_of_two, square_roots};
 use crate::memory;
-use crate::passes::{Fault, OutputPasses, Pairs, Precision, Shape};
-use crate::rows::Rows;
+use crate::passes::{CertificatePasses, Fault, Pairs};
 
-struct WithOutput<'a, T> {
-    rows: &'a Rows<'a, T>,
-    output: &'a [T],
-    scratch: Scratch,
-}
-
-/// The provider for finite `rows` and a finite `output` of their length.
-pub(crate) fn output_passes<'a, T: Real>(
-    rows: &'a Rows<'a, T>,
-    output: &'a [T],
-) -> Box<dyn OutputPasses + 'a> {
-    erase_float(T::by_float(WithOutput { rows, output, scratch: Scratch::default() }))
-}
-
-struct Owned<'a>(PhantomData<&'a ()>);
-
-impl<'a> Family for Owned<'a> {
-    type Of<T: 'static> = WithOutput<'a, T>;
-}
-
-#[inline(never)]
-fn erase_float<'a>(provider: ByFloat<Owned<'a>>) -> Box<dyn OutputPasses + 'a> {
-    match provider {
-        ByFloat::F32(provider) => Box::new(provider),
-        ByFloat::F64(provider) => Box::new(provider),
-    }
-}
-
-impl<T: Real> Shape for WithOutput<'_, T> {
-    fn n(&self) -> usize {
-        self.rows.n()
-    }
-
-    fn d(&self) -> usize {
-        self.rows.d()
-    }
-
-    fn precision(&self) -> Precision {
-        Precision::of::<T>()
-    }
-}
-
-impl<T: Real> OutputPasses for WithOutput<'_, T> {
+impl<T: Real> CertificatePasses for InMemory<'_, T> {
     fn pairs_with_output(&mut self) -> Result<Pairs, Fault> {
-        precise_pairs(&Source::new(&self.rows.with_row(self.output)?, &self.scratch))
+        let with_output = self.source.rows.with_row(self.output)?;
+        precise_pairs(&Source::new(&with_output, self.source.scratch))
     }
 
     fn norms(&mut self) -> Result<Vec<Magnitude>, Fault> {
-        let source = Source::new(self.rows, &self.scratch);
-        let squares = source.sum(Tiling::WIDE, &mut [], self.n(), |totals, tile, _, buffer| {
+        let source = &self.source;
+        let squares = source.sum(Tiling::WIDE, &mut [], source.n, |totals, tile, _, buffer| {
             let origin = buffer.take(tile.width)?;
             origin.fill(T::zero());
             Ok(add_distances_to(tile.arch, tile, origin, totals)?)
@@ -72,8 +26,8 @@ impl<T: Real> OutputPasses for WithOutput<'_, T> {
     }
 
     fn deviations(&mut self, subset: &[usize]) -> Result<Vec<Magnitude>, Fault> {
-        let members = self.rows.select(subset)?.with_row(self.output)?;
-        let source = Source::new(&members, &self.scratch);
+        let members = self.source.rows.select(subset)?.with_row(self.output)?;
+        let source = Source::new(&members, self.source.scratch);
         source.sum(Tiling::NARROW, &mut [], members.n(), |totals, tile, _, buffer| {
             let (wide, spare) = tile.widen_mut(buffer, 2)?;
             let (mean, first) = spare.split_at_mut(tile.width);

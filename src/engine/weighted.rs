@@ -1,9 +1,8 @@
-//! Plain and weighted means of rows, summed in `f64`.
+//! Weighted sums of the rows. The means are summed in `f64`.
 
+use super::distance::{rows_from, views};
 use super::tile::Tile;
-use crate::floats::powers::headroom;
-use crate::floats::real::{Real, saturate};
-use crate::floats::simd::vectorised;
+use crate::floats::{Real, headroom, prefetch, saturate, vectorised};
 use crate::passes::NonFinite;
 
 vectorised! {
@@ -65,4 +64,35 @@ fn divide<T: Real>(sums: &[f64], divisor: f64, out: &mut [T]) -> Result<(), NonF
         *out = saturate(*sum / divisor);
     }
     if finite { Ok(()) } else { Err(NonFinite) }
+}
+
+vectorised! {
+    /// Adds Σ weightsᵢ·(rowᵢ − `point`) to `point`. The differences must not overflow.
+    pub(super) fn step<'a, T>(
+        v, tile: Tile<'a, T>, weights: &'a [f64], point: &'a mut [T], steps: &'a mut [T],
+    ) -> () {
+        const ROWS: usize = 5;
+        steps.fill(T::zero());
+        let steps = v.view_mut(steps);
+        let point = &mut v.view_mut(point)[..steps.len()];
+        for (group, weights) in weights.chunks(ROWS).enumerate() {
+            let rows = views(v, rows_from::<T, ROWS>(&tile, group * ROWS), steps.len());
+            let next = views(v, rows_from::<T, ROWS>(&tile, group * ROWS + ROWS), steps.len());
+            let mut factors = [v.zero(); ROWS];
+            for (factor, &weight) in factors.iter_mut().zip(weights) {
+                *factor = v.splat(T::narrow(weight));
+            }
+            for c in 0..steps.len() {
+                let mut step = steps[c];
+                for k in 0..ROWS {
+                    prefetch(&next[k][c], 0);
+                    step = v.mul_add(v.sub(rows[k][c], point[c]), factors[k], step);
+                }
+                steps[c] = step;
+            }
+        }
+        for (value, &step) in point.iter_mut().zip(&*steps) {
+            *value = v.add(*value, step);
+        }
+    }
 }
