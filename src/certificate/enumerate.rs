@@ -63,8 +63,8 @@ struct Walk<'w, 'a> {
 
 impl Walk<'_, '_> {
     /// Visits the subsets that agree with `omitted` on the rows before `first`, whose members have
-    /// the sums `kept`. `distances` has n entries for each row still to omit. In the first n, entry j
-    /// is the sum of row j's squared distances to those members.
+    /// the sums `kept`. `distances` has n entries for each row still to omit. In the first n, entry
+    /// j is the sum of row j's squared distances to those members.
     fn descend(&mut self, first: usize, mut kept: Sums, distances: &mut [Magnitude]) {
         let (n, table) = (self.worst.n(), self.worst.table);
         let (distances, deeper) = distances.split_at_mut(n);

@@ -36,7 +36,8 @@ pub(super) fn promising_subsets(worst: &mut Worst) {
     }
 }
 
-/// Offers `subset` to the record, and returns the next subset of the climb, if a worse one can exist.
+/// Offers `subset` to the record, and returns the next subset of the climb, if a worse one can
+/// exist.
 fn climb(worst: &mut Worst, subset: &[usize]) -> Option<Vec<usize>> {
     let (n, table) = (worst.n(), worst.table);
     let to_members = table.map_rows(|i| subset.iter().map(|&j| table.get(i, j)).sum::<Magnitude>());

@@ -81,7 +81,8 @@ impl Columns {
 }
 
 vectorised! {
-    /// Sorts the rows in `block`, filled up to N with `padding`, into the places `wires` of each column.
+    /// Sorts the rows in `block`, filled up to N with `padding`, into the places `wires` of each
+    /// column.
     fn sort_block<'a, T, const N>(
         v,
         tile: Tile<'a, T>,

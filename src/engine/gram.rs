@@ -18,7 +18,8 @@ use crate::{memory, parallel};
 /// first-level cache.
 const ROW_BYTES: usize = 3 << 10;
 
-/// The rows in a band, which stays in the second-level cache while it is multiplied with later rows.
+/// The rows in a band, which stays in the second-level cache while it is multiplied with later
+/// rows.
 const BAND: usize = 48;
 
 /// The columns from which the central row is chosen.

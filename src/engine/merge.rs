@@ -1,8 +1,8 @@
 //! Batcher's odd-even merge of sorted runs of vectors, for runs that do not fit the registers.
 //!
-//! To merge two runs, Batcher merges their even places, merges their odd places, and interleaves the
-//! results with one more layer of comparators. Here that recursion is a loop. Every s-th value is
-//! merged in registers, with s so large that they fit. Each round of interleaving then halves or
+//! To merge two runs, Batcher merges their even places, merges their odd places, and interleaves
+//! the results with one more layer of comparators. Here that recursion is a loop. Every s-th value
+//! is merged in registers, with s so large that they fit. Each round of interleaving then halves or
 //! quarters s, reading one buffer and writing the other.
 
 use pulp::Simd;

@@ -60,7 +60,8 @@ struct GroupPart {
 }
 
 impl Mix {
-    /// Each run of `size` in `groups` lists the ascending indices, among `n` input rows, of one group.
+    /// Each run of `size` in `groups` lists the ascending indices, among `n` input rows, of one
+    /// group.
     pub(super) fn new(groups: &[usize], size: usize, n: usize) -> Result<Self, Error> {
         // The search for equal groups is worth its time only if there are enough to overlap.
         if groups.len() <= n {

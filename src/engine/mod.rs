@@ -9,13 +9,14 @@
 //!   points into the caller's memory where it can, and is a copy where it crosses two segments.
 //! - A **chunk** is a run of tiles, and is one job for a thread.
 //! - A **kernel** is a function that does a pass's work on one tile.
-//! - A **vector** is what one instruction works on: 4 to 16 neighbouring `f32` values of a row. Each
-//!   of its places is a **lane**. A tile's width is a whole number of 64-byte **lines**, so every
-//!   instruction set sees whole vectors, and no kernel has a loop for a remainder.
+//! - A **vector** is what one instruction works on: 4 to 16 neighbouring `f32` values of a row.
+//!   Each of its places is a **lane**. A tile's width is a whole number of 64-byte **lines**, so
+//!   every instruction set sees whole vectors, and no kernel has a loop for a remainder.
 //!
 //! Take `cwmed` on 25 rows of 10,005 `f32` values. A tile is 256 columns wide, or 25 KiB. The pass
-//! has seven chunks: six of six tiles each, and one of the last 789 columns. That one has three full
-//! tiles, a tile of one line, and five columns that are copied into a line and padded with zeros.
+//! has seven chunks: six of six tiles each, and one of the last 789 columns. That one has three
+//! full tiles, a tile of one line, and five columns that are copied into a line and padded with
+//! zeros.
 //!
 //! The kernel gives each column a lane, and sorts all lanes at once with nothing but `min` and
 //! `max`. With three rows and four lanes, each step orders two of the rows:
@@ -34,15 +35,16 @@
 //!
 //! # Why the bits do not depend on the threads
 //!
-//! A sum of floats depends on the order of its terms. Here the tiles and chunks follow from n, d and
-//! the float type alone. Each chunk has totals of its own, and those are added in column order once
-//! all are done. Threads decide only when a chunk runs, and segments only whether a tile is a copy.
-//! The instruction set does matter, since it sets the number of lanes that a sum is spread over.
+//! A sum of floats depends on the order of its terms. Here the tiles and chunks follow from n, d
+//! and the float type alone. Each chunk has totals of its own, and those are added in column order
+//! once all are done. Threads decide only when a chunk runs, and segments only whether a tile is a
+//! copy. The instruction set does matter, since it sets the number of lanes that a sum is spread
+//! over.
 //!
 //! # NaN and infinity
 //!
-//! Clean rows are not scanned beforehand. A NaN or an infinity spoils any sum that it enters, so the
-//! kernels look at their sums. Sorting would lose it, so that kernel also sums zero times each
+//! Clean rows are not scanned beforehand. A NaN or an infinity spoils any sum that it enters, so
+//! the kernels look at their sums. Sorting would lose it, so that kernel also sums zero times each
 //! value. The pass then stops with `Fault::NonFinite`. The aggregator finds the bad rows, drops
 //! them, and runs the rule again.
 //!
@@ -59,7 +61,7 @@
 //!
 //! | Files | Job |
 //! |---|---|
-//! | `provider`, `certificate` | Answer the rules and the certificate, by choosing kernels and tilings |
+//! | `provider`, `certificate` | Choose the kernels and the tiling for each pass |
 //! | `source`, `tile`, `scratch` | The loop over chunks and tiles, and its memory |
 //! | `mix`, `scale` | Transforms of the rows |
 //! | `columns`, `network`, `merge`; `trim`, `near_median` | Sorting; the order statistics |

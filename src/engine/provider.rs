@@ -133,7 +133,8 @@ impl<T: Real> Passes for InMemory<'_, T> {
 
     fn move_and_measure(&mut self, point: Point) -> Result<Vec<Magnitude>, Fault> {
         let tiling = match point {
-            // All starts of `rfa` are measured on the same tiles. Others would change its last bits.
+            // `rfa` starts from these. Their tiles must stay those of its default start, or the
+            // last bits of its results would change.
             Point::Zero | Point::Mean(_) => trim::tiling(self.n()),
             _ => self.prepare(point),
         };

@@ -30,7 +30,8 @@ enum TileTransform {
     Scale(Vec<(usize, f64)>),
 }
 
-/// How a pass is cut up. It decides the order in which distances are summed, and so their last bits.
+/// How a pass is cut up. It decides the order in which distances are summed, and so their last
+/// bits.
 #[derive(Clone, Copy)]
 pub(super) struct Tiling {
     /// The size that a tile should not exceed.

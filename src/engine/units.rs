@@ -67,7 +67,8 @@ vectorised! {
         for (i, unit) in units.chunks_exact_mut(stride::<f64>(tile.width)).enumerate() {
             let Factor { shrink, root } = inverses[i];
             for ((unit, value), point) in unit.iter_mut().zip(tile.row(i)).zip(point) {
-                // Differences of `f32` values, and their inverses, are well within the range of `f64`.
+                // Differences of `f32` values, and their inverses, are well within the range of
+                // `f64`.
                 *unit = if size_of::<T>() < size_of::<f64>() {
                     (value.widen() - point.widen()) * (root * root)
                 } else {

@@ -18,8 +18,8 @@ use crate::floats::{Magnitude, square_roots};
 /// - Finite rows give finite results, and no overflow, underflow or cancellation spoils a distance.
 /// - The same calls on the same rows give the same bits.
 ///
-/// A rule promises in return to set the point before it refers to it, and to transform the rows only
-/// before that.
+/// A rule promises in return to set the point before it refers to it, and to transform the rows
+/// only before that.
 pub(crate) trait Passes {
     /// The number of rows, after the transforms so far.
     fn n(&self) -> usize;

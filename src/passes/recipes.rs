@@ -10,36 +10,26 @@ pub(crate) enum Point<'a> {
     Current,
     /// The aggregator's last output, or zero if it has none of this length.
     Previous,
+    /// The origin.
     Zero,
+    /// The row with this index.
     Row(usize),
     /// The mean of these rows.
     Mean(&'a [usize]),
     /// In each column, the mean without the `trimmed` least and the `trimmed` greatest values.
-    TrimmedMean {
-        trimmed: usize,
-    },
-    /// In each column, the mean of the `keep` values nearest to the median. Ties go to the lowest row.
-    MeanNearMedian {
-        keep: usize,
-    },
-    /// The mean of the rows with weights rootsᵢ², and of v if it has a `current_weight`, which is at
-    /// most n. A row's weight is at most 1, and is given by its root since it may underflow.
-    WeightedMean {
-        roots: &'a [f64],
-        current_weight: Option<f64>,
-    },
+    TrimmedMean { trimmed: usize },
+    /// In each column, the mean of the `keep` values nearest to the median. Ties go to the lowest
+    /// row.
+    MeanNearMedian { keep: usize },
+    /// The mean of the rows with weights rootsᵢ², and of v if it has a `current_weight`, which is
+    /// at most n. A row's weight is at most 1, and is given by its root since it may underflow.
+    WeightedMean { roots: &'a [f64], current_weight: Option<f64> },
     /// v + Σ weightsᵢ·(xᵢ − v). The rule has made sure that the provider's precision holds the
     /// weights and the differences.
-    Step {
-        weights: &'a [f64],
-    },
+    Step { weights: &'a [f64] },
     /// v + `length`·Σ weightsᵢ·unitᵢ, which lies within the range of the rows. Unlike a `Step`, it
     /// is accurate at every scale.
-    StepAlongUnits {
-        units: &'a UnitVectors,
-        weights: &'a [f64],
-        length: Magnitude,
-    },
+    StepAlongUnits { units: &'a UnitVectors, weights: &'a [f64], length: Magnitude },
 }
 
 /// What distances are measured from, without moving the point.
@@ -57,7 +47,7 @@ pub(crate) enum Transform<'a> {
     /// One row for each run of `size` indices in `groups`: the mean of the rows that it lists, in
     /// ascending order. The last run may be shorter.
     Mix { groups: &'a [usize], size: usize },
-    /// One row for each (i, root): root²·xᵢ. The factor is at most 1, and is given by its root since
-    /// it may underflow.
+    /// One row for each (i, root): root²·xᵢ. The factor is at most 1, and is given by its root
+    /// since it may underflow.
     Scale(Vec<(usize, f64)>),
 }

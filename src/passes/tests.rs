@@ -1,5 +1,5 @@
-//! A second provider, in plain `f64` loops that share no code with the engine. Every rule runs on it
-//! unchanged, which shows that the interface is all that a rule needs.
+//! A second provider, in plain `f64` loops that share no code with the engine. Every rule runs on
+//! it unchanged, which shows that the interface is all that a rule needs.
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -41,7 +41,7 @@ impl Plain {
     }
 
     fn mean(&self, chosen: &[usize]) -> Vec<f64> {
-        self.by_column(|_, column| average(&Vec::from_iter(chosen.iter().map(|&i| column[i]))))
+        self.by_column(|j, column| self.value_of(Point::Mean(chosen), j, column))
     }
 
     /// Column j of the unit vectors.

@@ -104,7 +104,8 @@ pub(crate) trait StageDefinition: Send + Sync + 'static {
     }
 }
 
-/// A rule as it is stored. A trait object cannot have the generic `naive`, so this has its instances.
+/// A rule as it is stored. A trait object cannot have the generic `naive`, so this has its
+/// instances.
 pub(crate) trait AnyRule: RuleDefinition {
     fn reference(&self, rows: &[Vec<f64>], f: usize) -> Vec<f64>;
 

@@ -18,6 +18,7 @@
 
 mod line_search;
 
+use self::line_search::{copies, minimise};
 use super::cwmed;
 use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
@@ -94,25 +95,19 @@ impl RuleDefinition for Gm {
             let residual_weights = position.residual_weights(&weights, &distances)?;
             let direction = passes.direction(&units, &weights, &residual_weights)?;
             let residual = match position {
-                Position::Anchor => {
-                    Some((direction.norm - line_search::copies(&units.lengths)).max(0.0))
-                }
+                Position::Anchor => Some((direction.norm - copies(&units.lengths)).max(0.0)),
                 Position::OnLine { .. } => Some(direction.second_norm),
                 Position::Elsewhere => None,
             };
             if let Some(residual) = residual.filter(|&residual| residual <= tolerance || is_last) {
                 if let Position::OnLine { shares, offset: length } = position {
-                    passes.move_to(Point::StepAlongUnits {
-                        units: &units,
-                        weights: &shares,
-                        length,
-                    })?;
+                    let (units, weights) = (&units, &shares);
+                    passes.move_to(Point::StepAlongUnits { units, weights, length })?;
                 }
                 return Ok((residual > tolerance).then(|| guarantee_at(residual, n, f)));
             }
 
-            let Some(offset) =
-                line_search::minimise(&units.lengths, &distances, &direction, tolerance / 4.0)?
+            let Some(offset) = minimise(&units.lengths, &distances, &direction, tolerance / 4.0)?
             else {
                 position = Position::Anchor;
                 continue;
@@ -148,8 +143,8 @@ impl RuleDefinition for Gm {
 }
 
 impl Position {
-    /// The sum of the unit vectors from an estimate on a line to the rows, as weights on those from the
-    /// anchor: Σ (rowᵢ − point)/distanceᵢ, with `weights` the lengths over the distances.
+    /// The sum of the unit vectors from an estimate on a line to the rows, as weights on those from
+    /// the anchor: Σ (rowᵢ − estimate)/distanceᵢ, with `weights` the lengths over the distances.
     fn residual_weights(
         &self,
         weights: &[f64],

@@ -35,7 +35,8 @@ impl RuleDefinition for Tm {
     fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
         let (n, f) = (passes.n(), context.f());
         let mut order = memory::collect(0..n)?;
-        // The mean is not made the point: rounded to f32, it would decide the ranks of clustered rows.
+        // The mean is not made the point: rounded to f32, it would decide the ranks of clustered
+        // rows.
         let distances = passes.squared_distances(Centre::Mean(&order))?;
         order.sort_unstable_by_key(|&i| (distances[i], i));
         passes.move_to(Point::Mean(&order[f..n - f]))?;

@@ -40,7 +40,8 @@ pub(super) fn top_eigenpair(
         let product = multiply(&next);
         diagonal.push(dot(&product, &next));
         memory::extend(&mut basis, std::mem::replace(&mut next, product))?;
-        // This runs over the basis twice, because cancellation leaves an overlap after the first time.
+        // This runs over the basis twice, because cancellation leaves an overlap after the first
+        // time.
         for vector in basis.chunks(size).chain(basis.chunks(size)) {
             let overlap = dot(vector, &next);
             add_multiple(&mut next, -overlap, vector);
