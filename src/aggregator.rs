@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use crate::context::Context;
 use crate::custom::{BoxedRule, Rule};
-use crate::engine::scratch::Scratch;
-use crate::engine::source::Source;
-use crate::engine::{Fault, parallel, screen};
+use crate::engine::{InMemory, Scratch, Source};
 use crate::error::{Error, require_output_length};
+use crate::floats::{Real, all_finite};
 use crate::guarantee::Guarantee;
-use crate::memory;
-use crate::real::Real;
+use crate::parse::parse_parts;
+use crate::passes::Fault;
 use crate::rows::Rows;
 use crate::rules::AnyRule;
 use crate::spec::RuleSpec;
-use crate::stages::{Stages, parse_parts};
+use crate::stages::Stages;
+use crate::{memory, parallel};
 
 /// Aggregates `rows` with the rule named `rule`, tolerating `f` Byzantine rows.
 ///
@@ -115,7 +115,7 @@ impl<T: Real> Aggregator<T> {
         if !state.is_empty() && !self.remembers() {
             return Err(Error::Invalid(format!("{self:?} keeps no state")));
         }
-        if !screen::all_finite(state) {
+        if !all_finite(state) {
             return Err(Error::Invalid("the state holds a NaN or an infinity".into()));
         }
         memory::reserve(&mut self.state, state.len())?;
@@ -129,7 +129,11 @@ impl<T: Real> Aggregator<T> {
     ///
     /// If 2f ≥ n, or the rule cannot take this number of rows.
     pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        Ok(self.compose(self.last_guarantee(n, f)?, n, f))
+        let is_beyond_repair = self.built_in().is_some_and(|rule| rule.is_beyond_repair());
+        self.stages.guarantee(n, f, is_beyond_repair, |left| match &self.last {
+            Last::BuiltIn(rule) => rule.guarantee(left, f),
+            Last::Custom(rule) => Ok(rule.guarantee(left, f)),
+        })
     }
 
     /// Writes the aggregate of `rows` to `out`. The result is finite.
@@ -162,38 +166,28 @@ impl<T: Real> Aggregator<T> {
 
     fn run(&mut self, rows: &Rows<T>, context: &Context, out: &mut [T]) -> Result<Report, Fault> {
         let (n, f) = (rows.n(), context.f());
-        let stated = self.last_guarantee(n, f)?;
-        let mut source = Source::new(rows, &self.scratch);
-        for stage in &self.stages.0 {
-            source.push(T::stage(&**stage).plan(&source, context)?);
-        }
+        let mut guarantee = self.guarantee(n, f)?;
         let restarted = !self.state.is_empty() && self.state.len() != out.len();
-        if self.remembers() && self.state.len() == out.len() {
-            out.copy_from_slice(&self.state);
-        } else if self.remembers() {
+        if self.remembers() {
             memory::reserve(&mut self.state, out.len())?;
-            out.fill(T::zero());
         }
-        let achieved = match &mut self.last {
-            Last::BuiltIn(rule) => T::rule(&**rule).run(&source, context, out)?,
-            Last::Custom(rule) => rule.run(&source, context, out).map(|()| None)?,
-        };
+        let output = if restarted { &[] } else { self.state.as_slice() };
+        let mut provider =
+            InMemory { source: Source::new(rows, &self.scratch), output, point: out };
+        self.stages.run(provider.passes(), context)?;
+        match &mut self.last {
+            Last::BuiltIn(rule) => {
+                if let Some(achieved) = rule.run(provider.passes(), context)? {
+                    guarantee =
+                        self.stages.guarantee(n, f, rule.is_beyond_repair(), |_| Ok(achieved))?;
+                }
+            }
+            Last::Custom(rule) => rule.run(&provider.source, context, provider.point)?,
+        }
         if self.remembers() {
             out.clone_into(&mut self.state);
         }
-        let guarantee = self.compose(achieved.unwrap_or(stated), n, f);
         Ok(Report { n, f, dropped: Vec::new(), guarantee, restarted })
-    }
-
-    fn last_guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        self.stages.ask_behind(n, f, |left| match &self.last {
-            Last::BuiltIn(rule) => rule.guarantee(left, f),
-            Last::Custom(rule) => Ok(rule.guarantee(left, f)),
-        })
-    }
-
-    fn compose(&self, last: Guarantee, n: usize, f: usize) -> Guarantee {
-        self.stages.compose(last, self.built_in().is_some_and(|rule| rule.is_beyond_repair()), n, f)
     }
 
     fn built_in(&self) -> Option<&dyn AnyRule> {

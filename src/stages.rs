@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::context::Context;
 use crate::error::{Error, require_majority};
-use crate::grammar::Call;
 use crate::guarantee::Guarantee;
-use crate::rules::{self, AnyRule, AnyStage, Part};
+use crate::passes::{Fault, Passes};
+use crate::rules::{AnyRule, AnyStage, Part};
 
 /// The most pre-aggregators in one rule.
 const MAX_STAGES: usize = 8;
@@ -38,53 +39,46 @@ impl Stages {
         Ok(Self(stages))
     }
 
+    /// Has each stage in turn transform the rows of `passes`.
+    pub(crate) fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault> {
+        self.0.iter().try_for_each(|stage| stage.run(passes, context))
+    }
+
     /// The stages as they are written before a rule.
     pub(crate) fn text(&self) -> String {
         self.0.iter().map(|stage| stage.text() + "+").collect()
     }
 
-    /// Asks the `rule` behind these stages for its guarantee on what they leave of `n` rows.
-    pub(crate) fn ask_behind(
+    /// The guarantee of these stages on `n` rows, followed by a rule. `last` gives that rule's own
+    /// guarantee for the number of rows that reach it.
+    pub(crate) fn guarantee(
         &self,
         n: usize,
         f: usize,
-        rule: impl FnOnce(usize) -> Result<Guarantee, Error>,
+        is_beyond_repair: bool,
+        last: impl FnOnce(usize) -> Result<Guarantee, Error>,
     ) -> Result<Guarantee, Error> {
         require_majority(n, f)?;
         let left = rows_left(&self.0, n);
-        require_majority(left, f).and_then(|()| rule(left)).map_err(|cause| {
+        let last = require_majority(left, f).and_then(|()| last(left)).map_err(|cause| {
             if left == n {
                 return cause;
             }
             Error::RowCount(format!("`{}` leaves {left} of {n} rows: {cause}", self.text()))
-        })
-    }
-
-    /// The guarantee of these stages on `n` rows, followed by a rule whose own is `last`.
-    pub(crate) fn compose(
-        &self,
-        last: Guarantee,
-        is_beyond_repair: bool,
-        n: usize,
-        f: usize,
-    ) -> Guarantee {
+        })?;
         if is_beyond_repair && last == Guarantee::NotRobust
             || self.0.iter().any(|stage| stage.is_beyond_repair())
         {
-            return Guarantee::NotRobust;
+            return Ok(Guarantee::NotRobust);
         }
-        let stages = self.0.iter().enumerate();
-        stages
-            .rfold(last, |inner, (k, stage)| stage.guarantee(inner, rows_left(&self.0[..k], n), f))
+        Ok(self
+            .0
+            .iter()
+            .enumerate()
+            .rfold(last, |inner, (k, stage)| stage.guarantee(inner, rows_left(&self.0[..k], n), f)))
     }
 }
 
 fn rows_left(stages: &[Arc<dyn AnyStage>], n: usize) -> usize {
     stages.iter().fold(n, |n, stage| stage.rows_left(n))
-}
-
-pub(crate) fn parse_parts(text: &str) -> Result<Vec<Part>, Error> {
-    let calls = Call::parse_chain(text)
-        .map_err(|cause| Error::Invalid(format!("cannot read the rule `{text}`: {cause}")))?;
-    calls.into_iter().map(|call| rules::build(call).map_err(Error::Invalid)).collect()
 }
