@@ -5,6 +5,7 @@
 //! - [`instances`] holds problems whose hypergradient is known exactly, and the lower bound.
 
 pub mod claims;
-mod digits;
 pub mod falsify;
 pub mod instances;
+mod number_format;
+mod rational;

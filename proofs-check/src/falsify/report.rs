@@ -6,7 +6,7 @@ use byzopt::{Error, Rows, certify, check_subset};
 
 use super::candidate::Scored;
 use super::options::{Options, Restriction};
-use crate::digits::short;
+use crate::number_format::short;
 
 /// Two measurements of one ratio differ by less than this share.
 const ROUNDING: f64 = 1e-9;

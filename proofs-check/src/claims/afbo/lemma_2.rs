@@ -1,0 +1,81 @@
+//! Lemma 2 of the AFBO appendix: the lower level contracts.
+
+use byzopt_fed::{Settings, Xyz};
+use num_rational::BigRational;
+use rand::RngExt;
+
+use crate::claims::helpers::scalar_problem::{Scalar, UNIT, start};
+use crate::claims::helpers::statistics::Estimate;
+use crate::claims::types::*;
+use crate::rational::{fraction, whole};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "afbo-lemma-2",
+    title: "AFBO: y contracts for β ≤ 1/l_g1, however stale",
+    statement: "Each step of y gives E‖y⁺ − y*‖² ≤ (1 − βμ_g)‖y − y*‖² + 4β²σ²/(mE) if β ≤ 1/l_g1. \
+        The proof's last inequality needs β ≤ 1/(2l_g1), though with fresh gradients the statement \
+        is true up to 1/l_g1. With stale ones it is false even at 1/(2l_g1): the proof takes them \
+        for fresh. The step has to shrink in proportion to the staleness ρ.",
+    method: "On g = y²/2. With every gradient ρ = 3 steps old and β = 1/2, the recursion is run in \
+        rationals. `afbo` itself runs with 18 clients and no noise at ρ = 10, where it diverges \
+        with β = 1/2 and converges with β = 1/(2(ρ + 1)). At ρ = 0 one noisy step of it is \
+        repeated 200 times for each of β = 1/2 and 1.",
+    negative_control: "Fresh gradients throughout.",
+    verdict: Verdict::Refuted,
+    evidence: Evidence::Exact,
+    theorems: &[],
+    run,
+};
+
+/// y² after the rounds of `solver` from y = 1, with x held at 0.
+fn error(
+    clients: Vec<Scalar>,
+    solver: &str,
+    step: f64,
+    staleness: u64,
+    seed: u64,
+) -> Fallible<f64> {
+    let mut settings = Settings::new(solver.parse()?, Xyz { x: 0.0, y: step, z: 1.0 });
+    let timing = &mut settings.timing;
+    (timing.median, timing.quorum, timing.inner_staleness) = (1.0, Some(1), staleness);
+    settings.seed = seed;
+    let mut run = start(clients, (0.0, 1.0), &settings)?;
+    run.run(1)?;
+    Ok(run.server().point().y[0].powi(2))
+}
+
+/// The largest y² within 40 steps of y ← y − (y of `staleness` steps ago)/2, from rest at 1.
+fn delayed_descent(staleness: usize) -> BigRational {
+    let mut path = vec![whole(1)];
+    for step in 0..40_usize {
+        path.push(&path[step] - fraction(1, 2) * &path[step.saturating_sub(staleness)]);
+    }
+    path.iter().skip(1).map(|y| y * y).max().unwrap_or_default()
+}
+
+fn run(trial: Trial) -> Checked {
+    let (stream, staleness) = (&mut trial.rng(), trial.pick(10, 0));
+    let largest = delayed_descent(trial.pick(3, 0));
+    let mut stale =
+        |step| error(vec![UNIT; 18], "afbo(inner=400,terms=0)", step, staleness, stream.random());
+    let mut findings = vec![
+        Finding::exact("largest y² at ρ=3, β=1/2, from 1", &largest, Relation::Exceeds, &whole(1)),
+        Finding::new("y² after 400 steps at ρ=10, β=1/2", stale(0.5)?, Relation::Exceeds, 1.0),
+        Finding::new(
+            "the same at β=1/22",
+            stale(1.0 / 22.0)?,
+            Relation::AtMost,
+            (21.0_f64 / 22.0).powi(400),
+        ),
+    ];
+    for step in [0.5, 1.0] {
+        let clients = vec![Scalar { lower_noise: 1.0, ..UNIT }; 4];
+        let repeat = |_| error(clients.clone(), "afbo(terms=0,local=2)", step, 0, stream.random());
+        let errors = (0..200).map(repeat).collect::<Fallible<Vec<_>>>()?;
+        let (what, bound) =
+            (format!("E y² after a fresh step at β={step}"), 1.0 - step + step * step / 2.0);
+        findings.push(Estimate::mean(&errors).finding(what, Relation::AtMost, bound));
+    }
+    let witness = Witness::new("g = y²/2, β = 1/2, every gradient 3 steps old");
+    Ok(Observations { findings, witness: Some(witness) })
+}

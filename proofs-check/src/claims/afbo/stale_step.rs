@@ -1,0 +1,57 @@
+//! Section A.4 of the AFBO appendix: the descent of Φ along stale hypergradients.
+
+use num_rational::BigRational;
+
+use crate::claims::helpers::scalar_problem::{UNIT, outer_only, path, start};
+use crate::claims::types::*;
+use crate::rational::{fraction, whole};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "afbo-stale-step",
+    title: "AFBO: a stale step is a fresh one on average",
+    statement: "A.4 replaces the mean of the stored hypergradients by the one at the current point. \
+        Without noise or inner error it concludes that Φ changes by at most \
+        (Lη² − η)‖∇Φ‖² + Lη²D(3τ + 12/m)/m, where D bounds their squares. Both are false: the error \
+        of a stale gradient does not shrink with the number of clients m. What holds is that it is \
+        at most L times the path of x over the last τ rounds.",
+    method: "On Φ = x²/2 with m = 10,000 equal clients, η = 1/2 and every gradient one round old, in \
+        rationals: x goes 1, 1/2, 0, −1/4. `afbo` itself runs 200 rounds on that Φ without noise, \
+        with 18 clients, τ = 10 and η = 1/5. Φ rises in some of them, and each step's error is \
+        compared with the path.",
+    negative_control: "Fresh gradients throughout.",
+    verdict: Verdict::Refuted,
+    evidence: Evidence::Exact,
+    theorems: &[],
+    run,
+};
+
+/// The change of Φ in the third step, and the bound of A.4 on it, with L = D = τ = 1.
+fn third_step(age: usize) -> [BigRational; 2] {
+    let (step, clients, mut x) = (fraction(1, 2), whole(10_000), vec![whole(1)]);
+    for round in 0..3_usize {
+        x.push(&x[round] - &step * &x[round.saturating_sub(age)]);
+    }
+    let delay = step.pow(2) * (whole(3) + whole(12) / &clients) / clients;
+    [(x[3].pow(2) - x[2].pow(2)) / whole(2), (step.pow(2) - step) * x[2].pow(2) + delay]
+}
+
+fn run(trial: Trial) -> Checked {
+    const STEP: f64 = 0.2;
+    let ([change, bound], staleness) = (third_step(trial.pick(1, 0)), trial.pick(10, 0));
+    let settings = outer_only(STEP, staleness as u64, 1, trial.seed)?;
+    let x = path(start(vec![UNIT; 18], (1.0, 0.0), &settings)?, 200)?;
+    let rises = x.windows(2).filter(|pair| pair[1].abs() > pair[0].abs()).count();
+    let share = |round: usize| {
+        let recent = x[round.saturating_sub(staleness)..=round].windows(2);
+        let error = (x[round] - x[round + 1]) / STEP - x[round];
+        error.abs() / recent.map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>()
+    };
+    let worst = (1..200).map(share).fold(0.0, f64::max);
+    let findings = vec![
+        Finding::exact("change of Φ in the third step", &change, Relation::Exceeds, &bound),
+        Finding::new("rounds of `afbo` in which Φ rises", rises as f64, Relation::Exceeds, 0.0),
+        Finding::new("error of its step over the recent path", worst, Relation::AtMost, 1.0 + 1e-9),
+    ];
+    let witness = Witness::new("Φ = x²/2, m = 10,000, η = 1/2, every gradient one round old");
+    Ok(Observations { findings, witness: Some(witness) })
+}

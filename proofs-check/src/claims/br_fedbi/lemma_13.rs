@@ -1,0 +1,42 @@
+//! The aggregation error of BR-FedBiM.
+
+use crate::claims::helpers::aggregation_error::{BETA, KAPPA, Squares, printed};
+use crate::claims::types::*;
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "lemma-13",
+    title: "Momentum scales its σ² by (1−β)/(1+β)",
+    statement: "In BR-FedBiM, E‖ξ‖² is at most three times the bound of Lemma 9, with σ² scaled by \
+        (1−β)/(1+β). It needs the momentum to start at zero. The lemma is loose: \
+        E‖ξ_y‖² ≤ κ(ζ_g + σ√((1−β)/(1+β)))².",
+    method: "As for `lemma-9`, with β = 0.9, in the worst of the first 60 rounds.",
+    negative_control: "No momentum. Its first message is also that of a momentum that starts at the \
+        first gradient.",
+    verdict: Verdict::Holds,
+    evidence: Evidence::Sampled,
+    theorems: &[],
+    run,
+};
+
+fn run(trial: Trial) -> Checked {
+    let (stream, share, mut findings) = (&mut trial.rng(), (1.0 - BETA) / (1.0 + BETA), Vec::new());
+    for zeta in [0.0, 1.0] {
+        let squares =
+            Squares::on_instance(trial.pick("br-fedbim", "br-fedbi"), zeta, (60, 100), stream)?;
+        for (name, block, bound) in printed(zeta, share) {
+            let what = format!("E ξ_{name}² at ζ={zeta}");
+            findings.push(squares.worst_round(block).finding(
+                what,
+                Relation::AtMost,
+                3.0 * KAPPA * bound,
+            ));
+        }
+        let sharper = KAPPA * (zeta + share.sqrt()).powi(2);
+        findings.push(squares.worst_round(1).finding(
+            "ξ_y against the sharper bound",
+            Relation::AtMost,
+            sharper,
+        ));
+    }
+    Ok(findings.into())
+}

@@ -1,0 +1,84 @@
+//! The aggregation error of BR-FedBiP.
+
+use std::f64::consts::PI;
+
+use byzopt_fed::{Batch, Lower, Oracle, OracleError, Point, Settings, Simulation, Upper, Xyz};
+
+use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, Squares};
+use crate::claims::helpers::rate_experiments::ATTACKED;
+use crate::claims::types::*;
+use crate::instances::{draws, put};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "lemma-18",
+    title: "BR-FedBiP's aggregation error is O(κ(ζ²+σ²))",
+    statement: "Under Assumptions 3 and 4 alone, E‖ξ_y‖² ≤ 4κζ_g² + 4κσ²(1 + 1/h) in BR-FedBiP. This \
+        fails as printed in our text of the paper: the proof misses the noise that builds up between \
+        refreshes. With Assumption 7 it can be repaired, by a term in the length of the steps, and the \
+        statement of Theorem 4, which makes that assumption, survives.",
+    method: "∇_y G = y + σξ·cos x with a standard normal ξ, and f is linear in x, so that x moves by π \
+        a round. With n=25, f=7, σ=1, b=1, b'=100, `cwtm` and the `far` attack, E ξ_y² is measured \
+        against the printed bound, and against the repaired one, 2κ(σ²/b' + σ²(1−p)‖Δx‖²/(pb)).",
+    negative_control: "x moves by 0.01 a round.",
+    verdict: Verdict::Refuted,
+    evidence: Evidence::Sampled,
+    theorems: &[],
+    run,
+};
+
+/// G = y²/2 + ξ·y·cos x and f = −x.
+struct Swinging;
+
+impl Oracle<f64> for Swinging {
+    fn lower(
+        &mut self,
+        x: &[f64],
+        y: &[f64],
+        batch: &Batch,
+        out: Lower<f64>,
+    ) -> Result<f64, OracleError> {
+        let noise = draws(batch, true)();
+        put(out.gradient, || y[0] + noise * x[0].cos());
+        put(out.hessian_product, || out.direction[0]);
+        put(out.cross_product, || -noise * x[0].sin() * out.direction[0]);
+        Ok(y[0] * (y[0] / 2.0 + noise * x[0].cos()))
+    }
+
+    fn upper(
+        &mut self,
+        x: &[f64],
+        _: &[f64],
+        _: &Batch,
+        out: Upper<f64>,
+    ) -> Result<f64, OracleError> {
+        put(out.gradient_x, || -1.0);
+        put(out.gradient_y, || 0.0);
+        Ok(-x[0])
+    }
+}
+
+fn run(trial: Trial) -> Checked {
+    let ((n, f), stride) = (ATTACKED, trial.pick(PI, 0.01));
+    let squares = Squares::of((500, 32), &mut trial.rng(), |seed| {
+        let step = Xyz { x: stride, y: 0.1, z: 0.1 };
+        let mut settings = Settings::new("br-fedbip(refresh=100)".parse()?, step);
+        (settings.tolerated, settings.seed) = (f, seed);
+        let (clients, start) =
+            ((0..n).map(|_| Swinging).collect(), Point::start(vec![0.0], vec![0.0]));
+        let run = Simulation::new(clients, start, "cwtm".parse()?, &settings)?;
+        Ok(run.attacked("far".parse()?, n - f..n)?)
+    })?;
+    let error = squares.mean(1, 200);
+    // With b = 1 and p = 1/101, (1 − p)/(pb) is 100.
+    let repaired = 2.0 * KAPPA * (0.01 + 100.0 * stride * stride);
+    let findings = vec![
+        error.finding(
+            "E ξ_y² against the printed bound",
+            Relation::Exceeds,
+            4.0 * KAPPA * (1.0 + 1.0 / HONEST),
+        ),
+        error.finding("against the repaired bound", Relation::AtMost, repaired),
+    ];
+    let witness = Witness::new("G = y²/2 + ξ·y·cos x, f = −x, η_x = π, b = 1, b' = 100");
+    Ok(Observations { findings, witness: Some(witness) })
+}

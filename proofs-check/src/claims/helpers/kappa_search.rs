@@ -1,0 +1,76 @@
+//! The check shared by the rules whose κ is an upper bound: the falsifier fails to beat it.
+
+use byzopt::{Aggregator, kappa_lower_bound};
+
+use crate::claims::types::*;
+use crate::falsify::{Options, Restriction, falsify};
+
+/// Odd and even n, with few attackers and with nearly half.
+const SIZES: [(usize, usize); 3] = [(5, 2), (8, 1), (9, 2)];
+const TRIES: usize = 4_000;
+
+/// The factor on a κ that the search may attain, since its ratio may then round to just above it.
+pub(crate) const ATTAINED: f64 = 1.0 + 1e-10;
+
+/// The numbers that the formulas for κ are written in.
+#[derive(Clone, Copy)]
+pub(crate) struct Counts {
+    pub(crate) n: f64,
+    pub(crate) f: f64,
+    /// h = n − f.
+    pub(crate) honest: f64,
+    /// m = n − 2f.
+    pub(crate) margin: f64,
+}
+
+impl Counts {
+    /// f/m, below which no κ lies.
+    pub(crate) fn least(self) -> f64 {
+        self.f / self.margin
+    }
+}
+
+/// Searches against `kappa`, or against `too_small` in the control.
+pub(crate) fn survives(
+    trial: Trial,
+    name: &str,
+    kappa: impl Fn(Counts) -> f64,
+    too_small: impl Fn(Counts) -> f64,
+) -> Fallible<Vec<Finding>> {
+    survives_with(trial, name, None, kappa, too_small)
+}
+
+/// As [`survives`], for a κ that holds under the condition which `restriction` enforces.
+pub(crate) fn survives_with(
+    trial: Trial,
+    name: &str,
+    restriction: Option<Restriction>,
+    kappa: impl Fn(Counts) -> f64,
+    too_small: impl Fn(Counts) -> f64,
+) -> Fallible<Vec<Finding>> {
+    let rule: Aggregator<f64> = name.parse()?;
+    let mut findings = Vec::new();
+    for (n, f) in SIZES {
+        let guarantee = rule.guarantee(n, f)?;
+        let stated = restriction.map_or(guarantee.kappa(), |_| guarantee.stated_kappa());
+        // Where the library states no κ there is nothing to test.
+        let Some(stated) = stated else { continue };
+        let [honest, margin] = [n - f, n - 2 * f].map(|count| count as f64);
+        let counts = Counts { n: n as f64, f: f as f64, honest, margin };
+        let options = Options::new(n, f).tries(TRIES).seed(trial.seed).restricted(restriction);
+        let ratio = falsify(&rule, &options)?.ratio();
+        let what = |quantity: &str| format!("{name}, n={n}, f={f}: {quantity}");
+        let bound = trial.pick(kappa(counts), too_small(counts));
+        // Every rule has an input with this ratio, so a search that falls far short shows nothing.
+        let reachable = kappa_lower_bound(n, f)?;
+        findings.extend([
+            Finding::new(what("worst ratio found"), ratio, Relation::AtMost, bound),
+            Finding::new(what("the same over f/(n−2f)"), ratio / reachable, Relation::AtLeast, 0.9),
+            Finding::new(what("the library's κ"), stated, Relation::Within(1e-9), kappa(counts)),
+        ]);
+    }
+    if findings.is_empty() {
+        return Err(format!("the library states no κ for `{name}`").into());
+    }
+    Ok(findings)
+}

@@ -1,0 +1,43 @@
+//! The κ of Krum, in both variants.
+
+use byzopt::RuleSpec;
+
+use crate::claims::helpers::exact_ratio::{Ratio, clusters, witness};
+use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::types::*;
+use crate::rational::whole;
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "kappa-krum",
+    title: "krum has κ ≤ (√(2(n−f))+√f)²/(n−2f)",
+    statement: "Krum over n−f−1 neighbours is (δ,κ)-robust with κ = (√(2(n−f)) + √f)²/(n−2f). \
+        Over n−f−2 neighbours, and for n > 2f+1, f+1 takes the place of f under the second root \
+        and n−2f−1 that of n−2f. The first is attained at n = 3f.",
+    method: "The falsifier searches at (n,f) = (5,2), (8,1) and (9,2), with 4,000 tries each. Its \
+        worst ratio has to stay below κ and, to show that the search works, to reach 90% of \
+        f/(n−2f). The library has to state the same κ. At n=9, f=3, three equal clusters \
+        attain κ = 9 in rationals.",
+    negative_control: "(n−f)/(n−2f) in place of κ.",
+    verdict: Verdict::Holds,
+    evidence: Evidence::Sampled,
+    theorems: &["krum_robust", "krum_blanchard_robust", "krum_tight"],
+    run,
+};
+
+/// `fewer` is how many neighbours short of n − f − 1 the variant counts.
+pub(super) fn kappa(Counts { f, honest, margin, .. }: Counts, fewer: f64) -> f64 {
+    ((2.0 * honest).sqrt() + (f + fewer).sqrt()).powi(2) / (margin - fewer)
+}
+
+fn run(trial: Trial) -> Checked {
+    let too_small = |counts: Counts| counts.honest / counts.margin;
+    let paper = survives(trial, "krum", |counts| kappa(counts, 0.0), too_small)?;
+    let variant =
+        survives(trial, "krum(variant=blanchard)", |counts| kappa(counts, 1.0), too_small)?;
+    // All scores tie, and the first rows are the attackers'.
+    let rows = clusters(&[2, 1, 0].map(|value| (3, whole(value))));
+    let ratio = Ratio::on(&rows[3..], &"krum".parse::<RuleSpec>()?.exact(&rows, 3)?);
+    let attained = ratio.finding("ratio on the witness".into(), Relation::Equal, &whole(9));
+    let witness = witness("krum, f=3: three rows each at 2, 1 and 0".into(), &rows);
+    Ok(Observations { findings: [paper, variant, vec![attained]].concat(), witness: Some(witness) })
+}

@@ -1,0 +1,56 @@
+//! Claims about the κ of aggregation rules. The claim `kappa-cwtm` is in `cwtm.rs`, and so on.
+
+mod arc;
+mod bucket;
+mod cclip;
+mod clip;
+mod cwmed;
+mod cwtm;
+mod gm;
+mod krum;
+mod lower_bound;
+mod mda;
+mod meamed;
+mod monna;
+mod monna_hostile;
+mod multikrum;
+mod multikrum_more;
+mod nnm;
+mod nnm_monna;
+mod rfa;
+mod rfa_unguarded;
+mod smea;
+mod smea_tight;
+mod strict;
+mod tm;
+
+#[cfg(test)]
+mod properties;
+
+use super::types::Claim;
+
+pub(super) const CLAIMS: &[Claim] = &[
+    lower_bound::CLAIM,
+    strict::CLAIM,
+    cwtm::CLAIM,
+    cwmed::CLAIM,
+    krum::CLAIM,
+    gm::CLAIM,
+    rfa::CLAIM,
+    nnm::CLAIM,
+    tm::CLAIM,
+    rfa_unguarded::CLAIM,
+    multikrum::CLAIM,
+    multikrum_more::CLAIM,
+    meamed::CLAIM,
+    mda::CLAIM,
+    smea::CLAIM,
+    smea_tight::CLAIM,
+    monna::CLAIM,
+    nnm_monna::CLAIM,
+    monna_hostile::CLAIM,
+    arc::CLAIM,
+    bucket::CLAIM,
+    cclip::CLAIM,
+    clip::CLAIM,
+];

@@ -1,0 +1,36 @@
+//! The κ of Multi-Krum, for each number of kept rows that has one.
+
+use super::krum;
+use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::types::*;
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "kappa-multikrum",
+    title: "multikrum has a κ while it keeps at most n−f rows",
+    statement: "With h = n−f and m = n−2f, the mean of the h rows with the best Krum scores is \
+        (δ,κ)-robust with κ = (√(hfn/m) + f√(f/m) + √(fh))²/h². With fewer rows, or with scores \
+        over n−f−2 neighbours, it has the κ of that variant of Krum.",
+    method: "The search of `kappa-krum`, with n−f and with 2 kept rows, in both variants.",
+    negative_control: "2f/(n−2f) in place of κ.",
+    verdict: Verdict::Holds,
+    evidence: Evidence::Sampled,
+    theorems: &["multikrum_robust", "multikrum_fewer_robust", "multikrum_blanchard_robust"],
+    run,
+};
+
+fn kappa(Counts { n, f, honest, margin }: Counts) -> f64 {
+    let attackers = (honest * f * n / margin).sqrt() + f * (f / margin).sqrt();
+    (attackers + (f * honest).sqrt()).powi(2) / honest.powi(2)
+}
+
+fn run(trial: Trial) -> Checked {
+    let too_small = |counts: Counts| 2.0 * counts.least();
+    let mut findings = survives(trial, "multikrum", kappa, too_small)?;
+    for (arguments, fewer) in
+        [("keep=2", 0.0), ("variant=blanchard", 1.0), ("keep=2,variant=blanchard", 1.0)]
+    {
+        let of_krum = |counts| krum::kappa(counts, fewer);
+        findings.extend(survives(trial, &format!("multikrum({arguments})"), of_krum, too_small)?);
+    }
+    Ok(findings.into())
+}

@@ -1,0 +1,83 @@
+//! RFA from the mean or from zero has no κ.
+
+use byzopt::{Rows, aggregate};
+use num_rational::BigRational;
+use num_traits::Signed;
+
+use crate::claims::helpers::exact_ratio::{Row, clusters, moments, witness};
+use crate::claims::types::*;
+use crate::rational::{fraction, to_float, whole};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "kappa-rfa-unguarded",
+    title: "RFA from the mean or zero is robust",
+    statement: "The paper counts RFA, a fixed number of smoothed Weiszfeld steps, among the robust \
+        rules. Started at the mean or at zero it has no κ for f ≥ 1. The theorems assume a κ, so \
+        they stand, and cover the guarded form (`kappa-rfa`).",
+    method: "All honest rows are equal, so any error refutes every κ. With n=25, f=7, 3 steps and \
+        ν = 10⁻⁶, the attackers stand 10⁶ away. In one dimension the steps need no roots, so they \
+        are taken in rationals. The error has to match its closed form, and the library's output \
+        has to match the rational one.",
+    negative_control: "The guarded form, which starts at `cwtm`.",
+    verdict: Verdict::Refuted,
+    evidence: Evidence::Exact,
+    theorems: &["rfa_unguarded_not_robust"],
+    run,
+};
+
+const STEPS: i32 = 3;
+
+fn weiszfeld(rows: &[Row], start: &str, f: usize, nu: &BigRational) -> Fallible<BigRational> {
+    let is_guarded = start == "cwtm";
+    let total = |point: &BigRational| -> BigRational {
+        rows.iter().map(|row| (&row[0] - point).abs()).sum()
+    };
+    let start = match start {
+        "zero" => whole(0),
+        rule => rule.parse::<byzopt::RuleSpec>()?.exact(rows, f)?.remove(0),
+    };
+    let step = |point: BigRational, _| {
+        let weight = |row: &Row| (&row[0] - &point).abs().max(nu.clone()).recip();
+        let pull: BigRational = rows.iter().map(|row| weight(row) * &row[0]).sum();
+        let next = pull / rows.iter().map(weight).sum::<BigRational>();
+        if is_guarded && total(&next) > total(&point) { point } else { next }
+    };
+    Ok((0..STEPS).fold(start, step))
+}
+
+fn run(trial: Trial) -> Checked {
+    let (n, f) = (25, 7);
+    let (far, nu, share) = (whole(1_000_000), fraction(1, 1_000_000), fraction(f, n - f));
+    let dragged = clusters(&[(n - f, whole(0)), (f, far.clone())]);
+    let held_back = clusters(&[(n - f, far.clone()), (f, whole(0))]);
+    // The odds are the distance to the honest rows over that to the attackers. Each step multiplies
+    // them by f/(n − f).
+    let cases = [
+        ("mean", &dragged, share.pow(STEPS + 1)),
+        ("zero", &held_back, share.pow(STEPS) * &far / &nu),
+    ];
+    let mut findings = Vec::new();
+    for (start, rows, odds) in cases {
+        let start = trial.pick(start, "cwtm");
+        let rule = format!("rfa(steps={STEPS},nu={},start={start})", to_float(&nu));
+        let output = weiszfeld(rows, start, f, &nu)?;
+        let (mean, variance) = moments(&rows[..n - f]);
+        let error = (&output - &mean[0]).abs();
+        let column: Vec<f64> = rows.iter().map(|row| to_float(&row[0])).collect();
+        let library = aggregate(&Rows::from_flat(&column, n)?, &rule, f)?[0];
+        let what = |quantity: &str| format!("from {start}: {quantity}");
+        let (predicted, output) = (&far * &odds / (whole(1) + &odds), to_float(&output));
+        findings.extend([
+            Finding::exact(what("honest variance"), &variance, Relation::Equal, &whole(0)),
+            Finding::exact(what("error"), &error, Relation::Equal, &predicted),
+            Finding::new(
+                what("library's output"),
+                library,
+                Relation::Within(1e-9 * output),
+                output,
+            ),
+        ]);
+    }
+    let description = format!("rfa(start=mean), f={f}: {} rows at 0 and {f} at 1e6", n - f);
+    Ok(Observations { findings, witness: Some(witness(description, &dragged)) })
+}

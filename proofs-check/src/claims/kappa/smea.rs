@@ -1,0 +1,22 @@
+//! The κ of the smallest maximum eigenvalue average.
+
+use crate::claims::helpers::kappa_search::{ATTAINED, Counts, survives};
+use crate::claims::types::*;
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "kappa-smea",
+    title: "smea has κ ≤ 4f/(n−2f)",
+    statement: "The mean of the n−f rows whose covariance has the least top eigenvalue is \
+        (δ,κ)-robust with κ = 4f/(n−2f).",
+    method: "The search of `kappa-krum`.",
+    negative_control: "3f/(n−2f) in place of κ.",
+    verdict: Verdict::Holds,
+    evidence: Evidence::Sampled,
+    theorems: &["smea_robust"],
+    run,
+};
+
+fn run(trial: Trial) -> Checked {
+    let kappa = |counts: Counts| ATTAINED * 4.0 * counts.least();
+    Ok(survives(trial, "smea", kappa, |counts| 3.0 * counts.least())?.into())
+}

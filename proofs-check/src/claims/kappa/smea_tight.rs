@@ -1,0 +1,37 @@
+//! Rows on which the smallest maximum eigenvalue average attains its κ.
+
+use crate::claims::helpers::exact_ratio::{
+    Ratio, clusters, no_exceptions, on_floats, sizes, witness,
+};
+use crate::claims::types::*;
+use crate::rational::{fraction, whole};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "kappa-smea-tight",
+    title: "smea attains its κ for n ≥ 3f",
+    statement: "For n ≥ 3f, no κ below 4f/(n−2f) holds for `smea`.",
+    method: "For every n up to 15 and every f up to n/3, f attackers stand at 0, n−2f rows at n−f \
+        and f at 2(n−f). The first n−f rows tie with the honest ones and are chosen. The \
+        library's output, in floats, has to have exactly this ratio.",
+    negative_control: "3f/(n−2f) in place of κ.",
+    verdict: Verdict::Holds,
+    evidence: Evidence::Sampled,
+    theorems: &[],
+    run,
+};
+
+fn run(trial: Trial) -> Checked {
+    // With this spacing every mean of n − f rows is a whole number.
+    let rows = |n: usize, f: usize| {
+        clusters(&[(f, whole(0)), (n - 2 * f, whole(n - f)), (f, whole(2 * (n - f)))])
+    };
+    let mut attained = Vec::new();
+    for (n, f) in sizes(15).filter(|&(n, f)| n >= 3 * f) {
+        let rows = rows(n, f);
+        let ratio = Ratio::on(&rows[f..], &on_floats("smea", &rows, f)?);
+        attained.push(ratio == Ratio::Finite(fraction(trial.pick(4, 3) * f, n - 2 * f)));
+    }
+    let findings = vec![no_exceptions("the ratio is not κ", &attained)];
+    let witness = witness("smea, f=2: two rows at 0, five at 7 and two at 14".into(), &rows(9, 2));
+    Ok(Observations { findings, witness: Some(witness) })
+}

@@ -1,0 +1,77 @@
+//! The lower bound under ζ-dissimilarity.
+
+use rand::RngExt;
+
+use crate::claims::helpers::lower_bound_checks::{
+    assumptions, greater, min_max_error, transcripts,
+};
+use crate::claims::types::*;
+use crate::instances::{Form, Heterogeneity, LowerBound};
+
+pub(super) const CLAIM: Claim = Claim {
+    id: "corollary-1",
+    title: "Every algorithm errs by δ(ζ_f²+ζ_g²)",
+    statement: "For every algorithm there is a problem that meets Assumptions 1 to 4, and on which \
+        ‖∇Φ‖² = Ω(δ(ζ_f² + ζ_g²)). The repaired symmetric instance forces δ(ζ_f + ζ_g)²/(1 − 2δ), so \
+        ζ_g alone forces error.",
+    method: "As for `theorem-1`, with B = 0. Then BR-FedBi runs to convergence in both scenarios, with \
+        each rule of the paper, alone and behind `nnm`. None may end below that value, and `cwtm` \
+        has to attain it. That it does, so that no more is forced, is observed and is no part of the Coq proof.",
+    negative_control: "The bound is doubled.",
+    verdict: Verdict::HoldsRepaired,
+    evidence: Evidence::Sampled,
+    theorems: &["corollary_1"],
+    run,
+};
+
+const RULES: [&str; 7] = ["mean", "cwmed", "cwtm", "krum", "gm", "tm", "rfa"];
+
+fn run(trial: Trial) -> Checked {
+    let (stream, solver) = (&mut trial.rng(), "br-fedbi".parse()?);
+    let [upper, lower] = [(); 2].map(|()| stream.random_range(0.1..3.0));
+    let (mut instances, mut findings, mut lowest, mut off_cwtm) =
+        (Vec::new(), Vec::new(), f64::INFINITY, 0.0);
+    for (name, zeta_f, zeta_g) in
+        [("ζ_f alone", upper, 0.0), ("ζ_g alone", 0.0, lower), ("both", upper, lower)]
+    {
+        let n = stream.random_range(3..=25);
+        let f = stream.random_range(1..=(n - 1) / 2);
+        let instance =
+            LowerBound::new(Form::Symmetric, n, f, Heterogeneity::new(zeta_f, zeta_g))?.huber();
+        let delta = f as f64 / n as f64;
+        let bound = trial.pick(1.0, 2.0) * delta * (zeta_f + zeta_g).powi(2) / (1.0 - 2.0 * delta);
+        let what = format!("{name}: min-max error at n={n}, f={f}");
+        findings.push(Finding::new(
+            what,
+            min_max_error(&instance)?,
+            Relation::Within(1e-9 * bound),
+            bound,
+        ));
+        for rule in RULES.iter().flat_map(|rule| [rule.to_string(), format!("nnm+{rule}")]) {
+            let share = instance.solve(solver, &rule.parse()?)?.error / bound;
+            lowest = -greater(-lowest, -share);
+        }
+        off_cwtm = greater(
+            off_cwtm,
+            (instance.solve(solver, &"cwtm".parse()?)?.error / bound - 1.0).abs(),
+        );
+        instances.push(instance);
+    }
+    findings.extend(assumptions(&instances, stream)?);
+    findings.push(transcripts(&instances, "protocol", trial.seed)?);
+    findings.push(Finding::new(
+        "least error over the bound, of these rules",
+        lowest,
+        Relation::AtLeast,
+        1.0 - 1e-9,
+    ));
+    findings.push(Finding::new(
+        "`cwtm`: relative gap to the bound",
+        off_cwtm,
+        Relation::AtMost,
+        1e-9,
+    ));
+    let witness =
+        Witness::new("`byzopt bound --instance symmetric -n 25 -f 7 --zeta-f 0 --zeta-g 1`");
+    Ok(Observations { findings, witness: Some(witness) })
+}
