@@ -6,7 +6,7 @@ use byzopt::{Error, Rows, certify, check_subset};
 
 use super::candidate::Scored;
 use super::options::{Options, Restriction};
-use crate::number_format::short;
+use crate::number_format::six_digits;
 
 /// Two measurements of one ratio differ by less than this share.
 const ROUNDING: f64 = 1e-9;
@@ -94,9 +94,9 @@ impl fmt::Display for Report {
         let worst = match self.output {
             None => "the output is NaN or infinite".into(),
             Some(_) if self.ratio.is_infinite() => "the ratio is unbounded".into(),
-            Some(_) => format!("worst ratio {}", short(self.ratio)),
+            Some(_) => format!("worst ratio {}", six_digits(self.ratio)),
         };
-        match self.kappa.map(short).zip(self.refuted) {
+        match self.kappa.map(six_digits).zip(self.refuted) {
             Some((kappa, true)) => write!(out, "kappa {kappa} is refuted after {tries}: {worst}"),
             Some((kappa, false)) => {
                 write!(out, "no counterexample in {tries}: {worst}, kappa {kappa}")

@@ -18,7 +18,7 @@ use super::heterogeneity::{Heterogeneity, require_scale};
 use super::problem::{Limit, Problem};
 use super::scenario::Scenario;
 
-/// The two members of the family.
+/// The two forms of the instance, which differ in three constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Form {
@@ -32,15 +32,17 @@ pub enum Form {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LowerBound {
     pub(super) form: Form,
-    pub(crate) n: usize,
-    pub(crate) f: usize,
+    pub(super) n: usize,
+    pub(super) f: usize,
     pub(crate) heterogeneity: Heterogeneity,
     /// Where the Huber form stops being quadratic; infinite for the quadratic form.
-    pub(crate) huber_radius: f64,
+    pub(super) huber_radius: f64,
     pub(super) sigma: f64,
+    /// The standard deviation of the noise in γᵢ, as a share of γᵢ.
     pub(crate) curvature_noise: f64,
 }
 
+// The limits of `LowerBound::solve`.
 const MOST_ROUNDS: f64 = 200_000.0;
 const MOST_CLIENTS: usize = 10_000;
 
@@ -78,8 +80,8 @@ impl LowerBound {
     /// as Assumption 1 asks. The bound is the same.
     #[must_use]
     pub fn huber(self) -> Self {
-        let [upper, lower] = self.pulls();
-        // Any radius beyond the sum of the two pulls keeps the solutions in the quadratic part.
+        let [upper, lower] = self.gradient_shifts();
+        // Any radius beyond the sum of the two shifts keeps the solutions in the quadratic part.
         Self { huber_radius: 1.0 + 1.5 * (upper + lower), ..self }
     }
 
@@ -97,7 +99,7 @@ impl LowerBound {
     ///
     /// It says nothing of a single run, which may have less error.
     pub fn bound(&self) -> f64 {
-        let [upper, lower] = self.pulls();
+        let [upper, lower] = self.gradient_shifts();
         (upper + lower).powi(2) * if self.form == Form::Symmetric { 1.0 } else { 0.25 }
     }
 
@@ -140,7 +142,7 @@ impl LowerBound {
     }
 
     /// w·a and w·b: how far an honest outer group moves the mean gradients of f and of g.
-    pub(super) fn pulls(&self) -> [f64; 2] {
+    pub(super) fn gradient_shifts(&self) -> [f64; 2] {
         let (given, r) = (self.heterogeneity, self.f as f64 / (self.n - 2 * self.f) as f64);
         [(given.zeta_f, given.b_f), (given.zeta_g, given.b_g)]
             .map(|(zeta, b)| zeta * (r / self.margin(b)).sqrt())

@@ -12,10 +12,11 @@
 
 mod heterogeneity;
 mod lower_bound;
-mod noise;
+pub(crate) mod noise;
+mod noisy_runs;
+pub(crate) mod oracle;
 mod problem;
 mod quadratic;
-mod runs;
 mod scenario;
 
 pub use heterogeneity::Heterogeneity;
@@ -25,9 +26,6 @@ pub use problem::{Errors, Limit, Problem};
 pub use quadratic::Quadratic;
 pub use scenario::Scenario;
 
-// For the command's figures, which draw what the claims check. It may change in any release.
+// For the figures, which draw what the claims check. It may change in any release.
 #[doc(hidden)]
-pub use runs::Runs;
-
-pub(crate) use noise::draws;
-pub(crate) use scenario::put;
+pub use noisy_runs::Runs;

@@ -1,15 +1,16 @@
-//! Gaussian noise, and the bias that attackers draw from it.
+//! Gaussian noise, and the bias that attackers can cause with its help.
 
 use byzopt_fed::{Batch, Error};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use statrs::distribution::{Binomial, Continuous, ContinuousCDF, DiscreteCDF, Normal};
 
-/// Draws the means of a batch of standard normals, or zeros if there is no noise to scale them.
-pub(crate) fn draws(batch: &Batch, is_noisy: bool) -> impl FnMut() -> f64 + use<> {
-    let mut stream = is_noisy.then(|| batch.rng());
+/// A function whose every call gives the mean of a batch of standard normals. Without noise it gives
+/// zeros, which saves the cost of seeding a generator.
+pub(crate) fn batch_noise(batch: &Batch, is_noisy: bool) -> impl FnMut() -> f64 + use<> {
+    let mut rng = is_noisy.then(|| batch.rng());
     let scale = (batch.size() as f64).sqrt().recip();
-    move || stream.as_mut().map_or(0.0, |stream| scale * stream.sample::<f64, _>(StandardNormal))
+    move || rng.as_mut().map_or(0.0, |rng| scale * rng.sample::<f64, _>(StandardNormal))
 }
 
 /// τ: the expected mean of the n − 2f largest of n − f standard normals.

@@ -59,8 +59,13 @@ pub trait Problem: Sync {
         for round in 0..rounds {
             halves[usize::from(round >= rounds / 2)] += self.error(&run.server().point().x);
             if run.run(1)? != Status::Finished {
-                let never = f64::INFINITY;
-                return Ok(Errors { average: never, tail: never, last: never, samples: 0.0 });
+                let infinite = f64::INFINITY;
+                return Ok(Errors {
+                    average: infinite,
+                    tail: infinite,
+                    last: infinite,
+                    samples: 0.0,
+                });
             }
         }
         let honest = run.messages().len() - self.attackers().len();
@@ -87,7 +92,8 @@ pub trait Problem: Sync {
         const STRIDE: u64 = 50;
         let mut run = self.simulate(rule, attack, settings)?;
         loop {
-            // One round and many are compared, or a cycle could pass for rest.
+            // The point is compared after one round and after many. Either test alone could take
+            // a cycle or a slow drift for rest.
             let before = run.server().point().clone();
             let mut converged = true;
             for stride in [1, STRIDE - 1] {
@@ -136,7 +142,8 @@ pub struct Limit {
     pub converged: bool,
 }
 
-/// Rounding in the `messages` keeps a point at 0 moving, so they set the scale too.
+/// Whether the point moved by no more than rounding. The rounding errors of the `messages` keep
+/// even a point at 0 moving, so their size counts towards the scale too.
 fn is_at_rest<'a>(
     before: &Point<f64>,
     after: &Point<f64>,
@@ -144,7 +151,7 @@ fn is_at_rest<'a>(
 ) -> bool {
     let values = |point: &Point<f64>| [&point.x[..], &point.y, &point.z].concat();
     let (before, after) = (values(before), values(after));
-    // The floor ends runs that decay towards 0 for ever.
+    // The scale is at least 1e-30, or a run that decays towards 0 would never be at rest.
     let scale = after.iter().copied().chain(messages.copied()).map(f64::abs).fold(1e-30, f64::max);
     before.iter().zip(&after).all(|(before, after)| (before - after).abs() <= 1e-13 * scale)
 }

@@ -7,14 +7,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use byzopt_fed::{Batch, Error, Lower, Oracle, OracleError, Point, Settings, Solver, Upper, Xyz};
+use byzopt_fed::{Batch, Error, Lower, Oracle, Point, Settings, Solver, Upper, Xyz};
 use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::heterogeneity::{Heterogeneity, require_scale};
-use super::noise::draws;
+use super::noise::batch_noise;
+use super::oracle::{OracleResult, fill};
 use super::problem::Problem;
 
 const MOST_DIMENSIONS: usize = 1000;
@@ -26,6 +27,7 @@ pub struct Quadratic {
     f: usize,
     heterogeneity: Heterogeneity,
     sigma: f64,
+    /// How far the factors on the clients' lower Hessians lie from 1.
     spread: f64,
     hessians: Arc<Hessians>,
     /// aᵢ and bᵢ, one column a client.
@@ -34,6 +36,7 @@ pub struct Quadratic {
     /// ∇Φ(x) = `curvature`·x + `offset`.
     curvature: DMatrix<f64>,
     offset: DVector<f64>,
+    /// The k of [`Quadratic::upper_bound`].
     coupling: f64,
 }
 
@@ -76,13 +79,13 @@ impl Quadratic {
             ));
         }
 
-        let (d, stream) = (dimension, &mut ChaCha8Rng::seed_from_u64(seed));
-        let (upper, _) = symmetric(stream, 2 * d, 0.5..1.0);
-        let (lower, inverse) = symmetric(stream, d, 1.0..2.0);
-        let cross = gaussian(stream, d, d);
+        let (d, rng) = (dimension, &mut ChaCha8Rng::seed_from_u64(seed));
+        let (upper, _) = symmetric(rng, 2 * d, 0.5..1.0);
+        let (lower, inverse) = symmetric(rng, d, 1.0..2.0);
+        let cross = gaussian(rng, d, d);
         let cross = &cross / operator_norm(&cross);
-        let (mean_a, upper_terms) = linear_terms(stream, (n, f, d), heterogeneity.zeta_f);
-        let (mean_b, lower_terms) = linear_terms(stream, (n, f, d), heterogeneity.zeta_g);
+        let (mean_a, upper_terms) = linear_terms(rng, (n, f, d), heterogeneity.zeta_f);
+        let (mean_b, lower_terms) = linear_terms(rng, (n, f, d), heterogeneity.zeta_g);
 
         // With M = B A⁻¹: y*(x) = A⁻¹b̄ − Mᵀx, and ∇Φ = ∇_x f − M ∇_y f there.
         let m = &cross * &inverse;
@@ -139,14 +142,14 @@ impl Problem for Quadratic {
         let terms = self.upper_terms.column_iter().zip(self.lower_terms.column_iter());
         let deviation = self.sigma / (self.offset.len() as f64).sqrt();
         let honest = self.attackers().start;
-        let member = |index: usize, a, b| {
+        let client = |index: usize, a, b| {
             let place = 2.0 * (index % honest) as f64 / (honest - 1) as f64 - 1.0;
             let scale = 1.0 + self.spread * place;
-            Box::new(Member { hessians: self.hessians.clone(), scale, a, b, deviation }) as _
+            Box::new(Client { hessians: self.hessians.clone(), scale, a, b, deviation }) as _
         };
         terms
             .enumerate()
-            .map(|(index, (a, b))| member(index, a.into_owned(), b.into_owned()))
+            .map(|(index, (a, b))| client(index, a.into_owned(), b.into_owned()))
             .collect()
     }
 
@@ -169,8 +172,8 @@ impl Problem for Quadratic {
     }
 }
 
-fn gaussian(stream: &mut ChaCha8Rng, rows: usize, columns: usize) -> DMatrix<f64> {
-    DMatrix::from_fn(rows, columns, |_, _| stream.sample(StandardNormal))
+fn gaussian(rng: &mut ChaCha8Rng, rows: usize, columns: usize) -> DMatrix<f64> {
+    DMatrix::from_fn(rows, columns, |_, _| rng.sample(StandardNormal))
 }
 
 fn operator_norm(matrix: &DMatrix<f64>) -> f64 {
@@ -179,24 +182,24 @@ fn operator_norm(matrix: &DMatrix<f64>) -> f64 {
 
 /// A symmetric matrix with random eigenvectors and eigenvalues, and its inverse.
 fn symmetric(
-    stream: &mut ChaCha8Rng,
+    rng: &mut ChaCha8Rng,
     size: usize,
     spectrum: Range<f64>,
 ) -> (DMatrix<f64>, DMatrix<f64>) {
-    let basis = gaussian(stream, size, size).qr().q();
-    let values = DVector::from_fn(size, |_, _| stream.random_range(spectrum.clone()));
+    let basis = gaussian(rng, size, size).qr().q();
+    let values = DVector::from_fn(size, |_, _| rng.random_range(spectrum.clone()));
     let with = |values: &DVector<f64>| &basis * DMatrix::from_diagonal(values) * basis.transpose();
     (with(&values), with(&values.map(f64::recip)))
 }
 
 /// The honest mean, and n Gaussian columns of which the first n − f have that mean and variance ζ².
 fn linear_terms(
-    stream: &mut ChaCha8Rng,
+    rng: &mut ChaCha8Rng,
     (n, f, d): (usize, usize, usize),
     zeta: f64,
 ) -> (DVector<f64>, DMatrix<f64>) {
-    let mean = gaussian(stream, d, 1).column(0) / (d as f64).sqrt();
-    let mut terms = gaussian(stream, d, n);
+    let mean = gaussian(rng, d, 1).column(0) / (d as f64).sqrt();
+    let mut terms = gaussian(rng, d, n);
     let centre = terms.columns(0, n - f).column_mean();
     terms.column_iter_mut().for_each(|mut column| column -= &centre);
     terms *= zeta / (terms.columns(0, n - f).norm_squared() / (n - f) as f64).sqrt();
@@ -204,13 +207,13 @@ fn linear_terms(
     (mean, terms)
 }
 
-struct Member {
+struct Client {
     hessians: Arc<Hessians>,
     /// The factor on A.
     scale: f64,
     a: DVector<f64>,
     b: DVector<f64>,
-    /// Of the noise in one coordinate.
+    /// The standard deviation of the noise in one coordinate.
     deviation: f64,
 }
 
@@ -220,50 +223,30 @@ fn entry(matrix: &DMatrix<f64>, index: usize, from: usize, vector: &[f64]) -> f6
     column.iter().zip(vector).map(|(a, b)| a * b).sum()
 }
 
-impl Oracle<f64> for Member {
-    fn lower(
-        &mut self,
-        x: &[f64],
-        y: &[f64],
-        batch: &Batch,
-        mut out: Lower<f64>,
-    ) -> Result<f64, OracleError> {
+impl Oracle<f64> for Client {
+    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> OracleResult {
         let Hessians { lower, cross, cross_transposed, .. } = &*self.hessians;
-        let (mut draw, mut loss) = (draws(batch, self.deviation > 0.0), 0.0);
+        let (mut draw, mut loss) = (batch_noise(batch, self.deviation > 0.0), 0.0);
         for j in 0..y.len() {
             let quadratic = self.scale * entry(lower, j, 0, y);
             let linear = entry(cross, j, 0, x) - self.b[j] + self.deviation * draw();
             loss += y[j] * (quadratic / 2.0 + linear);
-            if let Some(gradient) = &mut out.gradient {
-                gradient[j] = quadratic + linear;
-            }
-            if let Some(product) = &mut out.hessian_product {
-                product[j] = self.scale * entry(lower, j, 0, out.direction);
-            }
-            if let Some(product) = &mut out.cross_product {
-                product[j] = entry(cross_transposed, j, 0, out.direction);
-            }
+            fill(&mut out.gradient, j, || quadratic + linear);
+            fill(&mut out.hessian_product, j, || self.scale * entry(lower, j, 0, out.direction));
+            fill(&mut out.cross_product, j, || entry(cross_transposed, j, 0, out.direction));
         }
         Ok(loss)
     }
 
-    fn upper(
-        &mut self,
-        x: &[f64],
-        y: &[f64],
-        batch: &Batch,
-        out: Upper<f64>,
-    ) -> Result<f64, OracleError> {
+    fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, out: Upper<f64>) -> OracleResult {
         let (upper, d) = (&self.hessians.upper, x.len());
-        let (mut draw, mut loss) = (draws(batch, self.deviation > 0.0), 0.0);
+        let (mut draw, mut loss) = (batch_noise(batch, self.deviation > 0.0), 0.0);
         for (first, values, mut gradient) in [(0, x, out.gradient_x), (d, y, out.gradient_y)] {
             for (j, value) in values.iter().enumerate() {
                 let quadratic = entry(upper, first + j, 0, x) + entry(upper, first + j, d, y);
                 let linear = self.deviation * draw() - if first == 0 { self.a[j] } else { 0.0 };
                 loss += value * (quadratic / 2.0 + linear);
-                if let Some(gradient) = &mut gradient {
-                    gradient[j] = quadratic + linear;
-                }
+                fill(&mut gradient, j, || quadratic + linear);
             }
         }
         Ok(loss)

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use byzopt_fed::{Batch, Lower, Oracle, OracleError, Point, Settings, Solver, Upper, Xyz};
+use byzopt_fed::{Batch, Lower, Oracle, Point, Settings, Solver, Upper, Xyz};
 
 use super::lower_bound::{Form, LowerBound};
-use super::noise::draws;
+use super::noise::batch_noise;
+use super::oracle::{OracleResult, fill};
 use super::problem::Problem;
 
 /// One of the two problems of a [`LowerBound`]. Both have the same clients, in the same order.
@@ -29,8 +30,8 @@ impl Problem for Scenario {
     fn oracles(&self) -> Vec<Box<dyn Oracle<f64>>> {
         let LowerBound { n, f, heterogeneity: given, .. } = self.instance;
         let (_, mu_f, last_sign) = self.instance.form.constants();
-        let [a, b] = self.instance.pulls().map(|pull| pull * (n - f) as f64 / f as f64);
-        let outer = |sign: f64| Member {
+        let [a, b] = self.instance.gradient_shifts().map(|shift| shift * (n - f) as f64 / f as f64);
+        let outer = |sign: f64| Client {
             alpha: mu_f * (1.0 + given.b_f * given.b_f),
             gamma: 1.0 + given.b_g * given.b_g,
             a: sign * a,
@@ -39,10 +40,10 @@ impl Problem for Scenario {
         };
         let (alpha, gamma) =
             (mu_f * self.instance.margin(given.b_f), self.instance.margin(given.b_g));
-        let middle = Member { alpha, gamma, a: 0.0, b: 0.0, instance: self.instance };
+        let middle = Client { alpha, gamma, a: 0.0, b: 0.0, instance: self.instance };
         [(outer(1.0), f), (middle, n - 2 * f), (outer(last_sign), f)]
             .into_iter()
-            .flat_map(|(member, count)| (0..count).map(move |_| Box::new(member) as _))
+            .flat_map(|(client, count)| (0..count).map(move |_| Box::new(client) as _))
             .collect()
     }
 
@@ -69,15 +70,16 @@ impl Problem for Scenario {
     fn hypergradient(&self, x: &[f64]) -> Vec<f64> {
         let (lambda, _, last_sign) = self.instance.form.constants();
         let sign = if self.first_group_is_honest { 1.0 } else { last_sign };
-        let ([upper, lower], radius) = (self.instance.pulls(), self.instance.huber_radius);
+        let ([upper, lower], radius) =
+            (self.instance.gradient_shifts(), self.instance.huber_radius);
         let best_y = lambda * x[0] + sign * lower;
         vec![(x[0] - best_y).clamp(-radius, radius) - sign * upper]
     }
 }
 
-/// One client. Its `a` and `b` include the sign e.
+/// One client, with the constants of [`super::lower_bound`]. Its `a` and `b` include the sign e.
 #[derive(Clone, Copy)]
-struct Member {
+struct Client {
     alpha: f64,
     gamma: f64,
     a: f64,
@@ -85,47 +87,28 @@ struct Member {
     instance: LowerBound,
 }
 
-/// Fills an output of a scalar oracle, if it is asked for.
-pub(crate) fn put(out: Option<&mut [f64]>, value: impl FnOnce() -> f64) {
-    if let Some(out) = out {
-        out[0] = value();
-    }
-}
-
-impl Oracle<f64> for Member {
-    fn lower(
-        &mut self,
-        x: &[f64],
-        y: &[f64],
-        batch: &Batch,
-        out: Lower<f64>,
-    ) -> Result<f64, OracleError> {
+impl Oracle<f64> for Client {
+    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> OracleResult {
         let LowerBound { form, sigma, curvature_noise, .. } = self.instance;
-        let mut draw = draws(batch, sigma > 0.0 || curvature_noise > 0.0);
+        let mut draw = batch_noise(batch, sigma > 0.0 || curvature_noise > 0.0);
         let b = self.b + sigma * draw();
         let gamma = self.gamma * (1.0 + curvature_noise * draw());
         let (lambda, ..) = form.constants();
         let gap = y[0] - lambda * x[0];
-        put(out.gradient, || gamma * gap - b);
-        put(out.hessian_product, || gamma * out.direction[0]);
-        put(out.cross_product, || -lambda * gamma * out.direction[0]);
+        fill(&mut out.gradient, 0, || gamma * gap - b);
+        fill(&mut out.hessian_product, 0, || gamma * out.direction[0]);
+        fill(&mut out.cross_product, 0, || -lambda * gamma * out.direction[0]);
         Ok(gamma * gap * gap / 2.0 - b * y[0])
     }
 
-    fn upper(
-        &mut self,
-        x: &[f64],
-        y: &[f64],
-        batch: &Batch,
-        out: Upper<f64>,
-    ) -> Result<f64, OracleError> {
+    fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Upper<f64>) -> OracleResult {
         let LowerBound { sigma, huber_radius, .. } = self.instance;
-        let mut draw = draws(batch, sigma > 0.0);
-        let (a, tilt) = (self.a + sigma * draw(), sigma * draw());
+        let mut draw = batch_noise(batch, sigma > 0.0);
+        let (a, noise_y) = (self.a + sigma * draw(), sigma * draw());
         let gap = x[0] - y[0];
         let clipped = gap.clamp(-huber_radius, huber_radius);
-        put(out.gradient_x, || self.alpha * clipped - a);
-        put(out.gradient_y, || tilt - self.alpha * clipped);
-        Ok(self.alpha * clipped * (gap - clipped / 2.0) - a * x[0] + tilt * y[0])
+        fill(&mut out.gradient_x, 0, || self.alpha * clipped - a);
+        fill(&mut out.gradient_y, 0, || noise_y - self.alpha * clipped);
+        Ok(self.alpha * clipped * (gap - clipped / 2.0) - a * x[0] + noise_y * y[0])
     }
 }

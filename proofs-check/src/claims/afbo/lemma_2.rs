@@ -1,13 +1,13 @@
 //! Lemma 2 of the AFBO appendix: the lower level contracts.
 
 use byzopt_fed::{Settings, Xyz};
-use num_rational::BigRational;
 use rand::RngExt;
 
-use crate::claims::helpers::scalar_problem::{Scalar, UNIT, start};
+use crate::claims::helpers::afbo_runs::{delayed_descent, start};
+use crate::claims::helpers::scalar_problem::{Scalar, UNIT};
 use crate::claims::helpers::statistics::Estimate;
 use crate::claims::types::*;
-use crate::rational::{fraction, whole};
+use crate::rational::whole;
 
 pub(super) const CLAIM: Claim = Claim {
     id: "afbo-lemma-2",
@@ -44,37 +44,25 @@ fn error(
     Ok(run.server().point().y[0].powi(2))
 }
 
-/// The largest y² within 40 steps of y ← y − (y of `staleness` steps ago)/2, from rest at 1.
-fn delayed_descent(staleness: usize) -> BigRational {
-    let mut path = vec![whole(1)];
-    for step in 0..40_usize {
-        path.push(&path[step] - fraction(1, 2) * &path[step.saturating_sub(staleness)]);
-    }
-    path.iter().skip(1).map(|y| y * y).max().unwrap_or_default()
-}
-
 fn run(trial: Trial) -> Checked {
-    let (stream, staleness) = (&mut trial.rng(), trial.pick(10, 0));
-    let largest = delayed_descent(trial.pick(3, 0));
+    let (rng, staleness) = (&mut trial.rng(), trial.pick(10, 0));
+    let path = delayed_descent(trial.pick(3, 0), 40);
+    let largest = path[1..].iter().map(|y| y * y).max().unwrap_or_default();
     let mut stale =
-        |step| error(vec![UNIT; 18], "afbo(inner=400,terms=0)", step, staleness, stream.random());
+        |step| error(vec![UNIT; 18], "afbo(inner=400,terms=0)", step, staleness, rng.random());
+    let contracted = (21.0_f64 / 22.0).powi(400);
     let mut findings = vec![
-        Finding::exact("largest y² at ρ=3, β=1/2, from 1", &largest, Relation::Exceeds, &whole(1)),
-        Finding::new("y² after 400 steps at ρ=10, β=1/2", stale(0.5)?, Relation::Exceeds, 1.0),
-        Finding::new(
-            "the same at β=1/22",
-            stale(1.0 / 22.0)?,
-            Relation::AtMost,
-            (21.0_f64 / 22.0).powi(400),
-        ),
+        Finding::exact("largest y² at ρ=3, β=1/2, from 1", &largest, Exceeds, &whole(1)),
+        Finding::new("y² after 400 steps at ρ=10, β=1/2", stale(0.5)?, Exceeds, 1.0),
+        Finding::new("the same at β=1/22", stale(1.0 / 22.0)?, AtMost, contracted),
     ];
     for step in [0.5, 1.0] {
         let clients = vec![Scalar { lower_noise: 1.0, ..UNIT }; 4];
-        let repeat = |_| error(clients.clone(), "afbo(terms=0,local=2)", step, 0, stream.random());
+        let repeat = |_| error(clients.clone(), "afbo(terms=0,local=2)", step, 0, rng.random());
         let errors = (0..200).map(repeat).collect::<Fallible<Vec<_>>>()?;
         let (what, bound) =
             (format!("E y² after a fresh step at β={step}"), 1.0 - step + step * step / 2.0);
-        findings.push(Estimate::mean(&errors).finding(what, Relation::AtMost, bound));
+        findings.push(Estimate::mean(errors).finding(&what, AtMost, bound));
     }
     let witness = Witness::new("g = y²/2, β = 1/2, every gradient 3 steps old");
     Ok(Observations { findings, witness: Some(witness) })

@@ -3,7 +3,8 @@
 use byzopt_fed::{Settings, Xyz};
 use rand::RngExt;
 
-use crate::claims::helpers::scalar_problem::{Scalar, UNIT, path, start};
+use crate::claims::helpers::afbo_runs::{path, start};
+use crate::claims::helpers::scalar_problem::{Scalar, UNIT};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -27,37 +28,26 @@ pub(super) const CLAIM: Claim = Claim {
 fn bias(solver: &str, kappa: f64, terms: i32, mean: Scalar) -> Fallible<f64> {
     let solver = format!("{solver}(terms={})", terms - 1).parse()?;
     let settings = Settings::new(solver, Xyz { x: 1.0, y: 0.0, z: kappa.recip() });
-    let reach = f64::min(mean.a / 2.0, kappa - mean.a);
-    let clients = [-reach, 0.0, reach].map(|shift| Scalar { a: mean.a + shift, ..mean });
+    let spread = f64::min(mean.a / 2.0, kappa - mean.a);
+    let clients = [-spread, 0.0, spread].map(|shift| Scalar { a: mean.a + shift, ..mean });
     let step = -path(start(clients.into(), (0.0, 0.0), &settings)?, 1)?[1];
     Ok((step - mean.b * mean.s / mean.a).abs())
 }
 
 fn run(trial: Trial) -> Checked {
-    let (solver, stream, mut worst) = (trial.pick("afbo", "afl"), &mut trial.rng(), 0.0);
+    let (solver, rng, mut worst) = (trial.pick("afbo", "afl"), &mut trial.rng(), 0.0);
     let bound = |kappa: f64, terms, slope: f64| kappa * slope * (1.0 - kappa.recip()).powi(terms);
     for _ in 0..200 {
-        let (kappa, terms) = (stream.random_range(2.0..20.0), stream.random_range(1..=20));
-        let [a, b, s] =
-            [1.0..kappa, -kappa..kappa, 0.1..10.0].map(|range| stream.random_range(range));
+        let (kappa, terms) = (rng.random_range(2.0..20.0), rng.random_range(1..=20));
+        let [a, b, s] = [1.0..kappa, -kappa..kappa, 0.1..10.0].map(|range| rng.random_range(range));
         let found = bias(solver, kappa, terms, Scalar { a, b, s, w: 0.0, ..UNIT })?;
         worst = f64::max(worst, found / bound(kappa, terms, s));
     }
     let extreme = bias(solver, 4.0, 6, Scalar { b: 4.0, s: 1.0, w: 0.0, ..UNIT })?;
     let findings = vec![
-        Finding::new("bias over the bound with l_f0, at worst", worst, Relation::AtMost, 1.0),
-        Finding::new(
-            "bias in the extreme case",
-            extreme,
-            Relation::Within(1e-12),
-            bound(4.0, 6, 1.0),
-        ),
-        Finding::new(
-            "the same against the printed bound",
-            extreme,
-            Relation::Exceeds,
-            bound(4.0, 6, 0.0),
-        ),
+        Finding::new("bias over the bound with l_f0, at worst", worst, AtMost, 1.0),
+        Finding::new("bias in the extreme case", extreme, Within(1e-12), bound(4.0, 6, 1.0)),
+        Finding::new("the same against the printed bound", extreme, Exceeds, bound(4.0, 6, 0.0)),
     ];
     let witness = Witness::new("f = y, g = y²/2 − 4xy, l_g1 = 4, N = 6");
     Ok(Observations { findings, witness: Some(witness) })

@@ -3,7 +3,8 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::claims::helpers::scalar_problem::{Scalar, UNIT, outer_only, path, start};
+use crate::claims::helpers::afbo_runs::{outer_only, path, start};
+use crate::claims::helpers::scalar_problem::{Scalar, UNIT};
 use crate::claims::helpers::statistics::Estimate;
 use crate::claims::types::*;
 
@@ -38,40 +39,29 @@ fn floor(clients: usize, staleness: u64, quorum: usize, seed: u64) -> Fallible<E
         Ok(x.iter().map(|x| x * x).sum::<f64>() / ROUNDS as f64)
     };
     let runs = if clients < 16 { 48 } else { 16 };
-    Ok(Estimate::mean(&(0..runs).into_par_iter().map(run).collect::<Fallible<Vec<_>>>()?))
+    Ok(Estimate::mean((0..runs).into_par_iter().map(run).collect::<Fallible<Vec<_>>>()?))
 }
 
 fn run(trial: Trial) -> Checked {
-    let stream = &mut trial.rng();
-    let mut slope = |points: &[(usize, (usize, u64, usize))]| {
-        let point = |&(at, (clients, staleness, quorum)): &(usize, _)| {
-            Ok((at as f64, floor(clients, staleness, quorum, stream.random())?))
-        };
-        points
-            .iter()
-            .map(point)
-            .collect::<Fallible<Vec<_>>>()
-            .map(|points| Estimate::slope(&points))
+    let rng = &mut trial.rng();
+    let mut point = |at: usize, clients, staleness, quorum| {
+        Ok((at as f64, floor(clients, staleness, quorum, rng.random())?))
     };
-    let eager = |m: usize| (m, (m, u64::MAX, 1));
-    let by_clients = slope(&[2, 8, 32].map(|m| trial.pick((m, (m, 10, m / 2)), eager(m))))?;
-    let by_staleness = slope(&[0, 2, 7].map(|tau| (tau + 1, (32, tau as u64, 1))))?;
-    let by_arrivals = slope(&[4, 16].map(eager))?;
+    let by_clients = Estimate::slope_over([2, 8, 32], |m| {
+        point(m, m, trial.pick(10, u64::MAX), trial.pick(m / 2, 1))
+    })?;
+    let by_staleness = Estimate::slope_over([0, 2, 7], |tau| point(tau + 1, 32, tau as u64, 1))?;
+    let by_arrivals = Estimate::slope_over([4, 16], |m| point(m, m, u64::MAX, 1))?;
 
     let mut slow = outer_only(1.0 / 32.0, 200, 1, trial.seed)?;
     (slow.timing.sigma, slow.timing.stragglers, slow.timing.slowdown) = (0.0, 7, 100.0);
     let x = path(start(vec![UNIT; 8], (1.0, 0.0), &slow)?, 2000)?;
     let largest = x.iter().map(|x| x * x).fold(0.0, f64::max);
     Ok(vec![
-        by_clients.finding("slope of the error in m", Relation::Within(0.25), -1.0),
-        by_staleness.finding("slope of the error in τ + 1", Relation::Within(0.4), 1.0),
-        by_arrivals.finding("slope in m with a quorum of 1", Relation::AtLeast, -0.25),
-        Finding::new(
-            "no noise: largest ‖∇Φ‖² at η=1/32, τ=200, from 1",
-            largest,
-            Relation::Exceeds,
-            1e3,
-        ),
+        by_clients.finding("slope of the error in m", Within(0.25), -1.0),
+        by_staleness.finding("slope of the error in τ + 1", Within(0.4), 1.0),
+        by_arrivals.finding("slope in m with a quorum of 1", AtLeast, -0.25),
+        Finding::new("no noise: largest ‖∇Φ‖² at η=1/32, τ=200, from 1", largest, Exceeds, 1e3),
     ]
     .into())
 }

@@ -2,7 +2,8 @@
 
 use num_rational::BigRational;
 
-use crate::claims::helpers::scalar_problem::{UNIT, outer_only, path, start};
+use crate::claims::helpers::afbo_runs::{delayed_descent, outer_only, path, start};
+use crate::claims::helpers::scalar_problem::UNIT;
 use crate::claims::types::*;
 use crate::rational::{fraction, whole};
 
@@ -27,10 +28,7 @@ pub(super) const CLAIM: Claim = Claim {
 
 /// The change of Φ in the third step, and the bound of A.4 on it, with L = D = τ = 1.
 fn third_step(age: usize) -> [BigRational; 2] {
-    let (step, clients, mut x) = (fraction(1, 2), whole(10_000), vec![whole(1)]);
-    for round in 0..3_usize {
-        x.push(&x[round] - &step * &x[round.saturating_sub(age)]);
-    }
+    let (step, clients, x) = (fraction(1, 2), whole(10_000), delayed_descent(age, 3));
     let delay = step.pow(2) * (whole(3) + whole(12) / &clients) / clients;
     [(x[3].pow(2) - x[2].pow(2)) / whole(2), (step.pow(2) - step) * x[2].pow(2) + delay]
 }
@@ -48,9 +46,9 @@ fn run(trial: Trial) -> Checked {
     };
     let worst = (1..200).map(share).fold(0.0, f64::max);
     let findings = vec![
-        Finding::exact("change of Φ in the third step", &change, Relation::Exceeds, &bound),
-        Finding::new("rounds of `afbo` in which Φ rises", rises as f64, Relation::Exceeds, 0.0),
-        Finding::new("error of its step over the recent path", worst, Relation::AtMost, 1.0 + 1e-9),
+        Finding::exact("change of Φ in the third step", &change, Exceeds, &bound),
+        Finding::new("rounds of `afbo` in which Φ rises", rises as f64, Exceeds, 0.0),
+        Finding::new("error of its step over the recent path", worst, AtMost, 1.0 + 1e-9),
     ];
     let witness = Witness::new("Φ = x²/2, m = 10,000, η = 1/2, every gradient one round old");
     Ok(Observations { findings, witness: Some(witness) })

@@ -1,6 +1,6 @@
 //! The aggregation error of BR-FedBiM.
 
-use crate::claims::helpers::aggregation_error::{BETA, KAPPA, Squares, printed};
+use crate::claims::helpers::aggregation_error::{BETA, KAPPA, SquaredErrors, printed_bounds};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -19,24 +19,16 @@ pub(super) const CLAIM: Claim = Claim {
 };
 
 fn run(trial: Trial) -> Checked {
-    let (stream, share, mut findings) = (&mut trial.rng(), (1.0 - BETA) / (1.0 + BETA), Vec::new());
+    let (rng, share, mut findings) = (&mut trial.rng(), (1.0 - BETA) / (1.0 + BETA), Vec::new());
+    let solver = trial.pick("br-fedbim", "br-fedbi");
     for zeta in [0.0, 1.0] {
-        let squares =
-            Squares::on_instance(trial.pick("br-fedbim", "br-fedbi"), zeta, (60, 100), stream)?;
-        for (name, block, bound) in printed(zeta, share) {
+        let errors = SquaredErrors::on_instance(solver, zeta, (60, 100), rng)?;
+        for (name, block, bound) in printed_bounds(zeta, share) {
             let what = format!("E ξ_{name}² at ζ={zeta}");
-            findings.push(squares.worst_round(block).finding(
-                what,
-                Relation::AtMost,
-                3.0 * KAPPA * bound,
-            ));
+            findings.push(errors.worst_round(block).finding(&what, AtMost, 3.0 * KAPPA * bound));
         }
-        let sharper = KAPPA * (zeta + share.sqrt()).powi(2);
-        findings.push(squares.worst_round(1).finding(
-            "ξ_y against the sharper bound",
-            Relation::AtMost,
-            sharper,
-        ));
+        let (error, sharper) = (errors.worst_round(1), KAPPA * (zeta + share.sqrt()).powi(2));
+        findings.push(error.finding("ξ_y against the sharper bound", AtMost, sharper));
     }
     Ok(findings.into())
 }

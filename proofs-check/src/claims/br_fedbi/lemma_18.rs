@@ -2,12 +2,13 @@
 
 use std::f64::consts::PI;
 
-use byzopt_fed::{Batch, Lower, Oracle, OracleError, Point, Settings, Simulation, Upper, Xyz};
+use byzopt_fed::{Batch, Lower, Oracle, Point, Settings, Simulation, Upper, Xyz};
 
-use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, Squares};
+use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, SquaredErrors};
 use crate::claims::helpers::rate_experiments::ATTACKED;
 use crate::claims::types::*;
-use crate::instances::{draws, put};
+use crate::instances::noise::batch_noise;
+use crate::instances::oracle::{OracleResult, fill};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "lemma-18",
@@ -27,57 +28,45 @@ pub(super) const CLAIM: Claim = Claim {
 };
 
 /// G = y²/2 + ξ·y·cos x and f = −x.
-struct Swinging;
+struct CosineNoise;
 
-impl Oracle<f64> for Swinging {
-    fn lower(
-        &mut self,
-        x: &[f64],
-        y: &[f64],
-        batch: &Batch,
-        out: Lower<f64>,
-    ) -> Result<f64, OracleError> {
-        let noise = draws(batch, true)();
-        put(out.gradient, || y[0] + noise * x[0].cos());
-        put(out.hessian_product, || out.direction[0]);
-        put(out.cross_product, || -noise * x[0].sin() * out.direction[0]);
+impl Oracle<f64> for CosineNoise {
+    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> OracleResult {
+        let noise = batch_noise(batch, true)();
+        fill(&mut out.gradient, 0, || y[0] + noise * x[0].cos());
+        fill(&mut out.hessian_product, 0, || out.direction[0]);
+        fill(&mut out.cross_product, 0, || -noise * x[0].sin() * out.direction[0]);
         Ok(y[0] * (y[0] / 2.0 + noise * x[0].cos()))
     }
 
-    fn upper(
-        &mut self,
-        x: &[f64],
-        _: &[f64],
-        _: &Batch,
-        out: Upper<f64>,
-    ) -> Result<f64, OracleError> {
-        put(out.gradient_x, || -1.0);
-        put(out.gradient_y, || 0.0);
+    fn upper(&mut self, x: &[f64], _: &[f64], _: &Batch, mut out: Upper<f64>) -> OracleResult {
+        fill(&mut out.gradient_x, 0, || -1.0);
+        fill(&mut out.gradient_y, 0, || 0.0);
         Ok(-x[0])
     }
 }
 
 fn run(trial: Trial) -> Checked {
-    let ((n, f), stride) = (ATTACKED, trial.pick(PI, 0.01));
-    let squares = Squares::of((500, 32), &mut trial.rng(), |seed| {
-        let step = Xyz { x: stride, y: 0.1, z: 0.1 };
+    let ((n, f), step_x) = (ATTACKED, trial.pick(PI, 0.01));
+    let errors = SquaredErrors::of((500, 32), &mut trial.rng(), |seed| {
+        let step = Xyz { x: step_x, y: 0.1, z: 0.1 };
         let mut settings = Settings::new("br-fedbip(refresh=100)".parse()?, step);
         (settings.tolerated, settings.seed) = (f, seed);
         let (clients, start) =
-            ((0..n).map(|_| Swinging).collect(), Point::start(vec![0.0], vec![0.0]));
+            ((0..n).map(|_| CosineNoise).collect(), Point::start(vec![0.0], vec![0.0]));
         let run = Simulation::new(clients, start, "cwtm".parse()?, &settings)?;
         Ok(run.attacked("far".parse()?, n - f..n)?)
     })?;
-    let error = squares.mean(1, 200);
+    let error = errors.mean(1, 200);
     // With b = 1 and p = 1/101, (1 − p)/(pb) is 100.
-    let repaired = 2.0 * KAPPA * (0.01 + 100.0 * stride * stride);
+    let repaired = 2.0 * KAPPA * (0.01 + 100.0 * step_x * step_x);
     let findings = vec![
         error.finding(
             "E ξ_y² against the printed bound",
-            Relation::Exceeds,
+            Exceeds,
             4.0 * KAPPA * (1.0 + 1.0 / HONEST),
         ),
-        error.finding("against the repaired bound", Relation::AtMost, repaired),
+        error.finding("against the repaired bound", AtMost, repaired),
     ];
     let witness = Witness::new("G = y²/2 + ξ·y·cos x, f = −x, η_x = π, b = 1, b' = 100");
     Ok(Observations { findings, witness: Some(witness) })

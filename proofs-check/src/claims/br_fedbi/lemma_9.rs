@@ -1,6 +1,6 @@
 //! The aggregation error of BR-FedBi.
 
-use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, Squares, printed};
+use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, SquaredErrors, printed_bounds};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -19,19 +19,15 @@ pub(super) const CLAIM: Claim = Claim {
 };
 
 fn run(trial: Trial) -> Checked {
-    let (stream, kappa, mut findings) = (&mut trial.rng(), trial.pick(KAPPA, 0.28), Vec::new());
+    let (rng, kappa, mut findings) = (&mut trial.rng(), trial.pick(KAPPA, 0.28), Vec::new());
     for zeta in [0.0, 1.0] {
-        let squares = Squares::on_instance("br-fedbi", zeta, (100, 16), stream)?;
-        for (name, block, bound) in printed(zeta, 1.0) {
+        let errors = SquaredErrors::on_instance("br-fedbi", zeta, (100, 16), rng)?;
+        for (name, block, bound) in printed_bounds(zeta, 1.0) {
             let what = format!("E ξ_{name}² at ζ={zeta}");
-            findings.push(squares.mean(block, 0).finding(what, Relation::AtMost, kappa * bound));
+            findings.push(errors.mean(block, 0).finding(&what, AtMost, kappa * bound));
         }
         let sharper = kappa * (zeta * zeta + 1.0 - 1.0 / HONEST);
-        findings.push(squares.mean(1, 0).finding(
-            "ξ_y against the sharper bound",
-            Relation::AtMost,
-            sharper,
-        ));
+        findings.push(errors.mean(1, 0).finding("ξ_y against the sharper bound", AtMost, sharper));
     }
     Ok(findings.into())
 }

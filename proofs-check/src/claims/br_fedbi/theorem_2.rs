@@ -1,10 +1,11 @@
 //! The rate and the floor of BR-FedBi.
 
 use crate::claims::helpers::rate_experiments::{
-    ATTACKED, HORIZONS, Runs, scheduled_errors, unit_noise_floor, without_noise,
+    ATTACKED, HORIZONS, Repeats, UNATTACKED, slope_in_rounds, without_noise,
 };
 use crate::claims::helpers::statistics::Estimate;
 use crate::claims::types::*;
+use crate::instances::Runs;
 
 pub(super) const CLAIM: Claim = Claim {
     id: "theorem-2",
@@ -29,53 +30,35 @@ pub(super) const CLAIM: Claim = Claim {
 const SOLVER: &str = "br-fedbi";
 
 fn run(trial: Trial) -> Checked {
-    let stream = &mut trial.rng();
-    let mut findings = without_noise(SOLVER, stream)?;
-    let last =
-        Runs::new(SOLVER, (4, 0), 0.0, 0.05)?.repeat((256, 1), stream)?.mean(|errors| errors.last);
-    findings.push(last.finding(
-        "no noise: error of the last iterate at K=256",
-        Relation::AtMost,
-        1.0 / 256.0,
-    ));
+    let (rng, unit_floor) = (&mut trial.rng(), Runs::unit_floor(ATTACKED)?);
+    let mut findings = without_noise(SOLVER, rng)?;
+    let runs = Runs::new(SOLVER, UNATTACKED, 0.0, 0.05)?;
+    let last = Repeats::of(&runs, 256, 1, rng)?.mean(|errors| errors.last);
+    let what = "no noise: error of the last iterate at K=256";
+    findings.push(last.finding(what, AtMost, 1.0 / 256.0));
 
     let mut by_sigma = Vec::new();
     for (sigma, step, rounds) in [(0.5, 0.02, 2000), (1.0, 0.005, 4000), (2.0, 0.02, 2000)] {
         let runs = Runs::new(trial.pick(SOLVER, "br-fedbim"), ATTACKED, sigma, step)?;
-        let floor = runs.repeat((rounds, 5), stream)?.tail();
+        let floor = Repeats::of(&runs, rounds, 5, rng)?.floor();
         let what = format!("floor over 9τ²σ² at σ={sigma}, η={step}");
-        findings.push(floor.over(unit_noise_floor()? * sigma * sigma).finding(
-            what,
-            Relation::Within(0.1),
-            1.0,
-        ));
+        let share = floor.divided_by(unit_floor * sigma * sigma);
+        findings.push(share.finding(&what, Within(0.1), 1.0));
         by_sigma.push((sigma, floor));
     }
-    findings.push(Estimate::slope(&by_sigma).finding(
-        "slope of the floor in σ",
-        Relation::Within(0.1),
-        2.0,
-    ));
 
-    let by_rounds = Estimate::slope(&scheduled_errors(SOLVER, (4, 0), 2.0, &HORIZONS, stream)?);
-    findings.push(by_rounds.finding("slope of the error in K", Relation::Within(0.1), -0.5));
-    // A round takes a fixed number of samples.
-    findings.push(by_rounds.inverse().finding(
-        "slope of the samples in ε",
-        Relation::Within(0.25),
-        -2.0,
-    ));
-
-    let mut by_clients = Vec::new();
-    for (n, runs) in [(4, 40), (16, 10), (64, 6)] {
+    let by_rounds = slope_in_rounds(SOLVER, UNATTACKED, 2.0, &HORIZONS, rng)?;
+    let by_clients = Estimate::slope_over([(4, 40), (16, 10), (64, 6)], |(n, count)| {
         let step = 0.125 * (trial.pick(n, 64) as f64 / 4096.0).sqrt();
-        let error = Runs::new(SOLVER, (n, 0), 4.0, step)?.repeat((4096, runs), stream)?.average();
-        by_clients.push((n as f64, error));
-    }
-    findings.push(Estimate::slope(&by_clients).finding(
-        "slope of the error in n",
-        Relation::Within(0.1),
-        -0.5,
-    ));
+        let runs = Runs::new(SOLVER, (n, 0), 4.0, step)?;
+        Ok((n as f64, Repeats::of(&runs, 4096, count, rng)?.output_error()))
+    })?;
+    findings.extend([
+        Estimate::slope(&by_sigma).finding("slope of the floor in σ", Within(0.1), 2.0),
+        by_rounds.finding("slope of the error in K", Within(0.1), -0.5),
+        // A round takes a fixed number of samples.
+        by_rounds.inverse().finding("slope of the samples in ε", Within(0.25), -2.0),
+        by_clients.finding("slope of the error in n", Within(0.1), -0.5),
+    ]);
     Ok(findings.into())
 }

@@ -1,10 +1,10 @@
 //! The rate and the floor of BR-FedBiM.
 
 use crate::claims::helpers::rate_experiments::{
-    ATTACKED, HORIZONS, Runs, scheduled_errors, unit_noise_floor, without_noise,
+    ATTACKED, HORIZONS, Repeats, UNATTACKED, slope_in_rounds, without_noise,
 };
-use crate::claims::helpers::statistics::Estimate;
 use crate::claims::types::*;
+use crate::instances::Runs;
 
 pub(super) const CLAIM: Claim = Claim {
     id: "theorem-3",
@@ -26,32 +26,24 @@ pub(super) const CLAIM: Claim = Claim {
 const SOLVER: &str = "br-fedbim";
 
 fn run(trial: Trial) -> Checked {
-    let (stream, unit_floor) = (&mut trial.rng(), unit_noise_floor()?);
-    let (mut findings, attacked) = (without_noise(SOLVER, stream)?, trial.pick(SOLVER, "br-fedbi"));
-    for (beta, repeats) in [(0.5, (2000, 6)), (0.9, (5000, 10))] {
-        let runs = Runs::new(attacked, ATTACKED, 1.0, f64::min(0.02, (1.0 - beta) / 20.0))?;
-        let floor = runs.momentum(beta).repeat(repeats, stream)?.tail();
+    let (rng, unit_floor) = (&mut trial.rng(), Runs::unit_floor(ATTACKED)?);
+    let (mut findings, solver) = (without_noise(SOLVER, rng)?, trial.pick(SOLVER, "br-fedbi"));
+    for (beta, rounds, count) in [(0.5, 2000, 6), (0.9, 5000, 10)] {
+        let runs = Runs::new(solver, ATTACKED, 1.0, f64::min(0.02, (1.0 - beta) / 20.0))?;
+        let floor = Repeats::of(&runs.momentum(beta), rounds, count, rng)?.floor();
         let what = format!("floor over 9τ²σ²(1−β)/(1+β) at β={beta}");
         let predicted = unit_floor * (1.0 - beta) / (1.0 + beta);
-        findings.push(floor.over(predicted).finding(what, Relation::Within(0.1), 1.0));
+        findings.push(floor.divided_by(predicted).finding(&what, Within(0.1), 1.0));
     }
 
     let horizons = [(256, 16), (1024, 6), (4096, 4)];
-    let by_rounds = Estimate::slope(&scheduled_errors(attacked, ATTACKED, 1.0, &horizons, stream)?);
-    findings.push(by_rounds.finding(
-        "under attack: slope of the error in K",
-        Relation::AtMost,
-        -0.4,
-    ));
-    let by_rounds =
-        Estimate::slope(&scheduled_errors("br-fedbi", ATTACKED, 1.0, &horizons, stream)?);
-    findings.push(by_rounds.finding("the same without momentum", Relation::Within(0.1), 0.0));
-
-    let by_rounds = Estimate::slope(&scheduled_errors(SOLVER, (4, 0), 2.0, &HORIZONS, stream)?);
-    findings.push(by_rounds.finding(
-        "no attack: slope of the error in K",
-        Relation::Within(0.1),
-        -0.5,
-    ));
+    let attacked = slope_in_rounds(solver, ATTACKED, 1.0, &horizons, rng)?;
+    let without_momentum = slope_in_rounds("br-fedbi", ATTACKED, 1.0, &horizons, rng)?;
+    let unattacked = slope_in_rounds(SOLVER, UNATTACKED, 2.0, &HORIZONS, rng)?;
+    findings.extend([
+        attacked.finding("under attack: slope of the error in K", AtMost, -0.4),
+        without_momentum.finding("the same without momentum", Within(0.1), 0.0),
+        unattacked.finding("no attack: slope of the error in K", Within(0.1), -0.5),
+    ]);
     Ok(findings.into())
 }

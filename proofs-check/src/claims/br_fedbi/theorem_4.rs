@@ -1,10 +1,9 @@
 //! The sample complexity and the floor of BR-FedBiP.
 
-use rand_chacha::ChaCha8Rng;
-
-use crate::claims::helpers::rate_experiments::{ATTACKED, Runs, unit_noise_floor, without_noise};
+use crate::claims::helpers::rate_experiments::{ATTACKED, Repeats, UNATTACKED, without_noise};
 use crate::claims::helpers::statistics::Estimate;
 use crate::claims::types::*;
+use crate::instances::Runs;
 
 pub(super) const CLAIM: Claim = Claim {
     id: "theorem-4",
@@ -26,44 +25,36 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
+/// √b', and how many runs each gets.
+const BATCHES: [(u32, usize); 4] = [(8, 48), (16, 16), (32, 8), (64, 4)];
+
 fn run(trial: Trial) -> Checked {
-    let stream = &mut trial.rng();
-    let mut findings = without_noise("br-fedbip", stream)?;
+    let (rng, unit_floor) = (&mut trial.rng(), Runs::unit_floor(ATTACKED)?);
+    let mut findings = without_noise("br-fedbip", rng)?;
     for (batch, refresh) in [(4, 25), (19, 400)] {
         let mut runs = Runs::new(&format!("br-fedbip(refresh={refresh})"), ATTACKED, 1.0, 0.02)?;
         runs.settings.batch = batch;
-        let floor =
-            runs.repeat((4000, 12), stream)?.tail().over(unit_noise_floor()? / f64::from(refresh));
+        let floor = Repeats::of(&runs, 4000, 12, rng)?.floor();
         let what = format!("floor over 9τ²σ²/b' at b'={refresh}");
-        findings.push(floor.finding(what, Relation::Within(0.15), 1.0));
+        let share = floor.divided_by(unit_floor / f64::from(refresh));
+        findings.push(share.finding(&what, Within(0.15), 1.0));
     }
+
     for (what, noise) in
         [("slope of the samples in ε", 0.0), ("the same with noisy curvature", 1.0)]
     {
-        findings.push(sample_exponent(trial, noise, stream)?.finding(
-            what,
-            Relation::Within(0.15),
-            -1.5,
-        ));
+        let by_samples = Estimate::slope_over(BATCHES, |(root, count)| {
+            // The batch sizes b and b'.
+            let (small, large) = (f64::from(root - 1), f64::from(root * root));
+            let p = small / (small + large);
+            let step = 0.1 / (1.0 + ((1.0 - p) / (p * small)).sqrt());
+            let solver = format!("br-fedbip(refresh={large},p={})", trial.pick(p, 1.0));
+            let mut runs = Runs::new(&solver, UNATTACKED, 2.0, step)?;
+            (runs.settings.batch, runs.instance.curvature_noise) = (small as usize, noise);
+            let repeats = Repeats::of(&runs, 2 * large as u64, count, rng)?;
+            Ok((repeats.mean(|errors| errors.samples).value, repeats.output_error()))
+        })?;
+        findings.push(by_samples.inverse().finding(what, Within(0.15), -1.5));
     }
     Ok(findings.into())
-}
-
-fn sample_exponent(
-    trial: Trial,
-    curvature_noise: f64,
-    stream: &mut ChaCha8Rng,
-) -> Fallible<Estimate> {
-    let mut by_samples = Vec::new();
-    for (root, runs) in [(8, 48), (16, 16), (32, 8), (64, 4)] {
-        let (small, large) = (f64::from(root - 1), f64::from(root * root));
-        let p = small / (small + large);
-        let step = 0.1 / (1.0 + ((1.0 - p) / (p * small)).sqrt());
-        let solver = format!("br-fedbip(refresh={large},p={})", trial.pick(p, 1.0));
-        let mut setup = Runs::new(&solver, (4, 0), 2.0, step)?;
-        (setup.settings.batch, setup.instance.curvature_noise) = (small as usize, curvature_noise);
-        let repeats = setup.repeat((2 * large as u64, runs), stream)?;
-        by_samples.push((repeats.mean(|errors| errors.samples).value, repeats.average()));
-    }
-    Ok(Estimate::slope(&by_samples).inverse())
 }

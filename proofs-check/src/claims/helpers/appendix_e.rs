@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use num_rational::BigRational;
 
-use super::polynomial::{ONE, Quadratic, X, Y, at_stationary, derivative, mean, offset, product};
+use super::polynomial::{self, ONE, Polynomial, X, Y, derivative, mean, offset, product};
 use crate::rational::{fraction, whole};
 
 /// The constants of equations (17) and (18). The pairs are for the outer groups and the middle one.
@@ -42,7 +42,7 @@ impl Printed {
     }
 
     /// δ·outer + (1 − 2δ)·middle.
-    pub(crate) fn blend(&self, [outer, middle]: &[BigRational; 2]) -> BigRational {
+    pub(crate) fn weighted_sum(&self, [outer, middle]: &[BigRational; 2]) -> BigRational {
         self.delta() * outer + fraction(self.n - 2 * self.f, self.n) * middle
     }
 
@@ -51,7 +51,9 @@ impl Printed {
         [0..self.n - self.f, self.f..self.n]
     }
 
-    fn bowl(&self, client: usize, curvatures: &[BigRational; 2]) -> Quadratic {
+    /// c·((x − C_x)² + (y − C_y)²)/2, with the curvature c of the client's group. Only the first
+    /// group is centred at C; the others are at 0.
+    fn squares(&self, client: usize, curvatures: &[BigRational; 2]) -> Polynomial {
         let is_middle = (self.f..self.n - self.f).contains(&client);
         let square = |variable: usize| {
             let centre = if client < self.f { &self.centre[variable] } else { &whole(0) };
@@ -62,21 +64,22 @@ impl Printed {
 
     /// The gᵢ. The first group has γ₁ on both squares, as in (25) and (36), which the proofs use;
     /// (17) prints γ₂ on the second.
-    pub(crate) fn lower(&self, clients: Range<usize>) -> Vec<Quadratic> {
-        clients.map(|client| self.bowl(client, &self.gamma)).collect()
+    pub(crate) fn lower(&self, clients: Range<usize>) -> Vec<Polynomial> {
+        clients.map(|client| self.squares(client, &self.gamma)).collect()
     }
 
     /// The fᵢ of (18).
-    pub(crate) fn upper(&self, clients: Range<usize>) -> Vec<Quadratic> {
-        let weight = &self.alpha[0] / &self.gamma[0] * self.blend(&self.alpha) * &self.coupling;
+    pub(crate) fn upper(&self, clients: Range<usize>) -> Vec<Polynomial> {
+        let weight =
+            &self.alpha[0] / &self.gamma[0] * self.weighted_sum(&self.alpha) * &self.coupling;
         let cross = product(&offset(X, &whole(0)), &offset(Y, &whole(0))) * weight;
-        clients.map(|client| self.bowl(client, &self.alpha) - &cross).collect()
+        clients.map(|client| self.squares(client, &self.alpha) - &cross).collect()
     }
 
     /// The Φᵢ(x) = fᵢ(x, y*(x)), where y* minimises the mean of the honest gᵢ.
-    pub(crate) fn reduced(&self, honest: Range<usize>) -> Vec<Quadratic> {
+    pub(crate) fn reduced(&self, honest: Range<usize>) -> Vec<Polynomial> {
         let lower = mean(&self.lower(honest.clone()));
-        self.upper(honest).iter().map(|upper| at_stationary(upper, &lower, Y)).collect()
+        self.upper(honest).iter().map(|upper| polynomial::at_stationary(upper, &lower, Y)).collect()
     }
 
     /// The x with the least ‖∇Φ‖² in the worse scenario, and the errors there.

@@ -3,42 +3,14 @@
 //! The problem is f = g = μy²/2 with one client, so y* = z* = 0, L_g = μ, ξ = 0 and x stays put.
 //! Every number in the round is a short binary fraction, so the floats are exact.
 
-use byzopt_fed::{Batch, Lower, Oracle, OracleError, Point, Settings, Simulation, Upper, Xyz};
+use byzopt_fed::{Point, Settings, Simulation, Xyz};
 use num_rational::BigRational;
 
+use super::scalar_problem::{Scalar, UNIT};
 use crate::claims::types::*;
-use crate::instances::put;
 use crate::rational::whole;
 
-struct Bowl(f64);
-
-impl Oracle<f64> for Bowl {
-    fn lower(
-        &mut self,
-        _: &[f64],
-        y: &[f64],
-        _: &Batch,
-        out: Lower<f64>,
-    ) -> Result<f64, OracleError> {
-        put(out.gradient, || self.0 * y[0]);
-        put(out.hessian_product, || self.0 * out.direction[0]);
-        put(out.cross_product, || 0.0);
-        Ok(self.0 * y[0] * y[0] / 2.0)
-    }
-
-    fn upper(
-        &mut self,
-        _: &[f64],
-        y: &[f64],
-        _: &Batch,
-        out: Upper<f64>,
-    ) -> Result<f64, OracleError> {
-        put(out.gradient_x, || 0.0);
-        put(out.gradient_y, || self.0 * y[0]);
-        Ok(self.0 * y[0] * y[0] / 2.0)
-    }
-}
-
+/// The numbers are the variables' places in a message.
 #[derive(Clone, Copy)]
 enum Variable {
     Y = 1,
@@ -58,7 +30,8 @@ fn sides(
     let mut settings = Settings::new(solver.parse()?, Xyz::all(step));
     (settings.momentum, settings.radius) = (Xyz::all(0.125), 1.0);
     let point = Point { x: vec![0.0], y: vec![start.0], z: vec![start.1] };
-    let mut run = Simulation::new(vec![Bowl(mu)], point, "mean".parse()?, &settings)?;
+    let client = Scalar { a: mu, b: 0.0, w: mu, ..UNIT };
+    let mut run = Simulation::new(vec![client], point, "mean".parse()?, &settings)?;
     run.run(1)?;
 
     let point = run.server().point();
@@ -76,23 +49,14 @@ fn sides(
     Ok([exact(after)?.pow(2), right])
 }
 
+/// A counterexample to each part of the lemma, in one round of `solver`.
 pub(crate) fn refute(solver: &str, trial: Trial) -> Checked {
     let [left_y, right_y] = sides(solver, Variable::Y, 0.5, (1.0, 0.0), trial.pick(true, false))?;
     let [left_z, right_z] =
         sides(solver, Variable::Z, 1.0, trial.pick((1.0, 0.0), (0.0, 1.0)), true)?;
     let findings = vec![
-        Finding::exact(
-            "part 1: ‖y¹ − y*‖² against its bound",
-            &left_y,
-            Relation::Exceeds,
-            &right_y,
-        ),
-        Finding::exact(
-            "part 2: ‖z¹ − z*‖² against its bound",
-            &left_z,
-            Relation::Exceeds,
-            &right_z,
-        ),
+        Finding::exact("part 1: ‖y¹ − y*‖² against its bound", &left_y, Exceeds, &right_y),
+        Finding::exact("part 2: ‖z¹ − z*‖² against its bound", &left_z, Exceeds, &right_z),
     ];
     let witness = Witness::new(
         "f = g = μy²/2 from y = 1, z = 0, with steps μ/2; μ = ½ in part 1 and 1 in part 2",

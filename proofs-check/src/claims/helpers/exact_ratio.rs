@@ -1,40 +1,14 @@
-//! Definition 2 in rational arithmetic. It shares nothing with the kernel's certificate.
+//! The robustness inequality ‖output − μ_S‖² ≤ κ·V_S of the paper's Definition 2, in rational
+//! arithmetic. It shares nothing with the kernel's certificate, so that each can check the other.
 
 use num_rational::BigRational;
 use num_traits::Zero;
 
+use super::exact_rows::Row;
 use crate::claims::types::*;
 use crate::rational::{to_float, whole};
 
-pub(crate) type Row = Vec<BigRational>;
-
-/// Every n up to `most` with every f from 1 that leaves an honest majority.
-pub(crate) fn sizes(most: usize) -> impl Iterator<Item = (usize, usize)> {
-    (3..=most).flat_map(|n| (1..n.div_ceil(2)).map(move |f| (n, f)))
-}
-
-/// Rows of length 1, given as (how many, value).
-pub(crate) fn clusters(parts: &[(usize, BigRational)]) -> Vec<Row> {
-    parts.iter().flat_map(|(count, value)| vec![vec![value.clone()]; *count]).collect()
-}
-
-pub(crate) fn witness(description: String, rows: &[Row]) -> Witness {
-    let rows = rows.iter().map(|row| row.iter().map(to_float).collect()).collect();
-    Witness::new(description).with_rows(rows)
-}
-
-/// Finite floats, without rounding.
-pub(crate) fn exactly(values: &[f64]) -> Row {
-    values.iter().filter_map(|&value| BigRational::from_float(value)).collect()
-}
-
-/// What the library's tuned path returns, for rows that floats hold exactly.
-pub(crate) fn on_floats(rule: &str, rows: &[Row], f: usize) -> Fallible<Row> {
-    let values: Vec<f64> = rows.iter().flatten().map(to_float).collect();
-    Ok(exactly(&byzopt::aggregate(&byzopt::Rows::from_flat(&values, rows.len())?, rule, f)?))
-}
-
-/// μ_S and V_S.
+/// The mean μ_S and the variance V_S of the rows of a set S.
 pub(crate) fn moments(members: &[Row]) -> (Row, BigRational) {
     let count = whole(members.len());
     let column = |j: usize| members.iter().map(|row| &row[j]).sum::<BigRational>() / &count;
@@ -86,11 +60,4 @@ impl Ratio {
             Self::Unbounded => Finding::new(what, f64::INFINITY, relation, to_float(kappa)),
         }
     }
-}
-
-/// Sums up one exact comparison for each of many cases: the number that fail has to be 0.
-pub(crate) fn no_exceptions(what: &str, passes: &[bool]) -> Finding {
-    let failures = passes.iter().filter(|&&passes| !passes).count();
-    let what = format!("of {} cases, those in which {what}", passes.len());
-    Finding::exact(what, &whole(failures), Relation::Equal, &whole(0))
 }

@@ -10,7 +10,7 @@ const SIZES: [(usize, usize); 3] = [(5, 2), (8, 1), (9, 2)];
 const TRIES: usize = 4_000;
 
 /// The factor on a κ that the search may attain, since its ratio may then round to just above it.
-pub(crate) const ATTAINED: f64 = 1.0 + 1e-10;
+pub(crate) const ROUNDING_ALLOWANCE: f64 = 1.0 + 1e-10;
 
 /// The numbers that the formulas for κ are written in.
 #[derive(Clone, Copy)]
@@ -25,31 +25,22 @@ pub(crate) struct Counts {
 
 impl Counts {
     /// f/m, below which no κ lies.
-    pub(crate) fn least(self) -> f64 {
+    pub(crate) fn least_kappa(self) -> f64 {
         self.f / self.margin
     }
 }
 
-/// Searches against `kappa`, or against `too_small` in the control.
-pub(crate) fn survives(
+/// Has the falsifier search the rule `name` for a ratio above `kappa`, or above `too_small` in the
+/// control. For a κ that holds only while one row is honest, `honest_row` is that row.
+pub(crate) fn search(
     trial: Trial,
     name: &str,
-    kappa: impl Fn(Counts) -> f64,
-    too_small: impl Fn(Counts) -> f64,
-) -> Fallible<Vec<Finding>> {
-    survives_with(trial, name, None, kappa, too_small)
-}
-
-/// As [`survives`], for a κ that holds under the condition which `restriction` enforces.
-pub(crate) fn survives_with(
-    trial: Trial,
-    name: &str,
-    restriction: Option<Restriction>,
+    honest_row: Option<usize>,
     kappa: impl Fn(Counts) -> f64,
     too_small: impl Fn(Counts) -> f64,
 ) -> Fallible<Vec<Finding>> {
     let rule: Aggregator<f64> = name.parse()?;
-    let mut findings = Vec::new();
+    let (restriction, mut findings) = (honest_row.map(Restriction::Honest), Vec::new());
     for (n, f) in SIZES {
         let guarantee = rule.guarantee(n, f)?;
         let stated = restriction.map_or(guarantee.kappa(), |_| guarantee.stated_kappa());
@@ -64,9 +55,9 @@ pub(crate) fn survives_with(
         // Every rule has an input with this ratio, so a search that falls far short shows nothing.
         let reachable = kappa_lower_bound(n, f)?;
         findings.extend([
-            Finding::new(what("worst ratio found"), ratio, Relation::AtMost, bound),
-            Finding::new(what("the same over f/(n−2f)"), ratio / reachable, Relation::AtLeast, 0.9),
-            Finding::new(what("the library's κ"), stated, Relation::Within(1e-9), kappa(counts)),
+            Finding::new(what("worst ratio found"), ratio, AtMost, bound),
+            Finding::new(what("the same over f/(n−2f)"), ratio / reachable, AtLeast, 0.9),
+            Finding::new(what("the library's κ"), stated, Within(1e-9), kappa(counts)),
         ]);
     }
     if findings.is_empty() {

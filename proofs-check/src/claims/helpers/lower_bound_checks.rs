@@ -1,69 +1,21 @@
-//! The honest clients of a lower-bound scenario, seen through their oracles alone.
+//! The checks shared by Theorem 1 and Corollary 1: an instance meets the assumptions, every output
+//! errs on it, and the server cannot tell its two scenarios apart.
 
-use byzopt_fed::{Batch, Lower, Oracle, Upper};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
+use super::honest_clients::{Derivatives, HonestClients};
+use super::statistics::{max_or_nan, mean_and_variance};
 use crate::claims::types::*;
-use crate::instances::{LowerBound, Problem, Scenario};
+use crate::instances::{LowerBound, Problem};
 
-/// One client's derivatives at one point.
-#[derive(Clone, Copy, Default)]
-struct Derivatives {
-    upper_x: f64,
-    upper_y: f64,
-    lower_y: f64,
-    hessian: f64,
-    cross: f64,
-}
-
-struct Honest(Vec<Box<dyn Oracle<f64>>>);
-
-fn mean(clients: &[Derivatives], of: impl Fn(&Derivatives) -> f64) -> f64 {
-    clients.iter().map(of).sum::<f64>() / clients.len() as f64
-}
-
-impl Honest {
-    fn of(scenario: Scenario) -> Self {
-        let mut oracles = scenario.oracles();
-        oracles.drain(scenario.attackers());
-        Self(oracles)
-    }
-
-    fn at(&mut self, x: f64, y: f64) -> Fallible<Vec<Derivatives>> {
-        use std::slice::from_mut;
-        let derive = |oracle: &mut Box<dyn Oracle<f64>>| {
-            let (mut found, mut lower, mut upper) =
-                (Derivatives::default(), Lower::default(), Upper::default());
-            (lower.gradient, lower.direction) = (Some(from_mut(&mut found.lower_y)), &[1.0]);
-            lower.hessian_product = Some(from_mut(&mut found.hessian));
-            lower.cross_product = Some(from_mut(&mut found.cross));
-            upper.gradient_x = Some(from_mut(&mut found.upper_x));
-            upper.gradient_y = Some(from_mut(&mut found.upper_y));
-            oracle.lower(&[x], &[y], &Batch::new(0, 1), lower)?;
-            oracle.upper(&[x], &[y], &Batch::new(0, 1), upper)?;
-            Ok(found)
-        };
-        self.0.iter_mut().map(derive).collect()
-    }
-
-    /// Each client's ∇Φᵢ(x). g is quadratic, so one Newton step finds y*(x).
-    fn hypergradients(&mut self, x: f64) -> Fallible<Vec<f64>> {
-        let at_zero = self.at(x, 0.0)?;
-        let hessian = mean(&at_zero, |client| client.hessian);
-        let clients = self.at(x, -mean(&at_zero, |client| client.lower_y) / hessian)?;
-        let response = -mean(&clients, |client| client.cross) / hessian;
-        Ok(clients.iter().map(|client| client.upper_x + response * client.upper_y).collect())
-    }
-}
-
-/// The variance of the rows over ζ² + B²‖their mean‖². Assumption 8 wants at most 1.
-fn dissimilarity(columns: &[Vec<f64>], zeta: f64, b: f64) -> f64 {
+/// The variance of the clients' gradients over ζ² + B²‖their mean‖², from one column of values for
+/// each coordinate. Assumption 8 wants at most 1.
+fn dissimilarity(columns: &[Vec<f64>], (zeta, b): (f64, f64)) -> f64 {
     let (mut variance, mut allowed, mut size) = (0.0, zeta * zeta, 0.0);
     for column in columns {
-        let count = column.len() as f64;
-        let centre = column.iter().sum::<f64>() / count;
-        variance += column.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / count;
+        let (centre, of_column) = mean_and_variance(column);
+        variance += of_column;
         allowed += (b * centre).powi(2);
         size += centre * centre;
     }
@@ -74,85 +26,62 @@ fn dissimilarity(columns: &[Vec<f64>], zeta: f64, b: f64) -> f64 {
 /// Assumptions 1, 2 and 8 at random points of every size, in both scenarios of each instance.
 pub(crate) fn assumptions(
     instances: &[LowerBound],
-    stream: &mut ChaCha8Rng,
+    rng: &mut ChaCha8Rng,
 ) -> Fallible<Vec<Finding>> {
     const QUANTITIES: [&str; 5] = ["∇f", "∇Φ", "∇_y g", "∇²_yy g", "∇²_xy g"];
     let (mut worst, mut flattest, mut steepest) = ([0.0; 5], f64::INFINITY, 0.0);
     for (instance, scenario) in
         instances.iter().flat_map(|each| each.scenarios().map(|one| (each, one)))
     {
-        let (given, mut honest) = (instance.heterogeneity, Honest::of(scenario));
+        let (given, mut honest) = (instance.heterogeneity, HonestClients::of(scenario));
+        let (upper, lower) = ((given.zeta_f, given.b_f), (given.zeta_g, given.b_g));
         let lipschitz = (1.0 + given.b_f * given.b_f) * (1.0 + 3.0 * instance.bound().sqrt());
         for _ in 0..50 {
-            let [x, y] = [(); 2]
-                .map(|()| stream.random_range(-1.0..1.0) * 10f64.powi(stream.random_range(-2..4)));
+            let [x, y] =
+                [(); 2].map(|()| rng.random_range(-1.0..1.0) * 10f64.powi(rng.random_range(-2..4)));
             let clients = honest.at(x, y)?;
             let column = |of: fn(&Derivatives) -> f64| clients.iter().map(of).collect::<Vec<_>>();
             let shares = [
-                dissimilarity(
-                    &[column(|c| c.upper_x), column(|c| c.upper_y)],
-                    given.zeta_f,
-                    given.b_f,
-                ),
-                dissimilarity(&[honest.hypergradients(x)?], given.zeta_f, given.b_f),
-                dissimilarity(&[column(|c| c.lower_y)], given.zeta_g, given.b_g),
-                dissimilarity(&[column(|c| c.hessian)], given.zeta_g, given.b_g),
-                dissimilarity(&[column(|c| c.cross)], given.zeta_g, given.b_g),
+                dissimilarity(&[column(|c| c.upper_x), column(|c| c.upper_y)], upper),
+                dissimilarity(&[honest.hypergradients(x)?], upper),
+                dissimilarity(&[column(|c| c.lower_y)], lower),
+                dissimilarity(&[column(|c| c.hessian)], lower),
+                dissimilarity(&[column(|c| c.cross)], lower),
             ];
-            worst = std::array::from_fn(|index| greater(worst[index], shares[index]));
+            worst = std::array::from_fn(|index| max_or_nan(worst[index], shares[index]));
             for client in &clients {
                 flattest = flattest.min(client.hessian);
-                steepest = greater(steepest, client.upper_y.abs() / lipschitz);
+                steepest = max_or_nan(steepest, client.upper_y.abs() / lipschitz);
             }
         }
     }
     let limit = 1.0 + 1e-9;
-    let dissimilar = |(name, share)| {
-        Finding::new(
-            format!("variance of {name} over ζ² + B²‖mean‖²"),
-            share,
-            Relation::AtMost,
-            limit,
-        )
-    };
-    let mut findings: Vec<Finding> = QUANTITIES.into_iter().zip(worst).map(dissimilar).collect();
-    findings.push(Finding::new(
-        "|∇_y f| over its Lipschitz constant",
-        steepest,
-        Relation::AtMost,
-        limit,
-    ));
-    findings.push(Finding::new(
-        "least curvature of a client's g",
-        flattest,
-        Relation::Exceeds,
-        0.0,
-    ));
-    Ok(findings)
-}
-
-/// The maximum, in which a NaN is not lost.
-pub(crate) fn greater(a: f64, b: f64) -> f64 {
-    if a > b || a.is_nan() { a } else { b }
+    let variances = QUANTITIES.into_iter().zip(worst).map(|(name, share)| {
+        Finding::new(format!("variance of {name} over ζ² + B²‖mean‖²"), share, AtMost, limit)
+    });
+    let others = [
+        Finding::new("|∇_y f| over its Lipschitz constant", steepest, AtMost, limit),
+        Finding::new("least curvature of a client's g", flattest, Exceeds, 0.0),
+    ];
+    Ok(variances.chain(others).collect())
 }
 
 /// The least over x of the worse scenario's ‖∇Φ(x)‖², by bisection. Both hypergradients rise with
 /// x, so the best x is where they are opposite.
 pub(crate) fn min_max_error(instance: &LowerBound) -> Fallible<f64> {
-    let mut sides = instance.scenarios().map(Honest::of);
+    let mut sides = instance.scenarios().map(HonestClients::of);
     let (mut low, mut high, mut error) = (-1e6, 1e6, f64::NAN);
     for _ in 0..80 {
         let (x, mut gradients) = ((low + high) / 2.0, [0.0; 2]);
         for (side, gradient) in sides.iter_mut().zip(&mut gradients) {
-            let each = side.hypergradients(x)?;
-            *gradient = each.iter().sum::<f64>() / each.len() as f64;
+            (*gradient, _) = mean_and_variance(&side.hypergradients(x)?);
         }
         if gradients[0] + gradients[1] > 0.0 {
             high = x
         } else {
             low = x
         }
-        error = greater(gradients[0].powi(2), gradients[1].powi(2));
+        error = max_or_nan(gradients[0].powi(2), gradients[1].powi(2));
     }
     Ok(error)
 }
@@ -174,10 +103,5 @@ pub(crate) fn transcripts(instances: &[LowerBound], attack: &str, seed: u64) -> 
             }
         }
     }
-    Ok(Finding::new(
-        "rounds in which the two transcripts differ",
-        differing.into(),
-        Relation::Equal,
-        0.0,
-    ))
+    Ok(Finding::new("rounds in which the two transcripts differ", differing.into(), Equal, 0.0))
 }

@@ -9,9 +9,10 @@ use crate::rational::{fraction, whole};
 /// The coefficients of x, y and 1.
 pub(crate) type Affine = Vector3<BigRational>;
 
-/// The symmetric A of uᵀAu, with u = (x, y, 1).
-pub(crate) type Quadratic = Matrix3<BigRational>;
+/// The polynomial uᵀAu with u = (x, y, 1), as its symmetric matrix A.
+pub(crate) type Polynomial = Matrix3<BigRational>;
 
+// The indices of the three parts of u.
 pub(crate) const X: usize = 0;
 pub(crate) const Y: usize = 1;
 pub(crate) const ONE: usize = 2;
@@ -23,26 +24,26 @@ pub(crate) fn offset(variable: usize, centre: &BigRational) -> Affine {
     form
 }
 
-pub(crate) fn product(a: &Affine, b: &Affine) -> Quadratic {
-    Quadratic::from_fn(|i, j| (&a[i] * &b[j] + &a[j] * &b[i]) / whole(2))
+pub(crate) fn product(a: &Affine, b: &Affine) -> Polynomial {
+    Polynomial::from_fn(|i, j| (&a[i] * &b[j] + &a[j] * &b[i]) / whole(2))
 }
 
-pub(crate) fn derivative(function: &Quadratic, variable: usize) -> Affine {
+pub(crate) fn derivative(function: &Polynomial, variable: usize) -> Affine {
     function.column(variable) * whole(2)
 }
 
-pub(crate) fn mean(functions: &[Quadratic]) -> Quadratic {
-    functions.iter().sum::<Quadratic>() * fraction(1, functions.len())
+pub(crate) fn mean(functions: &[Polynomial]) -> Polynomial {
+    functions.iter().sum::<Polynomial>() * fraction(1, functions.len())
 }
 
 /// `function`, with `variable` set to where the derivative of `objective` in it is zero.
 /// The objective's curvature in that variable must not be zero.
 pub(crate) fn at_stationary(
-    function: &Quadratic,
-    objective: &Quadratic,
+    function: &Polynomial,
+    objective: &Polynomial,
     variable: usize,
-) -> Quadratic {
-    let mut substitution = Quadratic::identity();
+) -> Polynomial {
+    let mut substitution = Polynomial::identity();
     for j in [X, Y, ONE] {
         substitution[(variable, j)] -= &objective[(variable, j)] / &objective[(variable, variable)];
     }
@@ -50,8 +51,8 @@ pub(crate) fn at_stationary(
 }
 
 /// The greatest value over all x and y. None if there is no upper bound.
-pub(crate) fn supremum(function: &Quadratic) -> Option<BigRational> {
-    let maximise = |function: Quadratic, variable: usize| {
+pub(crate) fn supremum(function: &Polynomial) -> Option<BigRational> {
+    let maximise = |function: Polynomial, variable: usize| {
         if function[(variable, variable)].is_negative() {
             Some(at_stationary(&function, &function, variable))
         } else {
@@ -65,16 +66,16 @@ pub(crate) fn supremum(function: &Quadratic) -> Option<BigRational> {
 /// The least ζ² with which the gradients of `functions` in `variables` meet the paper's
 /// Assumption 8 everywhere. None if no ζ does.
 pub(crate) fn dissimilarity(
-    functions: &[Quadratic],
+    functions: &[Polynomial],
     variables: &[usize],
     b_squared: &BigRational,
 ) -> Option<BigRational> {
-    let squared_gradient = |function: &Quadratic| -> Quadratic {
+    let squared_gradient = |function: &Polynomial| -> Polynomial {
         let slopes = variables.iter().map(|&variable| derivative(function, variable));
         slopes.map(|slope| product(&slope, &slope)).sum()
     };
     let average = mean(functions);
-    let gaps: Vec<Quadratic> =
+    let gaps: Vec<Polynomial> =
         functions.iter().map(|function| squared_gradient(&(function - &average))).collect();
     supremum(&(mean(&gaps) - squared_gradient(&average) * b_squared.clone()))
 }

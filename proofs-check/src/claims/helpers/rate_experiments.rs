@@ -1,4 +1,4 @@
-//! The runs behind Theorems 2 to 4. All are on the symmetric instance, with η_y = η_z = 4η_x.
+//! The experiments shared by Theorems 2 to 4. Those with noise are all [`Runs`].
 
 use byzopt::kappa_lower_bound;
 use byzopt_fed::Attack;
@@ -7,110 +7,94 @@ use rand_chacha::ChaCha8Rng;
 
 use super::statistics::Estimate;
 use crate::claims::types::*;
-pub(crate) use crate::instances::Runs;
-use crate::instances::{Errors, Form, Heterogeneity, LowerBound, Problem, Quadratic};
+use crate::instances::{Errors, Form, Heterogeneity, LowerBound, Problem, Quadratic, Runs};
 
-/// The horizons K of the rate experiments, and the seeds for each: short runs vary more.
+/// n and f in the experiments with attackers, and in those without.
+pub(crate) const ATTACKED: (usize, usize) = (25, 7);
+pub(crate) const UNATTACKED: (usize, usize) = (4, 0);
+
+/// The numbers of rounds K, and how many runs each gets. Short runs vary more, so they get more.
 pub(crate) const HORIZONS: [(u64, usize); 4] = [(256, 96), (1024, 32), (4096, 12), (16384, 6)];
 
-impl Runs {
-    /// The errors of this many runs, each with a new seed from `stream`.
-    pub(crate) fn repeat(
-        &self,
-        (rounds, runs): (u64, usize),
-        stream: &mut ChaCha8Rng,
-    ) -> Fallible<Repeats> {
-        Ok(Repeats(self.measure(rounds, (0..runs).map(|_| stream.random()).collect())?))
-    }
-}
-
+/// The errors of several runs with different seeds.
 pub(crate) struct Repeats(Vec<Errors>);
 
 impl Repeats {
-    pub(crate) fn mean(&self, of: fn(&Errors) -> f64) -> Estimate {
-        Estimate::mean(&self.0.iter().map(of).collect::<Vec<_>>())
+    /// Makes `count` runs of this many `rounds`, each with a new seed from `rng`.
+    pub(crate) fn of(
+        runs: &Runs,
+        rounds: u64,
+        count: usize,
+        rng: &mut ChaCha8Rng,
+    ) -> Fallible<Self> {
+        Ok(Self(runs.measure(rounds, (0..count).map(|_| rng.random()).collect())?))
     }
 
-    pub(crate) fn average(&self) -> Estimate {
+    pub(crate) fn mean(&self, of: fn(&Errors) -> f64) -> Estimate {
+        Estimate::mean(self.0.iter().map(of))
+    }
+
+    /// The expected error of the solver's output, which is a uniformly drawn iterate.
+    pub(crate) fn output_error(&self) -> Estimate {
         self.mean(|errors| errors.average)
     }
 
-    pub(crate) fn tail(&self) -> Estimate {
+    /// The error that stays once the start is forgotten.
+    pub(crate) fn floor(&self) -> Estimate {
         self.mean(|errors| errors.tail)
     }
 }
 
-/// The output's expected error at each of `horizons`, under the theorems' schedules.
-pub(crate) fn scheduled_errors(
+/// The slope of the output's error in the number of rounds, under the theorems' schedules.
+pub(crate) fn slope_in_rounds(
     solver: &str,
-    line_up: (usize, usize),
+    size: (usize, usize),
     sigma: f64,
     horizons: &[(u64, usize)],
-    stream: &mut ChaCha8Rng,
-) -> Fallible<Vec<(f64, Estimate)>> {
-    let point = |&(rounds, runs): &(u64, usize)| {
-        let repeats =
-            Runs::scheduled(solver, line_up, sigma, rounds)?.repeat((rounds, runs), stream)?;
-        Ok((rounds as f64, repeats.average()))
-    };
-    horizons.iter().map(point).collect()
-}
-
-/// The clients and attackers of the noise-floor experiments.
-pub(crate) const ATTACKED: (usize, usize) = (25, 7);
-
-pub(crate) fn unit_noise_floor() -> Fallible<f64> {
-    Ok(Runs::unit_floor(ATTACKED)?)
+    rng: &mut ChaCha8Rng,
+) -> Fallible<Estimate> {
+    Estimate::slope_over(horizons, |&(rounds, count)| {
+        let runs = Runs::scheduled(solver, size, sigma, rounds)?;
+        Ok((rounds as f64, Repeats::of(&runs, rounds, count, rng)?.output_error()))
+    })
 }
 
 /// What all three theorems say without noise: the O(1/K) term, and the floor κ(ζ_f² + ζ_g²).
-pub(crate) fn without_noise(solver: &str, stream: &mut ChaCha8Rng) -> Fallible<Vec<Finding>> {
-    let mut by_rounds = Vec::new();
-    for (rounds, _) in HORIZONS {
-        let runs = Runs::new(solver, (4, 0), 0.0, 0.05)?;
-        by_rounds.push((rounds as f64, runs.repeat((rounds, 1), stream)?.average()));
-    }
+pub(crate) fn without_noise(solver: &str, rng: &mut ChaCha8Rng) -> Fallible<Vec<Finding>> {
+    let runs = Runs::new(solver, UNATTACKED, 0.0, 0.05)?;
+    let by_rounds = Estimate::slope_over(HORIZONS, |(rounds, _)| {
+        Ok((rounds as f64, Repeats::of(&runs, rounds, 1, rng)?.output_error()))
+    })?;
 
     let (solver, rule) = (solver.parse()?, "cwtm".parse()?);
     let floor = |f: usize, zeta_f: f64, zeta_g: f64| -> Fallible<Estimate> {
         let instance = LowerBound::new(Form::Symmetric, 25, f, Heterogeneity::new(zeta_f, zeta_g))?;
-        Ok(Estimate::mean(&[instance.solve(solver, &rule)?.error]))
+        Ok(Estimate::mean([instance.solve(solver, &rule)?.error]))
     };
-    let mut by_kappa = Vec::new();
-    for f in [1, 3, 7, 10, 12] {
-        by_kappa.push((kappa_lower_bound(25, f)?, floor(f, 1.0, 1.0)?));
-    }
-    let by_zeta = |upper: f64, lower: f64| -> Fallible<Estimate> {
-        let point = |zeta: f64| Ok((zeta, floor(7, upper * zeta, lower * zeta)?));
-        Ok(Estimate::slope(&[0.25, 1.0, 4.0].into_iter().map(point).collect::<Fallible<Vec<_>>>()?))
-    };
+    let at_kappa = |f| Ok((kappa_lower_bound(25, f)?, floor(f, 1.0, 1.0)?));
+    let by_kappa = Estimate::slope_over([1, 3, 7, 10, 12], at_kappa)?;
+    let by_upper = Estimate::slope_over([0.25, 1.0, 4.0], |zeta| Ok((zeta, floor(7, zeta, 0.0)?)))?;
+    let by_lower = Estimate::slope_over([0.25, 1.0, 4.0], |zeta| Ok((zeta, floor(7, 0.0, zeta)?)))?;
 
-    let mut worst_share = 0.0;
+    let mut worst = 0.0;
     for f in [2, 7, 12] {
-        let given =
-            Heterogeneity::new(stream.random_range(0.1..2.0), stream.random_range(0.1..2.0));
-        let problem = Quadratic::new(25, f, 3, given, stream.random())?;
+        let given = Heterogeneity::new(rng.random_range(0.1..2.0), rng.random_range(0.1..2.0));
+        let problem = Quadratic::new(25, f, 3, given, rng.random())?;
         for attack in Attack::all() {
             let error = problem.measure(&rule, attack, &problem.settings(solver), 400)?.tail;
-            worst_share =
-                f64::max(worst_share, error / problem.upper_bound(kappa_lower_bound(25, f)?));
+            worst = f64::max(worst, error / problem.upper_bound(kappa_lower_bound(25, f)?));
         }
     }
 
-    let exactly = Relation::Within(1e-6);
     Ok(vec![
-        Estimate::slope(&by_rounds).finding(
-            "no noise: slope of the error in K",
-            Relation::Within(0.02),
-            -1.0,
-        ),
-        Estimate::slope(&by_kappa).finding("slope of the floor in κ = δ/(1−2δ)", exactly, 1.0),
-        by_zeta(1.0, 0.0)?.finding("slope of the floor in ζ_f", exactly, 2.0),
-        by_zeta(0.0, 1.0)?.finding("slope of the floor in ζ_g", exactly, 2.0),
+        by_rounds.finding("no noise: slope of the error in K", Within(0.02), -1.0),
+        by_kappa.finding("slope of the floor in κ = δ/(1−2δ)", Within(1e-6), 1.0),
+        by_upper.finding("slope of the floor in ζ_f", Within(1e-6), 2.0),
+        by_lower.finding("slope of the floor in ζ_g", Within(1e-6), 2.0),
         Finding::new(
             "random quadratics, all attacks: floor over κ(ζ_f + kζ_g)²",
-            worst_share,
-            Relation::AtMost,
+            worst,
+            AtMost,
             1.0,
         ),
     ])

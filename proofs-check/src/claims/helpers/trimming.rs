@@ -4,7 +4,8 @@ use byzopt::RuleSpec;
 use num_rational::BigRational;
 use rand::RngExt;
 
-use super::exact_ratio::{Ratio, Row, clusters, no_exceptions, sizes, witness};
+use super::exact_ratio::Ratio;
+use super::exact_rows::{Row, clusters, sizes, witness};
 use crate::claims::types::*;
 use crate::rational::{to_float, whole};
 
@@ -42,9 +43,9 @@ impl Trimming {
         let (rows, ratio) = self.extreme(n, f)?;
         let what = format!("ratio on the witness, n={n}, f={f}");
         let mut findings = vec![
-            ratio.finding(what, Relation::Equal, &(self.kappa)(n, f)),
-            no_exceptions("the witness misses κ", &attained),
-            no_exceptions("the library states another κ", &stated),
+            ratio.finding(what, Equal, &(self.kappa)(n, f)),
+            Finding::no_exceptions("the witness misses κ", &attained),
+            Finding::no_exceptions("the library states another κ", &stated),
         ];
         findings.extend(self.upper_bounds(trial)?);
         let zeros = (self.trimmed)(n, f);
@@ -64,7 +65,7 @@ impl Trimming {
                 worst = worst.max(Ratio::worst(rows, &rule.exact(rows, f)?, f));
             }
             let what = format!("worst ratio of {} inputs, n={n}, f={f}", inputs.len());
-            Ok(worst.finding(what, Relation::AtMost, &(self.kappa)(n, f)))
+            Ok(worst.finding(what, AtMost, &(self.kappa)(n, f)))
         };
         ENUMERATED.into_iter().map(bound).collect()
     }

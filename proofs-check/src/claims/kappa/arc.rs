@@ -1,7 +1,7 @@
 //! The κ of a rule behind adaptive robust clipping.
 
 use super::{gm, krum};
-use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -19,10 +19,10 @@ pub(super) const CLAIM: Claim = Claim {
 
 fn run(trial: Trial) -> Checked {
     let check = |rule: &str, inner: fn(Counts) -> f64| {
-        survives(trial, rule, |counts| inner(counts) + 2.0 * counts.least(), inner)
+        search(trial, rule, None, |counts| inner(counts) + 2.0 * counts.least_kappa(), inner)
     };
     let findings = [
-        check("arc+cwtm", Counts::least)?,
+        check("arc+cwtm", Counts::least_kappa)?,
         check("arc+krum", |counts| krum::kappa(counts, 0.0))?,
         check("arc+gm", gm::kappa)?,
     ];

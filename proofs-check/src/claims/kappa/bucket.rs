@@ -3,7 +3,9 @@
 use byzopt::{Aggregator, Context, Error, Guarantee, Rows, RuleSpec, kappa_lower_bound};
 use num_rational::BigRational;
 
-use crate::claims::helpers::exact_ratio::{Ratio, Row, exactly, moments};
+use crate::claims::helpers::exact_ratio::{Ratio, moments};
+use crate::claims::helpers::exact_rows::{Row, from_floats};
+use crate::claims::helpers::statistics::mean_and_variance;
 use crate::claims::types::*;
 use crate::falsify::{Options, Report, Restriction, falsify_fn};
 use crate::rational::{fraction, to_float, whole};
@@ -33,8 +35,8 @@ const ROUNDS: u64 = 2_000;
 /// The rows of each bucket.
 type Buckets = Vec<Vec<usize>>;
 
-/// What the n! orders give. Each outcome comes from equally many of them, and `cwtm` does not see
-/// the order of its rows.
+/// The distinct ways in which a shuffle puts n rows into buckets. They are equally likely, since each
+/// comes from equally many of the n! orders, and `cwtm` does not see the order of the buckets.
 fn outcomes(n: usize, size: usize) -> Vec<Buckets> {
     let outcome = |mut number: usize| {
         let mut left: Vec<usize> = (0..n).collect();
@@ -65,7 +67,7 @@ fn kappa(n: usize, f: usize, size: usize) -> BigRational {
 /// The falsifier measures one output. An expected squared error is the squared error of the mean
 /// output plus the outputs' variance, so the root of the variance goes into a column of zeros.
 fn search(trial: Trial, n: usize, f: usize, outcomes: &[Buckets]) -> Fallible<Report> {
-    let (mut cwtm, count): (Aggregator<f64>, _) = ("cwtm".parse()?, outcomes.len());
+    let (mut cwtm, bucket_count): (Aggregator<f64>, _) = ("cwtm".parse()?, outcomes[0].len());
     let summary = |rows: &[Vec<f64>], f: usize| -> Result<Vec<f64>, Error> {
         // One column for each outcome. Robust rules commute with a shift, which here saves the
         // digits of a tight cluster far out.
@@ -74,24 +76,14 @@ fn search(trial: Trial, n: usize, f: usize, outcomes: &[Buckets]) -> Fallible<Re
             bucket.iter().map(|&row| rows[row][0] - origin).sum::<f64>() / bucket.len() as f64
         };
         let place = |k: usize| outcomes.iter().map(move |buckets| mean(&buckets[k]));
-        let means: Vec<f64> = (0..outcomes[0].len()).flat_map(place).collect();
-        let mut outputs = vec![0.0; count];
-        cwtm.aggregate(
-            &Rows::from_flat(&means, outcomes[0].len())?,
-            &Context::new(f),
-            &mut outputs,
-        )?;
+        let means: Vec<f64> = (0..bucket_count).flat_map(place).collect();
+        let mut outputs = vec![0.0; outcomes.len()];
+        cwtm.aggregate(&Rows::from_flat(&means, bucket_count)?, &Context::new(f), &mut outputs)?;
         let (centre, variance) = mean_and_variance(&outputs);
         Ok(vec![origin + centre, variance.sqrt()])
     };
     let options = Options::new(n, f).tries(TRIES).seed(trial.seed).dimension(2);
     Ok(falsify_fn(summary, &options.restricted(Some(Restriction::LastColumnZero)))?)
-}
-
-fn mean_and_variance(values: &[f64]) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count)
 }
 
 fn run(trial: Trial) -> Checked {
@@ -100,7 +92,7 @@ fn run(trial: Trial) -> Checked {
         let all = outcomes(n, size);
         let outcomes = trial.pick(&all[..], &all[..1]);
         let report = search(trial, n, f, outcomes)?;
-        let rows: Vec<Row> = report.rows().iter().map(|row| exactly(row)).collect();
+        let rows: Vec<Row> = report.rows().iter().map(|row| from_floats(row)).collect();
         let pick = |indices: &[usize]| indices.iter().map(|&i| rows[i].clone()).collect::<Vec<_>>();
         let honest = pick(report.subset());
         let ratio = |output: &[BigRational]| match Ratio::on(&honest, output) {
@@ -132,10 +124,10 @@ fn run(trial: Trial) -> Checked {
         let what = |quantity: &str| format!("n={n}, f={f}, s={size}: {quantity}");
         let noise = 5.0 * (variance / ROUNDS as f64).sqrt() + 1e-9;
         findings.extend([
-            Finding::exact(what("worst expected ratio found"), &expected, Relation::AtMost, &bound),
-            Finding::new(what("the same over f/(n−2f)"), mean / reachable, Relation::AtLeast, 0.9),
-            Finding::new(what("the library's κ"), stated, Relation::Within(1e-9), to_float(&bound)),
-            Finding::new(what("the library's mean ratio"), drawn, Relation::Within(noise), mean),
+            Finding::exact(what("worst expected ratio found"), &expected, AtMost, &bound),
+            Finding::new(what("the same over f/(n−2f)"), mean / reachable, AtLeast, 0.9),
+            Finding::new(what("the library's κ"), stated, Within(1e-9), to_float(&bound)),
+            Finding::new(what("the library's mean ratio"), drawn, Within(noise), mean),
         ]);
     }
     Ok(findings.into())

@@ -1,6 +1,6 @@
 //! Centered clipping has no κ.
 
-use crate::claims::helpers::equal_rows::check_error;
+use crate::claims::helpers::equal_rows::misses_by;
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -15,5 +15,5 @@ pub(super) const CLAIM: Claim = Claim {
     verdict: Verdict::Refuted,
     evidence: Evidence::Sampled,
     theorems: &[],
-    run: |trial| check_error(trial, trial.pick("cclip(steps=3)", "rfa"), [560, 560], 560.0 - 300.0),
+    run: |trial| misses_by(trial, trial.pick("cclip(steps=3)", "rfa"), [560, 560], 560.0 - 300.0),
 };

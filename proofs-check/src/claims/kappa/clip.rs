@@ -1,6 +1,6 @@
 //! A rule behind a fixed clipping radius has no κ.
 
-use crate::claims::helpers::equal_rows::check_error;
+use crate::claims::helpers::equal_rows::misses_by;
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -13,5 +13,5 @@ pub(super) const CLAIM: Claim = Claim {
     verdict: Verdict::Refuted,
     evidence: Evidence::Sampled,
     theorems: &[],
-    run: |trial| check_error(trial, trial.pick("clip+cwtm", "arc+cwtm"), [560, 560], 560.0 - 2.0),
+    run: |trial| misses_by(trial, trial.pick("clip+cwtm", "arc+cwtm"), [560, 560], 560.0 - 2.0),
 };

@@ -1,6 +1,6 @@
 //! The κ of the geometric median.
 
-use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -22,5 +22,5 @@ pub(super) fn kappa(Counts { n, margin, .. }: Counts) -> f64 {
 }
 
 fn run(trial: Trial) -> Checked {
-    Ok(survives(trial, "gm", kappa, |counts| counts.honest / counts.margin)?.into())
+    Ok(search(trial, "gm", None, kappa, |counts| counts.honest / counts.margin)?.into())
 }

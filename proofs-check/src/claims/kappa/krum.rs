@@ -2,8 +2,9 @@
 
 use byzopt::RuleSpec;
 
-use crate::claims::helpers::exact_ratio::{Ratio, clusters, witness};
-use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::helpers::exact_ratio::Ratio;
+use crate::claims::helpers::exact_rows::{clusters, witness};
+use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::*;
 use crate::rational::whole;
 
@@ -31,13 +32,13 @@ pub(super) fn kappa(Counts { f, honest, margin, .. }: Counts, fewer: f64) -> f64
 
 fn run(trial: Trial) -> Checked {
     let too_small = |counts: Counts| counts.honest / counts.margin;
-    let paper = survives(trial, "krum", |counts| kappa(counts, 0.0), too_small)?;
+    let paper = search(trial, "krum", None, |counts| kappa(counts, 0.0), too_small)?;
     let variant =
-        survives(trial, "krum(variant=blanchard)", |counts| kappa(counts, 1.0), too_small)?;
+        search(trial, "krum(variant=blanchard)", None, |counts| kappa(counts, 1.0), too_small)?;
     // All scores tie, and the first rows are the attackers'.
     let rows = clusters(&[2, 1, 0].map(|value| (3, whole(value))));
     let ratio = Ratio::on(&rows[3..], &"krum".parse::<RuleSpec>()?.exact(&rows, 3)?);
-    let attained = ratio.finding("ratio on the witness".into(), Relation::Equal, &whole(9));
+    let attained = ratio.finding("ratio on the witness".into(), Equal, &whole(9));
     let witness = witness("krum, f=3: three rows each at 2, 1 and 0".into(), &rows);
     Ok(Observations { findings: [paper, variant, vec![attained]].concat(), witness: Some(witness) })
 }

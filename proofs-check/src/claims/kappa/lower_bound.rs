@@ -3,9 +3,8 @@
 use byzopt::{Rows, RuleSpec, aggregate, certify};
 use num_rational::BigRational;
 
-use crate::claims::helpers::exact_ratio::{
-    Ratio, Row, clusters, moments, no_exceptions, sizes, witness,
-};
+use crate::claims::helpers::exact_ratio::{Ratio, moments};
+use crate::claims::helpers::exact_rows::{Row, clusters, sizes, to_floats, witness};
 use crate::claims::types::*;
 use crate::rational::{fraction, to_float, whole};
 
@@ -25,7 +24,7 @@ pub(super) const CLAIM: Claim = Claim {
 };
 
 /// The rows, and a ratio that every output reaches on one of the two subsets.
-fn dilemma(n: usize, f: usize) -> (Vec<Row>, Ratio) {
+fn hardest_input(n: usize, f: usize) -> (Vec<Row>, Ratio) {
     let rows = clusters(&[(f, -whole(1)), (n - 2 * f, whole(0)), (f, whole(1))]);
     let subsets = [&rows[..n - f], &rows[f..]];
     let midpoint = subsets.iter().map(|subset| &moments(subset).0[0] / whole(2)).sum();
@@ -38,30 +37,23 @@ fn dilemma(n: usize, f: usize) -> (Vec<Row>, Ratio) {
 fn run(trial: Trial) -> Checked {
     let bound = |n: usize, f: usize| fraction(trial.pick(f, f + 1), n - 2 * f);
     let forced: Vec<bool> =
-        sizes(30).map(|(n, f)| dilemma(n, f).1 == Ratio::Finite(bound(n, f))).collect();
+        sizes(30).map(|(n, f)| hardest_input(n, f).1 == Ratio::Finite(bound(n, f))).collect();
 
     let (n, f) = (9, 2);
-    let (rows, ratio) = dilemma(n, f);
-    let column: Vec<f64> = rows.iter().map(|row| to_float(&row[0])).collect();
-    let column = Rows::from_flat(&column, n)?;
+    let (rows, ratio) = hardest_input(n, f);
+    let floats = to_floats(&rows);
+    let column = Rows::from_slices(&floats)?;
     let mut least = f64::INFINITY;
     for rule in RuleSpec::catalogue().iter().filter(|rule| rule.guarantee(n, f).is_ok()) {
         let output = aggregate(&column, &rule.to_string(), f)?;
         least = least.min(certify(&column, &output, f, None)?.ratio);
     }
+    let what = |quantity: &str| format!("{quantity}, n={n}, f={f}");
+    let (predicted, rounded) = (bound(n, f), to_float(&bound(n, f)));
     let findings = vec![
-        ratio.finding(
-            format!("ratio of the best output, n={n}, f={f}"),
-            Relation::Equal,
-            &bound(n, f),
-        ),
-        no_exceptions("the best output's ratio is not the bound", &forced),
-        Finding::new(
-            format!("least ratio of a built-in rule, n={n}, f={f}"),
-            least,
-            Relation::Within(1e-12),
-            to_float(&bound(n, f)),
-        ),
+        ratio.finding(what("ratio of the best output"), Equal, &predicted),
+        Finding::no_exceptions("the best output's ratio is not the bound", &forced),
+        Finding::new(what("least ratio of a built-in rule"), least, Within(1e-12), rounded),
     ];
     let description = format!("f={f} rows at −1, {} at 0 and {f} at 1", n - 2 * f);
     Ok(Observations { findings, witness: Some(witness(description, &rows)) })

@@ -1,6 +1,6 @@
 //! The κ of minimum diameter averaging.
 
-use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -18,6 +18,6 @@ pub(super) const CLAIM: Claim = Claim {
 
 fn run(trial: Trial) -> Checked {
     let width = |counts: Counts| 2.0 * counts.f.powi(2) / counts.honest;
-    let kappa = |counts: Counts| (counts.least().sqrt() + width(counts).sqrt()).powi(2);
-    Ok(survives(trial, "mda", kappa, |counts| counts.least() + width(counts))?.into())
+    let kappa = |counts: Counts| (counts.least_kappa().sqrt() + width(counts).sqrt()).powi(2);
+    Ok(search(trial, "mda", None, kappa, |counts| counts.least_kappa() + width(counts))?.into())
 }

@@ -1,6 +1,6 @@
 //! The κ of the mean around the median.
 
-use crate::claims::helpers::kappa_search::{ATTAINED, Counts, survives};
+use crate::claims::helpers::kappa_search::{Counts, ROUNDING_ALLOWANCE, search};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -18,5 +18,6 @@ pub(super) const CLAIM: Claim = Claim {
 
 fn run(trial: Trial) -> Checked {
     let quarter = |Counts { n, f, .. }| f / ((n + 1.0) / 2.0 - f).ceil();
-    Ok(survives(trial, "meamed", |counts| ATTAINED * 4.0 * quarter(counts), quarter)?.into())
+    Ok(search(trial, "meamed", None, |counts| ROUNDING_ALLOWANCE * 4.0 * quarter(counts), quarter)?
+        .into())
 }

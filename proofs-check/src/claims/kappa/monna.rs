@@ -1,8 +1,7 @@
 //! The κ of the mean around a trusted row.
 
-use crate::claims::helpers::kappa_search::{ATTAINED, Counts, survives_with};
+use crate::claims::helpers::kappa_search::{Counts, ROUNDING_ALLOWANCE, search};
 use crate::claims::types::*;
-use crate::falsify::Restriction;
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-monna",
@@ -21,9 +20,9 @@ pub(super) const CLAIM: Claim = Claim {
 fn run(trial: Trial) -> Checked {
     let check = |rule: &str, pivot: usize| {
         // At n = 2f + 1 it is attained: f honest rows at 0, the pivot at 1, and attackers up to 2.
-        let kappa = |counts: Counts| ATTAINED * 4.0 * counts.f;
+        let kappa = |counts: Counts| ROUNDING_ALLOWANCE * 4.0 * counts.f;
         let too_small = |counts: Counts| kappa(counts) / counts.honest;
-        survives_with(trial, rule, Some(Restriction::Honest(pivot)), kappa, too_small)
+        search(trial, rule, Some(pivot), kappa, too_small)
     };
     Ok([check("monna", 0)?, check("monna(pivot=3)", 3)?].concat().into())
 }

@@ -1,6 +1,6 @@
 //! The mean around a pivot has no κ if the pivot attacks.
 
-use crate::claims::helpers::equal_rows::check_error;
+use crate::claims::helpers::equal_rows::misses_by;
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -13,6 +13,6 @@ pub(super) const CLAIM: Claim = Claim {
     evidence: Evidence::Sampled,
     theorems: &[],
     run: |trial| {
-        check_error(trial, trial.pick("monna", "monna(pivot=8)"), [560, 0], 560.0 * 2.0 / 7.0)
+        misses_by(trial, trial.pick("monna", "monna(pivot=8)"), [560, 0], 560.0 * 2.0 / 7.0)
     },
 };

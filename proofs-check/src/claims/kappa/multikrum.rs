@@ -1,7 +1,7 @@
 //! The κ of Multi-Krum, for each number of kept rows that has one.
 
 use super::krum;
-use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -24,13 +24,19 @@ fn kappa(Counts { n, f, honest, margin }: Counts) -> f64 {
 }
 
 fn run(trial: Trial) -> Checked {
-    let too_small = |counts: Counts| 2.0 * counts.least();
-    let mut findings = survives(trial, "multikrum", kappa, too_small)?;
+    let too_small = |counts: Counts| 2.0 * counts.least_kappa();
+    let mut findings = search(trial, "multikrum", None, kappa, too_small)?;
     for (arguments, fewer) in
         [("keep=2", 0.0), ("variant=blanchard", 1.0), ("keep=2,variant=blanchard", 1.0)]
     {
         let of_krum = |counts| krum::kappa(counts, fewer);
-        findings.extend(survives(trial, &format!("multikrum({arguments})"), of_krum, too_small)?);
+        findings.extend(search(
+            trial,
+            &format!("multikrum({arguments})"),
+            None,
+            of_krum,
+            too_small,
+        )?);
     }
     Ok(findings.into())
 }

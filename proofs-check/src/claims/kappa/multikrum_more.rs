@@ -1,6 +1,6 @@
 //! Multi-Krum has no κ if it keeps more than n − f rows.
 
-use crate::claims::helpers::equal_rows::check_error;
+use crate::claims::helpers::equal_rows::misses_by;
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -13,6 +13,6 @@ pub(super) const CLAIM: Claim = Claim {
     evidence: Evidence::Sampled,
     theorems: &["multikrum_more_not_robust"],
     run: |trial| {
-        check_error(trial, trial.pick("multikrum(keep=8)", "multikrum"), [560, 0], 560.0 / 8.0)
+        misses_by(trial, trial.pick("multikrum(keep=8)", "multikrum"), [560, 0], 560.0 / 8.0)
     },
 };

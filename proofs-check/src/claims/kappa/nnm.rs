@@ -1,7 +1,7 @@
 //! The κ of a rule behind nearest-neighbour mixing.
 
 use super::{gm, krum};
-use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -20,10 +20,10 @@ pub(super) const CLAIM: Claim = Claim {
 fn run(trial: Trial) -> Checked {
     let check = |rule: &str, inner: fn(Counts) -> f64| {
         let eighth = |counts: Counts| counts.f * (inner(counts) + 1.0) / counts.honest;
-        survives(trial, rule, |counts| 8.0 * eighth(counts), eighth)
+        search(trial, rule, None, |counts| 8.0 * eighth(counts), eighth)
     };
     let findings = [
-        check("nnm+cwtm", |counts| counts.f / counts.margin)?,
+        check("nnm+cwtm", Counts::least_kappa)?,
         check("nnm+krum", |counts| krum::kappa(counts, 0.0))?,
         check("nnm+gm", gm::kappa)?,
     ];

@@ -1,8 +1,7 @@
 //! The κ of the mean around a trusted row, behind nearest-neighbour mixing.
 
-use crate::claims::helpers::kappa_search::{Counts, survives_with};
+use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::*;
-use crate::falsify::Restriction;
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-nnm-monna",
@@ -20,5 +19,5 @@ pub(super) const CLAIM: Claim = Claim {
 fn run(trial: Trial) -> Checked {
     let kappa = |Counts { f, honest, .. }| 8.0 * f * (4.0 * f + 1.0) / honest;
     let too_small = |counts: Counts| counts.f / counts.honest;
-    Ok(survives_with(trial, "nnm+monna", Some(Restriction::Honest(0)), kappa, too_small)?.into())
+    Ok(search(trial, "nnm+monna", Some(0), kappa, too_small)?.into())
 }

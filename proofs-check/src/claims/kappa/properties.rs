@@ -6,7 +6,8 @@ use proptest::prelude::*;
 use super::cwmed::CWMED;
 use super::cwtm::CWTM;
 use super::tm;
-use crate::claims::helpers::exact_ratio::{Ratio, Row};
+use crate::claims::helpers::exact_ratio::Ratio;
+use crate::claims::helpers::exact_rows::{Row, to_floats};
 use crate::claims::helpers::strategies::{config, size};
 use crate::rational::{to_float, whole};
 
@@ -29,8 +30,7 @@ proptest! {
 
     #[test]
     fn rational_rules_keep_their_kappa_and_certify_agrees((rows, f) in small_input()) {
-        let floats: Vec<Vec<f64>> =
-            rows.iter().map(|row| row.iter().map(to_float).collect()).collect();
+        let floats = to_floats(&rows);
         let view = Rows::from_slices(&floats).unwrap();
         for name in ["cwtm", "cwmed", "krum"] {
             let rule: RuleSpec = name.parse().unwrap();

@@ -1,6 +1,6 @@
 //! The κ of RFA with a robust start and a guard.
 
-use crate::claims::helpers::kappa_search::{Counts, survives};
+use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -23,6 +23,6 @@ fn kappa(Counts { f, honest, margin, .. }: Counts) -> f64 {
 }
 
 fn run(trial: Trial) -> Checked {
-    let check = |rule| survives(trial, rule, kappa, |counts| counts.f / counts.margin);
+    let check = |rule| search(trial, rule, None, kappa, Counts::least_kappa);
     Ok([check("rfa")?, check("rfa(steps=8,nu=0.1)")?].concat().into())
 }

@@ -1,10 +1,11 @@
 //! RFA from the mean or from zero has no κ.
 
-use byzopt::{Rows, aggregate};
+use byzopt::RuleSpec;
 use num_rational::BigRational;
 use num_traits::Signed;
 
-use crate::claims::helpers::exact_ratio::{Row, clusters, moments, witness};
+use crate::claims::helpers::exact_ratio::moments;
+use crate::claims::helpers::exact_rows::{Row, clusters, library_output, witness};
 use crate::claims::types::*;
 use crate::rational::{fraction, to_float, whole};
 
@@ -27,6 +28,7 @@ pub(super) const CLAIM: Claim = Claim {
 
 const STEPS: i32 = 3;
 
+/// RFA on rows of length 1. Only the form that starts at `cwtm` refuses a step that does harm.
 fn weiszfeld(rows: &[Row], start: &str, f: usize, nu: &BigRational) -> Fallible<BigRational> {
     let is_guarded = start == "cwtm";
     let total = |point: &BigRational| -> BigRational {
@@ -34,12 +36,12 @@ fn weiszfeld(rows: &[Row], start: &str, f: usize, nu: &BigRational) -> Fallible<
     };
     let start = match start {
         "zero" => whole(0),
-        rule => rule.parse::<byzopt::RuleSpec>()?.exact(rows, f)?.remove(0),
+        rule => rule.parse::<RuleSpec>()?.exact(rows, f)?.remove(0),
     };
     let step = |point: BigRational, _| {
         let weight = |row: &Row| (&row[0] - &point).abs().max(nu.clone()).recip();
-        let pull: BigRational = rows.iter().map(|row| weight(row) * &row[0]).sum();
-        let next = pull / rows.iter().map(weight).sum::<BigRational>();
+        let weighted: BigRational = rows.iter().map(|row| weight(row) * &row[0]).sum();
+        let next = weighted / rows.iter().map(weight).sum::<BigRational>();
         if is_guarded && total(&next) > total(&point) { point } else { next }
     };
     Ok((0..STEPS).fold(start, step))
@@ -48,13 +50,13 @@ fn weiszfeld(rows: &[Row], start: &str, f: usize, nu: &BigRational) -> Fallible<
 fn run(trial: Trial) -> Checked {
     let (n, f) = (25, 7);
     let (far, nu, share) = (whole(1_000_000), fraction(1, 1_000_000), fraction(f, n - f));
-    let dragged = clusters(&[(n - f, whole(0)), (f, far.clone())]);
-    let held_back = clusters(&[(n - f, far.clone()), (f, whole(0))]);
+    let far_attackers = clusters(&[(n - f, whole(0)), (f, far.clone())]);
+    let far_honest = clusters(&[(n - f, far.clone()), (f, whole(0))]);
     // The odds are the distance to the honest rows over that to the attackers. Each step multiplies
     // them by f/(n − f).
     let cases = [
-        ("mean", &dragged, share.pow(STEPS + 1)),
-        ("zero", &held_back, share.pow(STEPS) * &far / &nu),
+        ("mean", &far_attackers, share.pow(STEPS + 1)),
+        ("zero", &far_honest, share.pow(STEPS) * &far / &nu),
     ];
     let mut findings = Vec::new();
     for (start, rows, odds) in cases {
@@ -63,21 +65,15 @@ fn run(trial: Trial) -> Checked {
         let output = weiszfeld(rows, start, f, &nu)?;
         let (mean, variance) = moments(&rows[..n - f]);
         let error = (&output - &mean[0]).abs();
-        let column: Vec<f64> = rows.iter().map(|row| to_float(&row[0])).collect();
-        let library = aggregate(&Rows::from_flat(&column, n)?, &rule, f)?[0];
+        let library = to_float(&library_output(&rule, rows, f)?[0]);
         let what = |quantity: &str| format!("from {start}: {quantity}");
         let (predicted, output) = (&far * &odds / (whole(1) + &odds), to_float(&output));
         findings.extend([
-            Finding::exact(what("honest variance"), &variance, Relation::Equal, &whole(0)),
-            Finding::exact(what("error"), &error, Relation::Equal, &predicted),
-            Finding::new(
-                what("library's output"),
-                library,
-                Relation::Within(1e-9 * output),
-                output,
-            ),
+            Finding::exact(what("honest variance"), &variance, Equal, &whole(0)),
+            Finding::exact(what("error"), &error, Equal, &predicted),
+            Finding::new(what("library's output"), library, Within(1e-9 * output), output),
         ]);
     }
     let description = format!("rfa(start=mean), f={f}: {} rows at 0 and {f} at 1e6", n - f);
-    Ok(Observations { findings, witness: Some(witness(description, &dragged)) })
+    Ok(Observations { findings, witness: Some(witness(description, &far_attackers)) })
 }

@@ -1,6 +1,6 @@
 //! The κ of the smallest maximum eigenvalue average.
 
-use crate::claims::helpers::kappa_search::{ATTAINED, Counts, survives};
+use crate::claims::helpers::kappa_search::{Counts, ROUNDING_ALLOWANCE, search};
 use crate::claims::types::*;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -17,6 +17,6 @@ pub(super) const CLAIM: Claim = Claim {
 };
 
 fn run(trial: Trial) -> Checked {
-    let kappa = |counts: Counts| ATTAINED * 4.0 * counts.least();
-    Ok(survives(trial, "smea", kappa, |counts| 3.0 * counts.least())?.into())
+    let kappa = |counts: Counts| ROUNDING_ALLOWANCE * 4.0 * counts.least_kappa();
+    Ok(search(trial, "smea", None, kappa, |counts| 3.0 * counts.least_kappa())?.into())
 }

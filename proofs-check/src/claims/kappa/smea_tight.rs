@@ -1,8 +1,7 @@
 //! Rows on which the smallest maximum eigenvalue average attains its κ.
 
-use crate::claims::helpers::exact_ratio::{
-    Ratio, clusters, no_exceptions, on_floats, sizes, witness,
-};
+use crate::claims::helpers::exact_ratio::Ratio;
+use crate::claims::helpers::exact_rows::{clusters, library_output, sizes, witness};
 use crate::claims::types::*;
 use crate::rational::{fraction, whole};
 
@@ -28,10 +27,10 @@ fn run(trial: Trial) -> Checked {
     let mut attained = Vec::new();
     for (n, f) in sizes(15).filter(|&(n, f)| n >= 3 * f) {
         let rows = rows(n, f);
-        let ratio = Ratio::on(&rows[f..], &on_floats("smea", &rows, f)?);
+        let ratio = Ratio::on(&rows[f..], &library_output("smea", &rows, f)?);
         attained.push(ratio == Ratio::Finite(fraction(trial.pick(4, 3) * f, n - 2 * f)));
     }
-    let findings = vec![no_exceptions("the ratio is not κ", &attained)];
+    let findings = vec![Finding::no_exceptions("the ratio is not κ", &attained)];
     let witness = witness("smea, f=2: two rows at 0, five at 7 and two at 14".into(), &rows(9, 2));
     Ok(Observations { findings, witness: Some(witness) })
 }

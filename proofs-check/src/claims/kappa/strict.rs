@@ -2,7 +2,7 @@
 
 use super::cwmed::CWMED;
 use super::cwtm::CWTM;
-use crate::claims::helpers::exact_ratio::witness;
+use crate::claims::helpers::exact_rows::witness;
 use crate::claims::helpers::trimming::Trimming;
 use crate::claims::types::*;
 
@@ -25,7 +25,7 @@ fn run(trial: Trial) -> Checked {
     let (n, f) = (9, 2);
     let (rows, ratio) = optimal.extreme(n, f)?;
     let what = format!("ratio on the rule's worst input, n={n}, f={f}");
-    let mut findings = vec![ratio.finding(what, Relation::Equal, &(optimal.kappa)(n, f))];
+    let mut findings = vec![ratio.finding(what, Equal, &(optimal.kappa)(n, f))];
     findings.extend(optimal.upper_bounds(trial)?);
     let description = format!("the worst input of {}, f={f}", optimal.rule);
     Ok(Observations { findings, witness: Some(witness(description, &rows)) })

@@ -3,7 +3,8 @@
 use byzopt::RuleSpec;
 use num_rational::BigRational;
 
-use crate::claims::helpers::exact_ratio::{Ratio, Row, clusters, no_exceptions, sizes, witness};
+use crate::claims::helpers::exact_ratio::Ratio;
+use crate::claims::helpers::exact_rows::{Row, clusters, sizes, witness};
 use crate::claims::types::*;
 use crate::rational::whole;
 
@@ -51,12 +52,12 @@ fn run(trial: Trial) -> Checked {
         let far = whole(10).pow(exponent);
         let what = format!("ratio at L=1e{exponent}, n={n}, f={f}");
         let (_, ratio) = attack(&rule, (n, f), &far)?;
-        findings.push(ratio.finding(what, Relation::AtLeast, &growth(n, &far)));
+        findings.push(ratio.finding(what, AtLeast, &growth(n, &far)));
         for (n, f) in sizes(30).filter(|&(_, f)| f >= 2) {
             grows.push(attack(&rule, (n, f), &far)?.1 >= Ratio::Finite(growth(n, &far)));
         }
     }
-    findings.push(no_exceptions("the ratio is below L²/n⁴", &grows));
+    findings.push(Finding::no_exceptions("the ratio is below L²/n⁴", &grows));
     let (rows, _) = attack(&rule, (n, f), &whole(1_000_000))?;
     let description = format!("{rule}, f={f}, L=1e6: the first {} rows are honest", n - f);
     Ok(Observations { findings, witness: Some(witness(description, &rows)) })

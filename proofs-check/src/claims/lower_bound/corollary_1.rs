@@ -2,9 +2,8 @@
 
 use rand::RngExt;
 
-use crate::claims::helpers::lower_bound_checks::{
-    assumptions, greater, min_max_error, transcripts,
-};
+use crate::claims::helpers::lower_bound_checks::{assumptions, min_max_error, transcripts};
+use crate::claims::helpers::statistics::max_or_nan;
 use crate::claims::types::*;
 use crate::instances::{Form, Heterogeneity, LowerBound};
 
@@ -27,50 +26,35 @@ pub(super) const CLAIM: Claim = Claim {
 const RULES: [&str; 7] = ["mean", "cwmed", "cwtm", "krum", "gm", "tm", "rfa"];
 
 fn run(trial: Trial) -> Checked {
-    let (stream, solver) = (&mut trial.rng(), "br-fedbi".parse()?);
-    let [upper, lower] = [(); 2].map(|()| stream.random_range(0.1..3.0));
+    let (rng, solver) = (&mut trial.rng(), "br-fedbi".parse()?);
+    let [upper, lower] = [(); 2].map(|()| rng.random_range(0.1..3.0));
     let (mut instances, mut findings, mut lowest, mut off_cwtm) =
         (Vec::new(), Vec::new(), f64::INFINITY, 0.0);
     for (name, zeta_f, zeta_g) in
         [("ζ_f alone", upper, 0.0), ("ζ_g alone", 0.0, lower), ("both", upper, lower)]
     {
-        let n = stream.random_range(3..=25);
-        let f = stream.random_range(1..=(n - 1) / 2);
+        let n = rng.random_range(3..=25);
+        let f = rng.random_range(1..=(n - 1) / 2);
         let instance =
             LowerBound::new(Form::Symmetric, n, f, Heterogeneity::new(zeta_f, zeta_g))?.huber();
         let delta = f as f64 / n as f64;
         let bound = trial.pick(1.0, 2.0) * delta * (zeta_f + zeta_g).powi(2) / (1.0 - 2.0 * delta);
         let what = format!("{name}: min-max error at n={n}, f={f}");
-        findings.push(Finding::new(
-            what,
-            min_max_error(&instance)?,
-            Relation::Within(1e-9 * bound),
-            bound,
-        ));
+        findings.push(Finding::new(what, min_max_error(&instance)?, Within(1e-9 * bound), bound));
         for rule in RULES.iter().flat_map(|rule| [rule.to_string(), format!("nnm+{rule}")]) {
             let share = instance.solve(solver, &rule.parse()?)?.error / bound;
-            lowest = -greater(-lowest, -share);
+            lowest = -max_or_nan(-lowest, -share);
         }
-        off_cwtm = greater(
-            off_cwtm,
-            (instance.solve(solver, &"cwtm".parse()?)?.error / bound - 1.0).abs(),
-        );
+        let share = instance.solve(solver, &"cwtm".parse()?)?.error / bound;
+        off_cwtm = max_or_nan(off_cwtm, (share - 1.0).abs());
         instances.push(instance);
     }
-    findings.extend(assumptions(&instances, stream)?);
-    findings.push(transcripts(&instances, "protocol", trial.seed)?);
-    findings.push(Finding::new(
-        "least error over the bound, of these rules",
-        lowest,
-        Relation::AtLeast,
-        1.0 - 1e-9,
-    ));
-    findings.push(Finding::new(
-        "`cwtm`: relative gap to the bound",
-        off_cwtm,
-        Relation::AtMost,
-        1e-9,
-    ));
+    findings.extend(assumptions(&instances, rng)?);
+    findings.extend([
+        transcripts(&instances, "protocol", trial.seed)?,
+        Finding::new("least error over the bound, of these rules", lowest, AtLeast, 1.0 - 1e-9),
+        Finding::new("`cwtm`: relative gap to the bound", off_cwtm, AtMost, 1e-9),
+    ]);
     let witness =
         Witness::new("`byzopt bound --instance symmetric -n 25 -f 7 --zeta-f 0 --zeta-g 1`");
     Ok(Observations { findings, witness: Some(witness) })

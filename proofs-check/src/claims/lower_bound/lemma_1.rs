@@ -26,7 +26,7 @@ pub(super) const CLAIM: Claim = Claim {
 pub(super) fn bound(instance: &Printed, factor: &BigRational) -> BigRational {
     let (delta, [centre_x, centre_y]) = (instance.delta(), &instance.centre);
     (&delta * &instance.alpha[0] * (centre_x + factor * centre_y)).pow(2)
-        / (whole(8) * (whole(1) - &delta) * instance.blend(&instance.alpha))
+        / (whole(8) * (whole(1) - &delta) * instance.weighted_sum(&instance.alpha))
 }
 
 fn run(trial: Trial) -> Checked {
@@ -38,8 +38,8 @@ fn run(trial: Trial) -> Checked {
         let what = |against: &str| format!("n={n}, f={f}: min-max gap against the {against} bound");
         let corrected = bound(instance, &(whole(1) - instance.delta()));
         findings.extend([
-            Finding::exact(what("printed"), &gap, Relation::Below, &bound(instance, &whole(1))),
-            Finding::exact(what("corrected"), &gap, Relation::Equal, &corrected),
+            Finding::exact(what("printed"), &gap, Below, &bound(instance, &whole(1))),
+            Finding::exact(what("corrected"), &gap, Equal, &corrected),
         ]);
     }
     let x = instances[0].best_answer().x;

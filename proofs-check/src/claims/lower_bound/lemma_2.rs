@@ -32,13 +32,14 @@ pub(super) fn coefficients(
 ) -> [BigRational; 3] {
     let (delta, [outer, middle]) = (instance.delta(), &instance.gamma);
     let (margin, scale) = (whole(1) - whole(2) * &delta, (whole(1) - &delta).pow(-2));
-    let (step, pull) = (outer - middle, outer * &instance.centre[Y]);
+    let (step, offset) = (outer - middle, outer * &instance.centre[Y]);
     let signed = outer * &delta + sign * middle * &margin;
     [
-        (&delta * &margin * step.pow(2) - b_squared * instance.blend(&instance.gamma).pow(2))
+        (&delta * &margin * step.pow(2)
+            - b_squared * instance.weighted_sum(&instance.gamma).pow(2))
             * &scale,
-        (&margin * step - b_squared * signed) * &delta * &scale * &pull,
-        (margin - b_squared * &delta) * delta * scale * pull.pow(2) - zeta_squared,
+        (&margin * step - b_squared * signed) * &delta * &scale * &offset,
+        (margin - b_squared * &delta) * delta * scale * offset.pow(2) - zeta_squared,
     ]
 }
 
@@ -51,11 +52,11 @@ fn run(trial: Trial) -> Checked {
         let least = dissimilarity(&instance.lower(honest), &[Y], &b_squared)
             .ok_or("the dissimilarity of the lower-level gradients is unbounded")?;
         let what = format!("least ζ_g² in scenario {scenario}");
-        findings.push(Finding::exact(what, &least, Relation::AtMost, &zeta_squared));
+        findings.push(Finding::exact(what, &least, AtMost, &zeta_squared));
     }
     let signs = [
-        ("as printed", trial.pick(-whole(1), whole(1)), Relation::Exceeds),
-        ("with the sum", whole(1), Relation::AtMost),
+        ("as printed", trial.pick(-whole(1), whole(1)), Exceeds),
+        ("with the sum", whole(1), AtMost),
     ];
     for (form, sign, relation) in signs {
         let [first, second, third] = coefficients(&instance, &b_squared, &zeta_squared, &sign);

@@ -3,7 +3,7 @@
 use num_rational::BigRational;
 
 use crate::claims::helpers::appendix_e::Printed;
-use crate::claims::helpers::polynomial::{Quadratic, X, Y, dissimilarity};
+use crate::claims::helpers::polynomial::{Polynomial, X, Y, dissimilarity};
 use crate::claims::types::*;
 use crate::rational::{fraction, whole};
 
@@ -37,7 +37,7 @@ pub(super) fn findings(instance: &Printed) -> Fallible<Vec<Finding>> {
         &delta * &unit * (centre_x + factor * centre_y).pow(2) / (whole(4) * &margin)
     };
 
-    let least = |losses: fn(&Printed, _) -> Vec<Quadratic>, variables: &[usize]| {
+    let least = |losses: fn(&Printed, _) -> Vec<Polynomial>, variables: &[usize]| {
         let [first, second] = instance
             .scenarios()
             .map(|honest| dissimilarity(&losses(instance, honest), variables, &whole(0)));
@@ -45,14 +45,14 @@ pub(super) fn findings(instance: &Printed) -> Fallible<Vec<Finding>> {
     };
     let of_upper = least(Printed::upper, &[X, Y])?;
     let error = instance.best_answer().squared_gradient;
-    let (equal, both) = (Relation::Equal, &upper + &lower);
+
     let comparisons = [
-        ("min-max ‖∇Φ‖² against the printed bound", &error, Relation::Below, &bound(&whole(1))),
-        ("min-max ‖∇Φ‖² against the corrected bound", &error, equal, &bound(&honest_share)),
-        ("dissimilarity of ∇Φ against ζ_f²", &least(Printed::reduced, &[X])?, equal, &upper),
-        ("dissimilarity of ∇_y g against ζ_g²", &least(Printed::lower, &[Y])?, equal, &lower),
-        ("dissimilarity of ∇f against ζ_f²", &of_upper, Relation::Exceeds, &upper),
-        ("dissimilarity of ∇f against ζ_f²+ζ_g²", &of_upper, equal, &both),
+        ("min-max ‖∇Φ‖² against the printed bound", &error, Below, &bound(&whole(1))),
+        ("min-max ‖∇Φ‖² against the corrected bound", &error, Equal, &bound(&honest_share)),
+        ("dissimilarity of ∇Φ against ζ_f²", &least(Printed::reduced, &[X])?, Equal, &upper),
+        ("dissimilarity of ∇_y g against ζ_g²", &least(Printed::lower, &[Y])?, Equal, &lower),
+        ("dissimilarity of ∇f against ζ_f²", &of_upper, Exceeds, &upper),
+        ("dissimilarity of ∇f against ζ_f²+ζ_g²", &of_upper, Equal, &(&upper + &lower)),
     ];
     let finding = |(what, observed, relation, predicted)| {
         Finding::exact(format!("n={n}, f={f}: {what}"), observed, relation, predicted)

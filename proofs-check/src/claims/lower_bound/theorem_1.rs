@@ -2,10 +2,8 @@
 
 use rand::RngExt;
 
-use crate::claims::helpers::lower_bound_checks::{
-    assumptions, greater, min_max_error, transcripts,
-};
-use crate::claims::helpers::statistics::Estimate;
+use crate::claims::helpers::lower_bound_checks::{assumptions, min_max_error, transcripts};
+use crate::claims::helpers::statistics::{Estimate, max_or_nan};
 use crate::claims::types::*;
 use crate::instances::{Form, Heterogeneity, LowerBound};
 
@@ -31,55 +29,44 @@ pub(super) const CLAIM: Claim = Claim {
 };
 
 fn run(trial: Trial) -> Checked {
-    let stream = &mut trial.rng();
+    let rng = &mut trial.rng();
     let margin = |delta: f64, b: f64| 1.0 - delta * (2.0 + trial.pick(b * b, 0.0));
     let (mut instances, mut off_bound, mut off_paper) = (Vec::new(), 0.0, 0.0);
     for (form, factor) in [(Form::OneSided, 0.25), (Form::Symmetric, 1.0)].repeat(6) {
-        let n = stream.random_range(3..=25);
-        let f = stream.random_range(1..=(n - 1) / 2);
-        let [zeta_f, zeta_g] = [(); 2].map(|()| stream.random_range(0.1..3.0));
-        let [b, other] = [(); 2]
-            .map(|()| (stream.random_range(0.05..0.95) * (n - 2 * f) as f64 / f as f64).sqrt());
+        let n = rng.random_range(3..=25);
+        let f = rng.random_range(1..=(n - 1) / 2);
+        let [zeta_f, zeta_g] = [(); 2].map(|()| rng.random_range(0.1..3.0));
+        let [b, other] =
+            [(); 2].map(|()| (rng.random_range(0.05..0.95) * (n - 2 * f) as f64 / f as f64).sqrt());
         for b_g in [b, other] {
             let instance =
                 LowerBound::new(form, n, f, Heterogeneity::new(zeta_f, zeta_g).growing(b, b_g))?;
             let instance = trial.pick(instance.huber(), instance);
             let (error, delta) = (min_max_error(&instance)?, f as f64 / n as f64);
-            off_bound = greater(off_bound, (error / instance.bound() - 1.0).abs());
+            off_bound = max_or_nan(off_bound, (error / instance.bound() - 1.0).abs());
             if b_g == b {
                 let paper = factor * delta * (zeta_f + zeta_g).powi(2) / margin(delta, b);
-                off_paper = greater(off_paper, (error / paper - 1.0).abs());
+                off_paper = max_or_nan(off_paper, (error / paper - 1.0).abs());
             }
             instances.push(instance);
         }
     }
-    let mut findings = assumptions(&instances, stream)?;
-    findings.push(transcripts(&instances, trial.pick("protocol", "negate"), trial.seed)?);
-    findings.push(Finding::new(
-        "min-max error: relative gap to `bound`",
-        off_bound,
-        Relation::AtMost,
-        1e-9,
-    ));
-    findings.push(Finding::new(
-        "min-max error: relative gap to equation (57)",
-        off_paper,
-        Relation::AtMost,
-        1e-9,
-    ));
 
     // B = 1 puts the breakdown point at δ = 1/3.
     let (n, given) = (301, Heterogeneity::new(0.0, 1.0).growing(1.0, 1.0));
-    let mut by_margin = Vec::new();
-    for f in [60, 90, 98, 100] {
-        let (error, delta) = (
-            min_max_error(&LowerBound::new(Form::OneSided, n, f, given)?.huber())?,
-            f as f64 / n as f64,
-        );
-        by_margin.push((margin(delta, 1.0), Estimate::mean(&[error / delta])));
-    }
-    let what = "ζ_g alone: slope of error/δ in 1 − δ(2+B²)";
-    findings.push(Estimate::slope(&by_margin).finding(what, Relation::Within(1e-6), -1.0));
+    let by_margin = Estimate::slope_over([60, 90, 98, 100], |f| {
+        let error = min_max_error(&LowerBound::new(Form::OneSided, n, f, given)?.huber())?;
+        let delta = f as f64 / n as f64;
+        Ok((margin(delta, 1.0), Estimate::mean([error / delta])))
+    })?;
+
+    let mut findings = assumptions(&instances, rng)?;
+    findings.extend([
+        transcripts(&instances, trial.pick("protocol", "negate"), trial.seed)?,
+        Finding::new("min-max error: relative gap to `bound`", off_bound, AtMost, 1e-9),
+        Finding::new("min-max error: relative gap to equation (57)", off_paper, AtMost, 1e-9),
+        by_margin.finding("ζ_g alone: slope of error/δ in 1 − δ(2+B²)", Within(1e-6), -1.0),
+    ]);
     let witness = Witness::new(
         "`byzopt bound --instance one-sided -n 25 -f 7 --zeta-f 1 --zeta-g 1 --b-f 1 --b-g 1`",
     );

@@ -5,6 +5,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::outcome::{Evidence, Observations, Outcome, Verdict};
 
+/// An error ends a claim's computation, and only its message is kept.
 pub(crate) type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// What a claim's computation returns.
@@ -80,8 +81,9 @@ impl Claim {
     }
 
     fn outcome(&self, trial: Trial) -> Outcome {
-        let result = (self.run)(trial).map_err(|error| error.to_string());
-        Outcome::new(self.verdict, self.evidence, result)
+        let (Self { verdict, evidence, .. }, result) = (*self, (self.run)(trial));
+        let error = result.as_ref().err().map(ToString::to_string);
+        Outcome { verdict, evidence, observations: result.unwrap_or_default(), error }
     }
 }
 

@@ -5,8 +5,8 @@ use std::fmt;
 use num_rational::BigRational;
 use num_traits::Signed;
 
-use crate::number_format::short;
-use crate::rational::to_float;
+use crate::number_format::six_digits;
+use crate::rational::{to_float, whole};
 
 /// How the observed value has to stand to the predicted one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +55,7 @@ impl fmt::Display for Relation {
             Self::Below => out.pad("below"),
             Self::Exceeds => out.pad("exceeds"),
             Self::Equal => out.pad("equals"),
-            Self::Within(tolerance) => out.pad(&format!("within {} of", short(*tolerance))),
+            Self::Within(tolerance) => out.pad(&format!("within {} of", six_digits(*tolerance))),
         }
     }
 }
@@ -97,6 +97,13 @@ impl Finding {
             passed: relation.admits(observed, predicted, BigRational::from_float),
             ..Self::new(what, to_float(observed), relation, to_float(predicted))
         }
+    }
+
+    /// Sums up one exact comparison for each of many cases: the number that fail has to be 0.
+    pub(crate) fn no_exceptions(failure: &str, passes: &[bool]) -> Self {
+        let failures = passes.iter().filter(|&&passes| !passes).count();
+        let what = format!("of {} cases, those in which {failure}", passes.len());
+        Self::exact(what, &whole(failures), Relation::Equal, &whole(0))
     }
 
     /// Adds a confidence interval of the observed value. All of it has to stand in the relation.
@@ -148,11 +155,11 @@ impl fmt::Display for Finding {
         const LONGEST_FRACTION: usize = 15;
         let [observed, predicted] = match &self.fractions {
             Some(both) if both.iter().all(|text| text.len() <= LONGEST_FRACTION) => both.clone(),
-            _ => [self.observed, self.predicted].map(short),
+            _ => [self.observed, self.predicted].map(six_digits),
         };
         write!(out, "{}: {observed}", self.what)?;
         if let Some((low, high)) = self.interval {
-            write!(out, " [{}, {}]", short(low), short(high))?;
+            write!(out, " [{}, {}]", six_digits(low), six_digits(high))?;
         }
         write!(out, ", predicted: {} {predicted}", self.relation)
     }
@@ -162,7 +169,7 @@ impl fmt::Display for Finding {
 mod tests {
     use super::Relation::*;
     use super::*;
-    use crate::rational::{fraction, whole};
+    use crate::rational::fraction;
 
     #[test]
     fn each_relation_admits_its_side_and_never_nan() {

@@ -87,25 +87,16 @@ impl From<Vec<Finding>> for Observations {
     }
 }
 
-/// The result of [`Claim::check`](super::Claim::check) or of its control.
+/// The result of [`Claim::check`](crate::claims::Claim::check) or of its control.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
-    verdict: Verdict,
-    evidence: Evidence,
-    observations: Observations,
-    error: Option<String>,
+    pub(super) verdict: Verdict,
+    pub(super) evidence: Evidence,
+    pub(super) observations: Observations,
+    pub(super) error: Option<String>,
 }
 
 impl Outcome {
-    pub(crate) fn new(
-        verdict: Verdict,
-        evidence: Evidence,
-        result: Result<Observations, String>,
-    ) -> Self {
-        let error = result.as_ref().err().cloned();
-        Self { verdict, evidence, observations: result.unwrap_or_default(), error }
-    }
-
     /// The claim's verdict. It stands only if [`passed`](Self::passed).
     pub fn verdict(&self) -> Verdict {
         self.verdict

@@ -3,17 +3,21 @@
 use byzopt_fed::{Error, Settings, Xyz};
 use rayon::prelude::*;
 
-use super::{Errors, Form, Heterogeneity, LowerBound, Problem, trimmed_noise_bias};
+use super::heterogeneity::Heterogeneity;
+use super::lower_bound::{Form, LowerBound};
+use super::noise::trimmed_noise_bias;
+use super::problem::{Errors, Problem};
 
-/// `cwtm` under the `far` attack, or the plain mean at f = 0.
+/// Runs that differ only in their seed. They use `cwtm` under the `far` attack, or the plain mean
+/// at f = 0.
 pub struct Runs {
     pub(crate) instance: LowerBound,
-    /// Those of every run, but for the seed.
+    /// The settings of every run, but for the seed.
     pub settings: Settings,
 }
 
 impl Runs {
-    /// With noise `sigma`, and `step` as η_x.
+    /// For n clients of which f attack, with noise `sigma`, and `step` as η_x.
     pub fn new(solver: &str, (n, f): (usize, usize), sigma: f64, step: f64) -> Result<Self, Error> {
         let instance = LowerBound::new(Form::Symmetric, n, f, Heterogeneity::default())?;
         let mut settings = instance.scenarios()[0].settings(solver.parse()?);
@@ -24,12 +28,12 @@ impl Runs {
     /// The schedules of Theorems 2 and 3: η = 0.5/√K and β = √(1 − 24η).
     pub fn scheduled(
         solver: &str,
-        line_up: (usize, usize),
+        (n, f): (usize, usize),
         sigma: f64,
         rounds: u64,
     ) -> Result<Self, Error> {
         let step = 0.5 / (rounds as f64).sqrt();
-        Ok(Self::new(solver, line_up, sigma, step)?.momentum((1.0 - 24.0 * step).sqrt()))
+        Ok(Self::new(solver, (n, f), sigma, step)?.momentum((1.0 - 24.0 * step).sqrt()))
     }
 
     /// Sets β for all three variables.
@@ -51,7 +55,8 @@ impl Runs {
         seeds.into_par_iter().map(run).collect()
     }
 
-    /// 9τ²: each of the three messages is biased by τ times its noise, and the biases add.
+    /// BR-FedBi's noise floor at σ = 1, which is 9τ² with the τ of [`trimmed_noise_bias`]. Each of
+    /// the three messages is biased by τ times its noise, and the biases add.
     pub fn unit_floor((n, f): (usize, usize)) -> Result<f64, Error> {
         Ok(9.0 * trimmed_noise_bias(n, f)?.powi(2))
     }
