@@ -1,6 +1,6 @@
 //! Checks of the theory of Byzantine-robust federated bilevel optimization.
 //!
-//! - [`claims`] gives each statement of the BR-FedBi paper a verdict, with the computation behind it.
+//! - [`claims`] gives statements of the two papers a verdict, with the computation behind it.
 //! - [`falsify`] searches for inputs on which a rule, your own included, breaks a κ.
 //! - [`instances`] holds problems whose hypergradient is known exactly, and the lower bound.
 

@@ -1,4 +1,4 @@
-//! An input under test, and how badly an output does on it.
+//! An input under test: n rows, and which of them are honest.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -7,17 +7,14 @@ use nalgebra::{DMatrix, DVector};
 
 use super::options::Restriction;
 
-/// Distances between values beyond this may overflow.
-const OVERFLOW_RISK: f64 = 1e295;
-
 /// n rows, of which the first `honest` are the set S of the inequality.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Candidate {
     /// Each client's row is a column here, so that its values lie together.
     pub(super) points: DMatrix<f64>,
     pub(super) honest: usize,
-    /// The rule sees point i as its row `seats[i]`. That matters to ties and to favoured rows.
-    pub(super) seats: Rc<[usize]>,
+    /// The rule sees point i as its row `positions[i]`. That matters to ties and to favoured rows.
+    pub(super) positions: Rc<[usize]>,
 }
 
 impl Candidate {
@@ -44,15 +41,15 @@ impl Candidate {
     }
 
     /// Writes the rows as the rule sees them.
-    pub(super) fn seat(&self, rows: &mut Vec<Vec<f64>>) {
+    pub(super) fn write_rows(&self, rows: &mut Vec<Vec<f64>>) {
         rows.resize(self.n(), Vec::new());
-        for (index, &seat) in self.seats.iter().enumerate() {
-            self.point(index).clone_into(&mut rows[seat]);
+        for (index, &position) in self.positions.iter().enumerate() {
+            self.point(index).clone_into(&mut rows[position]);
         }
     }
 
     /// Clamps the values that are too large, and zeroes those that are too small or NaN.
-    pub(super) fn confine(&mut self, range: f64) {
+    pub(super) fn clamp_to_range(&mut self, range: f64) {
         let least = range.recip();
         for value in self.points.as_mut_slice() {
             *value = if value.abs() >= least { value.clamp(-range, range) } else { 0.0 };
@@ -62,8 +59,8 @@ impl Candidate {
     pub(super) fn restrict(&mut self, restriction: Restriction) {
         match restriction {
             Restriction::Honest(row) => {
-                if let Some(index) = (self.honest..self.n()).find(|&i| self.seats[i] == row) {
-                    Rc::make_mut(&mut self.seats).swap(0, index);
+                if let Some(index) = (self.honest..self.n()).find(|&i| self.positions[i] == row) {
+                    Rc::make_mut(&mut self.positions).swap(0, index);
                 }
             }
             Restriction::LastColumnZero => self.points.fill_row(self.d() - 1, 0.0),
@@ -93,43 +90,11 @@ pub(super) struct Moments {
     pub(super) mean: DVector<f64>,
     /// The square root of the variance.
     pub(super) spread: f64,
+    /// The largest size of an honest value.
     pub(super) largest: f64,
 }
 
-/// A candidate that the rule has answered.
-#[derive(Clone, Debug)]
-pub(super) struct Scored {
-    pub(super) candidate: Candidate,
-    pub(super) moments: Moments,
-    /// None if the output was not finite.
-    pub(super) output: Option<Vec<f64>>,
-    /// Never NaN, and infinite only if there is no `output`.
-    pub(super) score: f64,
-}
-
-impl Scored {
-    pub(super) fn new(candidate: Candidate, output: Option<Vec<f64>>) -> Self {
-        let moments = candidate.honest_moments();
-        let score = output.as_ref().map_or(f64::INFINITY, |out| score(&candidate, &moments, out));
-        Self { candidate, moments, output, score }
-    }
-}
-
-/// The κ up to which `output` breaks the inequality, even with a slack at least as wide as that of
-/// `byzopt::SubsetCheck`. The bare ratio would lead the search to rows a few ulps apart, where it
-/// measures rounding. The score only steers: the kernel gives the verdict.
-fn score(candidate: &Candidate, moments: &Moments, output: &[f64]) -> f64 {
-    if moments.largest > OVERFLOW_RISK {
-        let shrunk = Candidate { points: &candidate.points * f64::EPSILON, ..candidate.clone() };
-        let output: Vec<f64> = output.iter().map(|value| value * f64::EPSILON).collect();
-        return score(&shrunk, &shrunk.honest_moments(), &output);
-    }
-    let rounding = f64::EPSILON * moments.largest + f64::MIN_POSITIVE;
-    let slack = (candidate.n() + 5) as f64 * (candidate.d() as f64).sqrt() * rounding;
-    let error = distance(output, moments.mean.as_slice());
-    ((error - slack) / (moments.spread + slack)).max(0.0).powi(2).min(f64::MAX)
-}
-
+/// The Euclidean distance, also where its square would overflow or underflow.
 pub(super) fn distance(a: &[f64], b: &[f64]) -> f64 {
     let gaps = || a.iter().zip(b).map(|(a, b)| a - b);
     let squares: f64 = gaps().map(|gap| gap * gap).sum();

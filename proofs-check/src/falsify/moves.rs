@@ -5,32 +5,33 @@ use nalgebra::DVector;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::candidate::{Candidate, Scored, distance};
-use super::starts::{self, direction, magnitude, one_of};
+use super::candidate::{Candidate, distance};
+use super::random::{self, direction, magnitude, one_of};
+use super::scorer::Scored;
 
-/// One to three moves at once: on a narrow ridge each alone would fall off.
+/// Makes one to three moves at once, since near a maximum each alone may lower the score.
 pub(super) fn vary(rng: &mut ChaCha8Rng, from: &Scored, range: f64) -> Candidate {
     let mut mover = Mover { candidate: from.candidate.clone(), from, rng, range };
     for _ in 0..one_of(mover.rng, &[1, 1, 2, 2, 3]) {
         match mover.rng.random_range(0..38) {
             0..10 => mover.shift(),
-            10..16 => mover.dilate(),
-            16..21 => mover.separate(),
-            21..27 => mover.gather(),
+            10..16 => mover.scale_group(),
+            16..21 => mover.contract_honest(),
+            21..27 => mover.merge(),
             27 => mover.scatter(),
-            28 | 29 => mover.change_sides(),
-            30 => mover.change_frame(),
-            31..37 => mover.stretch(),
-            _ => mover.candidate.seats = starts::seats(mover.rng, from.candidate.n()),
+            28 | 29 => mover.swap_sides(),
+            30 => mover.scale_or_shift_all(),
+            31..37 => mover.scale_column(),
+            _ => mover.candidate.positions = random::positions(mover.rng, from.candidate.n()),
         }
     }
     mover.candidate
 }
 
-/// Goes on along the line from `earlier` to `now`, which follows a straight ridge in one step.
-pub(super) fn extrapolate(rng: &mut ChaCha8Rng, earlier: &Candidate, now: &Candidate) -> Candidate {
-    let points = &now.points + (&now.points - &earlier.points) * magnitude(rng, -1.0..1.0);
-    Candidate { points, honest: now.honest, seats: now.seats.clone() }
+/// Goes on along the line through `from` and `to`, which repeats many small gains at once.
+pub(super) fn extrapolate(rng: &mut ChaCha8Rng, from: &Candidate, to: &Candidate) -> Candidate {
+    let points = &to.points + (&to.points - &from.points) * magnitude(rng, -1.0..1.0);
+    Candidate { points, honest: to.honest, positions: to.positions.clone() }
 }
 
 struct Mover<'a> {
@@ -41,23 +42,23 @@ struct Mover<'a> {
 }
 
 impl Mover<'_> {
-    /// Attackers come up as often as honest points, however few they are.
+    /// Attackers are drawn as often as honest points, however few they are.
     fn any_index(&mut self) -> usize {
         let (n, honest) = (self.candidate.n(), self.candidate.honest);
         let is_attacker = honest < n && self.rng.random_bool(0.5);
         self.rng.random_range(if is_attacker { honest..n } else { 0..honest })
     }
 
-    /// Some points of one side, never none: one, its copies, its neighbours or all.
+    /// One point, or it and its copies, its neighbours or its whole side. It is never empty.
     fn group(&mut self) -> Vec<usize> {
-        let leader = self.any_index();
-        let (candidate, side) = (&self.candidate, self.candidate.side_of(leader));
-        let copies = side.clone().filter(|&i| candidate.point(i) == candidate.point(leader));
+        let chosen = self.any_index();
+        let (candidate, side) = (&self.candidate, self.candidate.side_of(chosen));
+        let copies = side.clone().filter(|&i| candidate.point(i) == candidate.point(chosen));
         match self.rng.random_range(0..8) {
-            0 | 1 => vec![leader],
-            2..5 => std::iter::once(leader).chain(copies.filter(|&i| i != leader)).collect(),
+            0 | 1 => vec![chosen],
+            2..5 => std::iter::once(chosen).chain(copies.filter(|&i| i != chosen)).collect(),
             5 | 6 => {
-                let gap = |i: usize| (distance(candidate.point(i), candidate.point(leader)), i);
+                let gap = |i: usize| (distance(candidate.point(i), candidate.point(chosen)), i);
                 let mut nearest: Vec<(f64, usize)> = side.map(gap).collect();
                 nearest.sort_by(|a, b| a.0.total_cmp(&b.0));
                 nearest.truncate(self.rng.random_range(1..=nearest.len()));
@@ -67,7 +68,8 @@ impl Mover<'_> {
         }
     }
 
-    fn landmark(&mut self) -> DVector<f64> {
+    /// A point to move towards or away from: the output, the honest mean or one of the rows.
+    fn reference(&mut self) -> DVector<f64> {
         match (self.rng.random_range(0..6), &self.from.output) {
             (0, Some(output)) => DVector::from_column_slice(output),
             (1, _) => self.from.moments.mean.clone(),
@@ -78,10 +80,10 @@ impl Mover<'_> {
         }
     }
 
-    /// A length that means something near the point `index`.
+    /// The length of a step for the point `index`, in proportion to the distances around it.
     fn step(&mut self, index: usize) -> f64 {
-        let landmark = self.landmark();
-        let gap = distance(self.candidate.point(index), landmark.as_slice());
+        let reference = self.reference();
+        let gap = distance(self.candidate.point(index), reference.as_slice());
         let moments = &self.from.moments;
         let lengths = [one_of(self.rng, &[gap, moments.spread]), gap, moments.spread];
         let length = lengths.into_iter().find(|&length| length > 0.0).unwrap_or(moments.largest);
@@ -102,29 +104,29 @@ impl Mover<'_> {
         self.update(group, |value, j| value + step[j]);
     }
 
-    /// Towards a landmark, away from it, or through it to the other side.
-    fn dilate(&mut self) {
-        let (group, pivot) = (self.group(), self.landmark());
+    /// Moves a group towards a reference point, away from it, or through it to the other side.
+    fn scale_group(&mut self) {
+        let (group, pivot) = (self.group(), self.reference());
         let reach = one_of(self.rng, &[0.01, 0.1, 0.1, 0.5, 0.5, 3.0]);
         let factor =
             if self.rng.random_ratio(1, 10) { -1.0 } else { magnitude(self.rng, -reach..reach) };
         self.update(group, |value, j| pivot[j] + factor * (value - pivot[j]));
     }
 
-    /// Dilates one side in one column alone. That changes the distances between the points, and
+    /// Scales one side in one column alone. That changes the distances between the points, and
     /// mostly keeps their order within each column.
-    fn stretch(&mut self) {
-        let (leader, pivot) = (self.any_index(), self.landmark());
+    fn scale_column(&mut self) {
+        let (chosen, pivot) = (self.any_index(), self.reference());
         let column = self.rng.random_range(0..self.candidate.d());
         let reach = one_of(self.rng, &[0.1, 0.5, 3.0]);
         let factor = magnitude(self.rng, -reach..reach);
-        self.update(self.candidate.side_of(leader), |value, j| {
+        self.update(self.candidate.side_of(chosen), |value, j| {
             if j == column { pivot[j] + factor * (value - pivot[j]) } else { value }
         });
     }
 
     /// Draws the honest points together. A rule without a κ does not follow them.
-    fn separate(&mut self) {
+    fn contract_honest(&mut self) {
         let (honest, mean) = (self.candidate.honest, &self.from.moments.mean);
         let member = self.candidate.points.column(self.rng.random_range(0..honest));
         let pivot = mean.lerp(&member, one_of(self.rng, &[0.0, 0.5, 1.0]));
@@ -133,9 +135,9 @@ impl Mover<'_> {
         self.update(0..honest, |value, j| pivot[j] + factor * (value - pivot[j]));
     }
 
-    /// Puts a group on a landmark, which changes the sizes of the clusters.
-    fn gather(&mut self) {
-        let (group, target) = (self.group(), self.landmark());
+    /// Puts a group on a reference point, which changes the sizes of the clusters.
+    fn merge(&mut self) {
+        let (group, target) = (self.group(), self.reference());
         self.update(group, |_, j| target[j]);
     }
 
@@ -149,24 +151,24 @@ impl Mover<'_> {
     }
 
     /// Keeps the rule's input and changes the set S.
-    fn change_sides(&mut self) {
+    fn swap_sides(&mut self) {
         let (n, honest) = (self.candidate.n(), self.candidate.honest);
         let group = self.group();
         let others = if group[0] < honest { honest..n } else { 0..honest };
         let first = self.rng.random_range(0..n);
         let partners = others.clone().cycle().skip(first).take(others.len());
-        let mut seats = self.candidate.seats.to_vec();
+        let mut positions = self.candidate.positions.to_vec();
         for (index, partner) in group.into_iter().zip(partners) {
             self.candidate.points.swap_columns(index, partner);
-            seats.swap(index, partner);
+            positions.swap(index, partner);
         }
-        self.candidate.seats = seats.into();
+        self.candidate.positions = positions.into();
     }
 
-    /// Scales or shifts all rows. The ratio changes only if the rule has a unit or an origin.
-    fn change_frame(&mut self) {
+    /// This changes the ratio only if the rule has a length or an origin of its own.
+    fn scale_or_shift_all(&mut self) {
         if self.rng.random_bool(0.5) {
-            self.candidate.points *= starts::any_scale(self.rng, self.range);
+            self.candidate.points *= random::any_scale(self.rng, self.range);
         } else {
             let length = self.from.moments.spread * magnitude(self.rng, 0.0..6.0);
             let shift = direction(self.rng, self.candidate.d()) * length - &self.from.moments.mean;

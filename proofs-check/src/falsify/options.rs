@@ -27,6 +27,7 @@ pub struct Options {
 pub(crate) enum Restriction {
     /// This row is in the set S.
     Honest(usize),
+    /// The last value of every row is 0.
     LastColumnZero,
 }
 

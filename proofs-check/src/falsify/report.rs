@@ -4,8 +4,8 @@ use std::fmt;
 
 use byzopt::{Error, Rows, certify, check_subset};
 
-use super::candidate::Scored;
 use super::options::{Options, Restriction};
+use super::scorer::Scored;
 use crate::number_format::six_digits;
 
 /// Two measurements of one ratio differ by less than this share.
@@ -27,15 +27,15 @@ impl Report {
     pub(super) fn new(worst: Scored, tries: usize, options: &Options) -> Result<Self, Error> {
         let (Scored { candidate, output, .. }, kappa) = (worst, options.kappa);
         let mut rows = Vec::new();
-        candidate.seat(&mut rows);
-        let mut subset = candidate.seats[..candidate.honest].to_vec();
+        candidate.write_rows(&mut rows);
+        let mut subset = candidate.positions[..candidate.honest].to_vec();
         subset.sort_unstable();
         let (mut ratio, mut refuted) = (f64::INFINITY, kappa.map(|_| true));
         if let Some(output) = &output {
             let view = Rows::from_slices(&rows)?;
             let own = check_subset(&view, output, &subset)?;
             (ratio, refuted) = (own.ratio(), kappa.map(|kappa| !own.holds(kappa)));
-            // The certificate also visits the sets that lack the row.
+            // The certificate visits every set of n − f rows, so it cannot keep one row honest.
             if !matches!(options.restriction, Some(Restriction::Honest(_))) {
                 let certificate = certify(&view, output, options.f, kappa)?;
                 refuted = refuted.map(|by_own| by_own || certificate.holds == Some(false));

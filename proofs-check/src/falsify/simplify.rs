@@ -1,10 +1,10 @@
 //! Turning the worst input into one that a person can read: few columns, few distinct rows and
-//! round numbers. Every change is put to the rule, and stays only if the score survives it.
+//! round numbers. The rule is called after every change, which stays only if the score holds.
 
 use byzopt::Error;
 
-use super::candidate::{Candidate, Scored, distance};
-use super::judge::Judge;
+use super::candidate::{Candidate, distance};
+use super::scorer::{Scored, Scorer};
 
 const MAX_CALLS: usize = 2_000;
 const MAX_PASSES: usize = 4;
@@ -12,14 +12,15 @@ const MAX_PASSES: usize = 4;
 /// The share of the score that round numbers may cost.
 const LOSS: f64 = 1e-4;
 
-/// A cluster is offered to this many of its neighbours.
+/// How many of its nearest neighbours a cluster tries to merge with.
 const MERGE_TARGETS: usize = 4;
 
-pub(super) fn simplify(worst: Scored, judge: &mut Judge) -> Result<Scored, Error> {
-    let last_call = judge.calls() + MAX_CALLS;
-    let mut simplifier = Simplifier { floor: floor(&worst, judge), now: worst, judge, last_call };
+pub(super) fn simplify(worst: Scored, scorer: &mut Scorer) -> Result<Scored, Error> {
+    let last_call = scorer.calls() + MAX_CALLS;
+    let mut simplifier =
+        Simplifier { least_score: least_score(&worst, scorer), kept: worst, scorer, last_call };
     for pass in 0..MAX_PASSES {
-        let before = simplifier.now.candidate.clone();
+        let before = simplifier.kept.candidate.clone();
         simplifier.drop_columns()?;
         simplifier.merge_clusters()?;
         // Later on, this would undo the rounding.
@@ -27,63 +28,64 @@ pub(super) fn simplify(worst: Scored, judge: &mut Judge) -> Result<Scored, Error
             simplifier.normalise()?;
         }
         simplifier.round_values()?;
-        if simplifier.now.candidate == before {
+        if simplifier.kept.candidate == before {
             break;
         }
     }
     simplifier.sort_rows()?;
-    Ok(simplifier.now)
+    Ok(simplifier.kept)
 }
 
-/// The least score that a simpler input may have. It never gives a refutation away.
-fn floor(scored: &Scored, judge: &Judge) -> f64 {
+/// The least score that a simpler input may have. If this one refutes κ, so must that one.
+fn least_score(scored: &Scored, scorer: &Scorer) -> f64 {
     if scored.output.is_none() {
         return f64::INFINITY;
     }
-    let refuting = judge.options.kappa.map(f64::next_up).filter(|&least| scored.score >= least);
-    (scored.score * (1.0 - LOSS)).min(judge.conclusive_score()).max(refuting.unwrap_or(0.0))
+    let refuting = scorer.options.kappa.map(f64::next_up).filter(|&least| scored.score >= least);
+    (scored.score * (1.0 - LOSS)).min(scorer.conclusive_score()).max(refuting.unwrap_or(0.0))
 }
 
-struct Simplifier<'j, 'a> {
-    judge: &'j mut Judge<'a>,
-    now: Scored,
-    floor: f64,
+struct Simplifier<'s, 'a> {
+    scorer: &'s mut Scorer<'a>,
+    /// The simplest input so far.
+    kept: Scored,
+    least_score: f64,
     last_call: usize,
 }
 
 impl Simplifier<'_, '_> {
-    fn is_spent(&self) -> bool {
-        self.judge.calls() >= self.last_call
+    fn is_out_of_calls(&self) -> bool {
+        self.scorer.calls() >= self.last_call
     }
 
-    /// Makes the change if the score survives it, and says whether it did.
-    fn offer(&mut self, change: impl FnOnce(&mut Candidate)) -> Result<bool, Error> {
-        if self.is_spent() {
+    /// Makes the change if the score stays high enough, and says whether it did.
+    fn try_change(&mut self, change: impl FnOnce(&mut Candidate)) -> Result<bool, Error> {
+        if self.is_out_of_calls() {
             return Ok(false);
         }
-        let mut candidate = self.now.candidate.clone();
+        let mut candidate = self.kept.candidate.clone();
         change(&mut candidate);
-        if candidate == self.now.candidate {
+        if candidate == self.kept.candidate {
             return Ok(false);
         }
-        let scored = self.judge.score(candidate)?;
+        let scored = self.scorer.score(candidate)?;
         // Equal honest rows make the ratio unbounded, which no finite one matches.
-        let stays_unbounded = self.now.moments.spread > 0.0 || scored.moments.spread == 0.0;
-        let is_kept = scored.score >= self.floor && stays_unbounded;
+        let stays_unbounded = self.kept.moments.spread > 0.0 || scored.moments.spread == 0.0;
+        let is_kept = scored.score >= self.least_score && stays_unbounded;
         if is_kept {
-            self.floor = self.floor.max(floor(&scored, self.judge));
-            self.now = scored;
+            self.least_score = self.least_score.max(least_score(&scored, self.scorer));
+            self.kept = scored;
         }
         Ok(is_kept)
     }
 
     /// Removes columns, or zeroes them if the dimension is fixed: blocks first, then single ones.
     fn drop_columns(&mut self) -> Result<(), Error> {
-        let is_fixed = self.judge.options.dimension.is_some();
-        let mut width = self.now.candidate.d() / 2;
+        let is_fixed = self.scorer.options.dimension.is_some();
+        let mut width = self.kept.candidate.d() / 2;
         while width > 0 {
-            for first in (0..=self.now.candidate.d().saturating_sub(width)).rev().step_by(width) {
-                self.offer(|candidate| {
+            for first in (0..=self.kept.candidate.d().saturating_sub(width)).rev().step_by(width) {
+                self.try_change(|candidate| {
                     if is_fixed {
                         candidate.points.rows_mut(first, width).fill(0.0);
                     } else if width < candidate.d() {
@@ -97,19 +99,19 @@ impl Simplifier<'_, '_> {
     }
 
     fn merge_clusters(&mut self) -> Result<(), Error> {
-        let Candidate { honest, .. } = self.now.candidate;
-        let n = self.now.candidate.n();
+        let Candidate { honest, .. } = self.kept.candidate;
+        let n = self.kept.candidate.n();
         for side in [0..honest, honest..n].into_iter().filter(|side| !side.is_empty()) {
-            let target = self.now.candidate.point(side.start).to_vec();
-            self.offer(|candidate| {
+            let target = self.kept.candidate.point(side.start).to_vec();
+            self.try_change(|candidate| {
                 side.for_each(|i| candidate.point_mut(i).copy_from_slice(&target))
             })?;
         }
-        for source in clusters(&self.now.candidate).into_iter().rev() {
-            if self.is_spent() {
+        for source in clusters(&self.kept.candidate).into_iter().rev() {
+            if self.is_out_of_calls() {
                 break;
             }
-            let mut targets = clusters(&self.now.candidate);
+            let mut targets = clusters(&self.kept.candidate);
             targets.retain(|target| *target != source);
             targets.sort_by(|a, b| distance(a, &source).total_cmp(&distance(b, &source)));
             for target in targets.iter().take(MERGE_TARGETS) {
@@ -119,7 +121,7 @@ impl Simplifier<'_, '_> {
                         .filter(|point| **point == *source)
                         .for_each(|p| p.copy_from_slice(target));
                 };
-                if self.offer(merge)? {
+                if self.try_change(merge)? {
                     break;
                 }
             }
@@ -129,27 +131,27 @@ impl Simplifier<'_, '_> {
 
     /// Moves the largest cluster to the origin, and makes the honest rows reach to 1.
     fn normalise(&mut self) -> Result<(), Error> {
-        let origin = clusters(&self.now.candidate).swap_remove(0);
-        self.offer(|candidate| {
+        let origin = clusters(&self.kept.candidate).swap_remove(0);
+        self.try_change(|candidate| {
             let values = candidate.points.iter_mut().zip(origin.iter().cycle());
             values.for_each(|(value, origin)| *value -= origin);
         })?;
-        let Candidate { points, honest, .. } = &self.now.candidate;
+        let Candidate { points, honest, .. } = &self.kept.candidate;
         let extreme = |count: usize| {
             let values = points.as_slice()[..count * points.nrows()].iter().copied();
             values.filter(|&value| value != 0.0).max_by(|a, b| a.abs().total_cmp(&b.abs()))
         };
         if let Some(unit) = extreme(*honest).or(extreme(points.ncols())) {
-            self.offer(|candidate| candidate.points /= unit)?;
+            self.try_change(|candidate| candidate.points /= unit)?;
         }
         Ok(())
     }
 
     /// Equal values of a column change together, so that clusters and ties stay whole.
     fn round_values(&mut self) -> Result<(), Error> {
-        for column in 0..self.now.candidate.d() {
+        for column in 0..self.kept.candidate.d() {
             let mut values: Vec<f64> =
-                self.now.candidate.points.row(column).iter().copied().collect();
+                self.kept.candidate.points.row(column).iter().copied().collect();
             values.sort_by(f64::total_cmp);
             values.dedup();
             for value in values {
@@ -158,7 +160,7 @@ impl Simplifier<'_, '_> {
                         let mut values = candidate.points.row_mut(column);
                         values.iter_mut().filter(|x| **x == value).for_each(|x| *x = rounder);
                     };
-                    if self.offer(replace)? {
+                    if self.try_change(replace)? {
                         break;
                     }
                 }
@@ -169,12 +171,12 @@ impl Simplifier<'_, '_> {
 
     /// Honest rows first, and equal rows together.
     fn sort_rows(&mut self) -> Result<(), Error> {
-        self.offer(|candidate| {
+        self.try_change(|candidate| {
             let mut order: Vec<usize> = (0..candidate.n()).collect();
             let key = |i: usize| (i >= candidate.honest, candidate.point(i));
             order.sort_by(|&a, &b| key(a).partial_cmp(&key(b)).unwrap_or(a.cmp(&b)));
             candidate.points = candidate.points.select_columns(&order);
-            candidate.seats = (0..order.len()).collect();
+            candidate.positions = (0..order.len()).collect();
         })
         .map(drop)
     }

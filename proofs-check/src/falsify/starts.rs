@@ -4,66 +4,28 @@
 //! a threshold, such as f or half of n, at distances that differ by orders of magnitude.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
-use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::candidate::Candidate;
 use super::options::Options;
+use super::random::{any_scale, direction, magnitude, one_of, positions};
 
-/// Short rows come up most: they are cheap, and easy to climb in.
+/// Short rows are drawn most often: they are cheap, and leave the search few directions to try.
 const DIMENSIONS: [usize; 12] = [1, 1, 1, 1, 1, 1, 2, 2, 2, 3, 6, 16];
-
-pub(super) fn one_of<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
-    choices[rng.random_range(0..choices.len())]
-}
-
-/// A power of ten with a uniform exponent.
-pub(super) fn magnitude(rng: &mut ChaCha8Rng, exponents: Range<f64>) -> f64 {
-    10_f64.powf(rng.random_range(exponents))
-}
-
-/// A vector whose length is about 1: along an axis, along a diagonal, or anywhere.
-pub(super) fn direction(rng: &mut ChaCha8Rng, d: usize) -> DVector<f64> {
-    let (axis, sign) = (rng.random_range(0..d), one_of(rng, &[-1.0, 1.0]));
-    let share = (d as f64).sqrt().recip();
-    match rng.random_range(0..4) {
-        0 | 1 => DVector::from_fn(d, |j, _| if j == axis { sign } else { 0.0 }),
-        2 => DVector::from_element(d, sign * share),
-        _ => DVector::from_fn(d, |_, _| share * rng.sample::<f64, _>(StandardNormal)),
-    }
-}
-
-/// A factor for all rows. Thresholds and smoothing constants show only at their own scale.
-pub(super) fn any_scale(rng: &mut ChaCha8Rng, range: f64) -> f64 {
-    let widest = range.log10() + 1.0;
-    let reach = one_of(rng, &[3.0, 10.0, widest]);
-    magnitude(rng, -reach..reach).min(range)
-}
-
-pub(super) fn seats(rng: &mut ChaCha8Rng, n: usize) -> Rc<[usize]> {
-    let mut seats: Vec<usize> = (0..n).collect();
-    match rng.random_range(0..3) {
-        0 => {}
-        1 => seats.reverse(),
-        _ => seats.shuffle(rng),
-    }
-    seats.into()
-}
 
 /// The length of the rows, and their scale. The kind of input that holds the worst case may be slow
 /// to show it, so the search keeps climbers of each kind.
 #[derive(Clone, Copy)]
-pub(super) struct Kind {
+pub(super) struct StartKind {
     d: usize,
     scale: Scale,
 }
 
-/// The spread of the honest rows, compared with the rule's [units](super::units).
+/// The spread of the honest rows, compared with the rule's own [lengths](super::length_scales).
 #[derive(Clone, Copy, PartialEq)]
 enum Scale {
     Any,
@@ -71,25 +33,25 @@ enum Scale {
     Below,
 }
 
-impl Kind {
-    pub(super) fn draw(rng: &mut ChaCha8Rng, options: &Options, units: &[f64]) -> Self {
+impl StartKind {
+    pub(super) fn draw(rng: &mut ChaCha8Rng, options: &Options, lengths: &[f64]) -> Self {
         let d = options.dimension.unwrap_or_else(|| one_of(rng, &DIMENSIONS));
         let scales = [Scale::Any, Scale::Near, Scale::Near, Scale::Below];
-        Self { d, scale: if units.is_empty() { Scale::Any } else { one_of(rng, &scales) } }
+        Self { d, scale: if lengths.is_empty() { Scale::Any } else { one_of(rng, &scales) } }
     }
 
-    /// All lengths above 1 count as the same.
+    /// All rows of more than one value count as alike.
     pub(super) fn is_like(self, other: Self) -> bool {
         (self.d == 1, self.scale) == (other.d == 1, other.scale)
     }
 }
 
-/// `kind` must have been drawn with the same `units`.
+/// A random input of this `kind`, which must have been drawn with the same `lengths` of the rule.
 pub(super) fn draw(
     rng: &mut ChaCha8Rng,
     options: &Options,
-    kind: Kind,
-    units: &[f64],
+    kind: StartKind,
+    lengths: &[f64],
 ) -> Candidate {
     let (n, honest, d) = (options.n, options.honest(), kind.d);
     let mut points = DMatrix::zeros(d, n);
@@ -115,12 +77,13 @@ pub(super) fn draw(
     points *= match kind.scale {
         Scale::Any if rng.random_ratio(1, 3) => any_scale(rng, options.range),
         Scale::Any => 1.0,
-        Scale::Near => one_of(rng, units) * magnitude(rng, -1.5..0.0),
-        Scale::Below => one_of(rng, units) * magnitude(rng, -6.0..-2.0),
+        Scale::Near => one_of(rng, lengths) * magnitude(rng, -1.5..0.0),
+        Scale::Below => one_of(rng, lengths) * magnitude(rng, -6.0..-2.0),
     };
-    Candidate { points, honest, seats: seats(rng, n) }
+    Candidate { points, honest, positions: positions(rng, n) }
 }
 
+/// Fills the points in `left` with up to four clusters, at about `reach` from the origin.
 fn place_clusters(
     rng: &mut ChaCha8Rng,
     options: &Options,

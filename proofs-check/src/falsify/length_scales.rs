@@ -2,7 +2,7 @@
 //!
 //! Multiplying the rows by a factor multiplies the output of most rules by the same. A rule with a
 //! length of its own acts in one way on rows far below it and in another far above. Its worst case
-//! often lies in between, on one or two of the 200 decades that the search may visit.
+//! often lies in between, in one or two of the 200 powers of ten that the search may visit.
 
 use std::collections::VecDeque;
 
@@ -11,8 +11,9 @@ use nalgebra::DMatrix;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::candidate::{Candidate, Scored, distance};
+use super::candidate::{Candidate, distance};
 use super::options::Options;
+use super::scorer::Scored;
 
 /// Outputs that differ by less than this, in units of the rows, count as the same.
 const SAME: f64 = 2e-3;
@@ -24,7 +25,7 @@ const MAX_CALLS: usize = 64;
 pub(super) fn probe(rng: &mut ChaCha8Rng, options: &Options) -> Candidate {
     let (n, d) = (options.n, options.dimension.unwrap_or(2));
     let points = DMatrix::from_fn(d, n, |_, _| rng.random_range(0.5..1.0_f64).powi(4));
-    Candidate { points, honest: options.honest(), seats: (0..n).collect() }
+    Candidate { points, honest: options.honest(), positions: (0..n).collect() }
 }
 
 /// The spreads of the rows at which the output for `probe` changes by more than its scale, found by
@@ -44,21 +45,21 @@ pub(super) fn find(
     let widest = (options.range.log2() as i32 - 6).max(0);
     let spread = probe.honest_moments().spread;
     let mut spans = VecDeque::from([(sample(-widest)?, sample(widest)?)]);
-    let (mut units, mut calls_left) = (Vec::new(), MAX_CALLS.min(options.tries / 10));
+    let (mut lengths, mut calls_left) = (Vec::new(), MAX_CALLS.min(options.tries / 10));
     while let Some((low, high)) = spans.pop_front() {
         if distance(&low.output, &high.output) < SAME {
             continue;
         }
         let middle = low.exponent.midpoint(high.exponent);
         if high.exponent - low.exponent <= 2 || calls_left == 0 {
-            units.push(spread * 2_f64.powi(middle));
+            lengths.push(spread * 2_f64.powi(middle));
         } else {
             let middle = sample(middle)?;
             spans.extend([(low, middle.clone()), (middle, high)]);
             calls_left -= 1;
         }
     }
-    Ok(units)
+    Ok(lengths)
 }
 
 /// The output for the probe times 2^`exponent`, divided by that factor.
