@@ -90,7 +90,7 @@ pub trait Problem: Sync {
         rounds: u64,
     ) -> Result<Limit, Error> {
         const STRIDE: u64 = 50;
-        let mut run = self.simulate(rule, attack, settings)?;
+        let (mut run, attackers) = (self.simulate(rule, attack, settings)?, self.attackers());
         loop {
             // The point is compared after one round and after many. Either test alone could take
             // a cycle or a slow drift for rest.
@@ -100,16 +100,9 @@ pub trait Problem: Sync {
                 if run.run(stride)? != Status::Finished {
                     return Ok(Limit { error: f64::INFINITY, converged: false });
                 }
-                let honest = run
-                    .messages()
-                    .iter()
-                    .enumerate()
-                    .filter(|(index, _)| !self.attackers().contains(index));
-                converged &= is_at_rest(
-                    &before,
-                    run.server().point(),
-                    honest.flat_map(|(_, message)| message),
-                );
+                let messages = run.messages().iter().enumerate();
+                let honest = messages.filter(|(i, _)| !attackers.contains(i)).flat_map(|(_, m)| m);
+                converged &= is_at_rest(&before, run.server().point(), honest);
             }
             if converged || run.server().round() >= rounds {
                 return Ok(Limit { error: self.error(&run.server().point().x), converged });

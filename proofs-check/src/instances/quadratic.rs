@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use byzopt_fed::{Batch, Error, Lower, Oracle, Point, Settings, Solver, Upper, Xyz};
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DMatrix, DVector, DVectorView};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
@@ -142,15 +142,12 @@ impl Problem for Quadratic {
         let terms = self.upper_terms.column_iter().zip(self.lower_terms.column_iter());
         let deviation = self.sigma / (self.offset.len() as f64).sqrt();
         let honest = self.attackers().start;
-        let client = |index: usize, a, b| {
+        let client = |(index, (a, b)): (usize, (DVectorView<f64>, DVectorView<f64>))| {
             let place = 2.0 * (index % honest) as f64 / (honest - 1) as f64 - 1.0;
-            let scale = 1.0 + self.spread * place;
-            Box::new(Client { hessians: self.hessians.clone(), scale, a, b, deviation }) as _
+            let (hessians, scale) = (self.hessians.clone(), 1.0 + self.spread * place);
+            Box::new(Client { hessians, scale, a: a.into(), b: b.into(), deviation }) as _
         };
-        terms
-            .enumerate()
-            .map(|(index, (a, b))| client(index, a.into_owned(), b.into_owned()))
-            .collect()
+        terms.enumerate().map(client).collect()
     }
 
     fn attackers(&self) -> Range<usize> {

@@ -44,6 +44,7 @@ fn floor(clients: usize, staleness: u64, quorum: usize, seed: u64) -> Fallible<E
 
 fn run(trial: Trial) -> Checked {
     let rng = &mut trial.rng();
+    // A point to fit: the error with these settings, against the value `at`.
     let mut point = |at: usize, clients, staleness, quorum| {
         Ok((at as f64, floor(clients, staleness, quorum, rng.random())?))
     };
@@ -57,11 +58,11 @@ fn run(trial: Trial) -> Checked {
     (slow.timing.sigma, slow.timing.stragglers, slow.timing.slowdown) = (0.0, 7, 100.0);
     let x = path(start(vec![UNIT; 8], (1.0, 0.0), &slow)?, 2000)?;
     let largest = x.iter().map(|x| x * x).fold(0.0, f64::max);
-    Ok(vec![
+    let findings = vec![
         by_clients.finding("slope of the error in m", Within(0.25), -1.0),
         by_staleness.finding("slope of the error in τ + 1", Within(0.4), 1.0),
         by_arrivals.finding("slope in m with a quorum of 1", AtLeast, -0.25),
         Finding::new("no noise: largest ‖∇Φ‖² at η=1/32, τ=200, from 1", largest, Exceeds, 1e3),
-    ]
-    .into())
+    ];
+    Ok(findings.into())
 }

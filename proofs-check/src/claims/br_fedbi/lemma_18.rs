@@ -58,14 +58,11 @@ fn run(trial: Trial) -> Checked {
         Ok(run.attacked("far".parse()?, n - f..n)?)
     })?;
     let error = errors.mean(1, 200);
+    let printed = 4.0 * KAPPA * (1.0 + 1.0 / HONEST);
     // With b = 1 and p = 1/101, (1 − p)/(pb) is 100.
     let repaired = 2.0 * KAPPA * (0.01 + 100.0 * step_x * step_x);
     let findings = vec![
-        error.finding(
-            "E ξ_y² against the printed bound",
-            Exceeds,
-            4.0 * KAPPA * (1.0 + 1.0 / HONEST),
-        ),
+        error.finding("E ξ_y² against the printed bound", Exceeds, printed),
         error.finding("against the repaired bound", AtMost, repaired),
     ];
     let witness = Witness::new("G = y²/2 + ξ·y·cos x, f = −x, η_x = π, b = 1, b' = 100");

@@ -17,15 +17,15 @@ enum Variable {
     Z = 2,
 }
 
-/// Both sides of the recursion after one round from (y, z) = `start`, at the longest step allowed.
+/// Predicts that the recursion fails in a round from (y, z) = `start`, at the longest step allowed.
 /// The printed form divides its second term by μ_g·L_g, and the proof by μ_g + L_g.
-fn sides(
+fn violation(
     solver: &str,
     variable: Variable,
     mu: f64,
     start: (f64, f64),
     as_printed: bool,
-) -> Fallible<[BigRational; 2]> {
+) -> Fallible<Finding> {
     let step = mu / 2.0;
     let mut settings = Settings::new(solver.parse()?, Xyz::all(step));
     (settings.momentum, settings.radius) = (Xyz::all(0.125), 1.0);
@@ -35,28 +35,25 @@ fn sides(
     run.run(1)?;
 
     let point = run.server().point();
-    let (before, after, direction) = match variable {
-        Variable::Y => (start.0, point.y[0], mu * start.0),
-        Variable::Z => (start.1, point.z[0], mu * (start.1 + start.0)),
+    let (part, before, after, direction) = match variable {
+        Variable::Y => ("part 1: ‖y¹ − y*‖²", start.0, point.y[0], mu * start.0),
+        Variable::Z => ("part 2: ‖z¹ − z*‖²", start.1, point.z[0], mu * (start.1 + start.0)),
     };
     let exact = |value: f64| BigRational::from_float(value).ok_or("a value is not finite");
     let (mu, step, direction) = (exact(mu)?, exact(step)?, exact(direction)?);
     let deviation = exact(run.messages()[0][variable as usize])? - &direction;
     let (product, sum) = (&mu * &mu, &mu + &mu);
-    let right = (whole(1) - &product * &step / (whole(2) * &sum)) * exact(before)?.pow(2)
+    let bound = (whole(1) - &product * &step / (whole(2) * &sum)) * exact(before)?.pow(2)
         - &step / if as_printed { &product } else { &sum } * direction.pow(2)
         + whole(12) * &sum * &step / &product * deviation.pow(2);
-    Ok([exact(after)?.pow(2), right])
+    Ok(Finding::exact(format!("{part} against its bound"), &exact(after)?.pow(2), Exceeds, &bound))
 }
 
 /// A counterexample to each part of the lemma, in one round of `solver`.
 pub(crate) fn refute(solver: &str, trial: Trial) -> Checked {
-    let [left_y, right_y] = sides(solver, Variable::Y, 0.5, (1.0, 0.0), trial.pick(true, false))?;
-    let [left_z, right_z] =
-        sides(solver, Variable::Z, 1.0, trial.pick((1.0, 0.0), (0.0, 1.0)), true)?;
     let findings = vec![
-        Finding::exact("part 1: ‖y¹ − y*‖² against its bound", &left_y, Exceeds, &right_y),
-        Finding::exact("part 2: ‖z¹ − z*‖² against its bound", &left_z, Exceeds, &right_z),
+        violation(solver, Variable::Y, 0.5, (1.0, 0.0), trial.pick(true, false))?,
+        violation(solver, Variable::Z, 1.0, trial.pick((1.0, 0.0), (0.0, 1.0)), true)?,
     ];
     let witness = Witness::new(
         "f = g = μy²/2 from y = 1, z = 0, with steps μ/2; μ = ½ in part 1 and 1 in part 2",

@@ -10,8 +10,8 @@ use crate::rational::{to_float, whole};
 const N: usize = 9;
 const F: usize = 2;
 
-/// Requires that the rule `name` is off by `error` when the f attackers and the honest rows stand at
-/// these two places. The honest variance is 0, so any error refutes every κ.
+/// Requires that the rule `name` is off by `error` when the f attackers and the honest rows stand
+/// at these two places. The honest variance is 0, so any error refutes every κ.
 pub(crate) fn misses_by(
     trial: Trial,
     name: &str,

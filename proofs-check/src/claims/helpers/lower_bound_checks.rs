@@ -23,7 +23,7 @@ fn dissimilarity(columns: &[Vec<f64>], (zeta, b): (f64, f64)) -> f64 {
     variance / (allowed + 1e-20 * size + f64::MIN_POSITIVE)
 }
 
-/// Assumptions 1, 2 and 8 at random points of every size, in both scenarios of each instance.
+/// Tests Assumptions 1, 2 and 8 at random points of every size, in both scenarios of each instance.
 pub(crate) fn assumptions(
     instances: &[LowerBound],
     rng: &mut ChaCha8Rng,
@@ -76,11 +76,7 @@ pub(crate) fn min_max_error(instance: &LowerBound) -> Fallible<f64> {
         for (side, gradient) in sides.iter_mut().zip(&mut gradients) {
             (*gradient, _) = mean_and_variance(&side.hypergradients(x)?);
         }
-        if gradients[0] + gradients[1] > 0.0 {
-            high = x
-        } else {
-            low = x
-        }
+        (low, high) = if gradients[0] + gradients[1] > 0.0 { (low, x) } else { (x, high) };
         error = max_or_nan(gradients[0].powi(2), gradients[1].powi(2));
     }
     Ok(error)

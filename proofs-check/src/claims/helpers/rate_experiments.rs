@@ -39,7 +39,7 @@ impl Repeats {
         self.mean(|errors| errors.average)
     }
 
-    /// The error that stays once the start is forgotten.
+    /// The error that the runs settle at, from the second half of their rounds.
     pub(crate) fn floor(&self) -> Estimate {
         self.mean(|errors| errors.tail)
     }

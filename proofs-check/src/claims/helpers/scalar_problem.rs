@@ -5,9 +5,8 @@
 //! ```
 
 use byzopt_fed::{Batch, Lower, Oracle, Upper};
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
+use crate::instances::noise::batch_noise;
 use crate::instances::oracle::{OracleResult, fill};
 
 #[derive(Clone, Copy, Debug)]
@@ -25,13 +24,10 @@ pub(crate) struct Scalar {
 pub(crate) const UNIT: Scalar =
     Scalar { a: 1.0, b: 1.0, w: 1.0, s: 0.0, lower_noise: 0.0, upper_noise: 0.0 };
 
-fn noise(batch: &Batch, deviation: f64) -> f64 {
-    if deviation > 0.0 { deviation * batch.rng().sample::<f64, _>(StandardNormal) } else { 0.0 }
-}
-
 impl Oracle<f64> for Scalar {
     fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> OracleResult {
-        let linear = noise(batch, self.lower_noise) - self.b * x[0];
+        let mut draw = batch_noise(batch, self.lower_noise > 0.0);
+        let linear = self.lower_noise * draw() - self.b * x[0];
         fill(&mut out.gradient, 0, || self.a * y[0] + linear);
         fill(&mut out.hessian_product, 0, || self.a * out.direction[0]);
         fill(&mut out.cross_product, 0, || -self.b * out.direction[0]);
@@ -39,7 +35,8 @@ impl Oracle<f64> for Scalar {
     }
 
     fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Upper<f64>) -> OracleResult {
-        let slope = noise(batch, self.upper_noise);
+        let mut draw = batch_noise(batch, self.upper_noise > 0.0);
+        let slope = self.upper_noise * draw();
         fill(&mut out.gradient_x, 0, || slope);
         fill(&mut out.gradient_y, 0, || self.w * y[0] + self.s);
         Ok((self.w * y[0] / 2.0 + self.s) * y[0] + slope * x[0])

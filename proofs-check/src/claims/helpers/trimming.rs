@@ -14,7 +14,7 @@ const GRID: [usize; 5] = [0, 1, 2, 5, 1000];
 const ENUMERATED: [(usize, usize); 5] = [(3, 1), (4, 1), (5, 2), (6, 1), (7, 2)];
 const DRAWS: usize = 10;
 
-/// A rule, its q for given n, and the κ claimed for it.
+/// A rule, its q for given n and f, and the κ claimed for it.
 pub(crate) struct Trimming {
     pub(crate) rule: &'static str,
     pub(crate) trimmed: fn(n: usize, f: usize) -> usize,
@@ -30,7 +30,7 @@ impl Trimming {
         Ok((rows, ratio))
     }
 
-    /// That κ is never exceeded, and that it is attained.
+    /// Checks that κ is never exceeded, that it is attained, and that the library states it.
     pub(crate) fn check(&self, trial: Trial) -> Checked {
         let rule: RuleSpec = self.rule.parse()?;
         let (mut attained, mut stated) = (Vec::new(), Vec::new());

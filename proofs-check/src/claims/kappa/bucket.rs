@@ -35,8 +35,8 @@ const ROUNDS: u64 = 2_000;
 /// The rows of each bucket.
 type Buckets = Vec<Vec<usize>>;
 
-/// The distinct ways in which a shuffle puts n rows into buckets. They are equally likely, since each
-/// comes from equally many of the n! orders, and `cwtm` does not see the order of the buckets.
+/// The distinct ways in which a shuffle puts n rows into buckets. They are equally likely, since
+/// each comes from equally many of the n! orders. `cwtm` does not see the order of the buckets.
 fn outcomes(n: usize, size: usize) -> Vec<Buckets> {
     let outcome = |mut number: usize| {
         let mut left: Vec<usize> = (0..n).collect();
@@ -69,8 +69,8 @@ fn kappa(n: usize, f: usize, size: usize) -> BigRational {
 fn search(trial: Trial, n: usize, f: usize, outcomes: &[Buckets]) -> Fallible<Report> {
     let (mut cwtm, bucket_count): (Aggregator<f64>, _) = ("cwtm".parse()?, outcomes[0].len());
     let summary = |rows: &[Vec<f64>], f: usize| -> Result<Vec<f64>, Error> {
-        // One column for each outcome. Robust rules commute with a shift, which here saves the
-        // digits of a tight cluster far out.
+        // The buckets' means get one column for each outcome. They are taken from the median,
+        // which keeps the digits of a tight cluster far from 0, and `cwtm` commutes with a shift.
         let origin = byzopt::aggregate(&Rows::from_slices(rows)?, "cwmed", f)?[0];
         let mean = |bucket: &[usize]| {
             bucket.iter().map(|&row| rows[row][0] - origin).sum::<f64>() / bucket.len() as f64

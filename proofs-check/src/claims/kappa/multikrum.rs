@@ -30,13 +30,8 @@ fn run(trial: Trial) -> Checked {
         [("keep=2", 0.0), ("variant=blanchard", 1.0), ("keep=2,variant=blanchard", 1.0)]
     {
         let of_krum = |counts| krum::kappa(counts, fewer);
-        findings.extend(search(
-            trial,
-            &format!("multikrum({arguments})"),
-            None,
-            of_krum,
-            too_small,
-        )?);
+        let rule = format!("multikrum({arguments})");
+        findings.extend(search(trial, &rule, None, of_krum, too_small)?);
     }
     Ok(findings.into())
 }

@@ -43,6 +43,7 @@ fn run(trial: Trial) -> Checked {
         findings.push(Finding::new(what, min_max_error(&instance)?, Within(1e-9 * bound), bound));
         for rule in RULES.iter().flat_map(|rule| [rule.to_string(), format!("nnm+{rule}")]) {
             let share = instance.solve(solver, &rule.parse()?)?.error / bound;
+            // The minimum, keeping a NaN.
             lowest = -max_or_nan(-lowest, -share);
         }
         let share = instance.solve(solver, &"cwtm".parse()?)?.error / bound;

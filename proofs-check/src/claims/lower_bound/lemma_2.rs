@@ -33,11 +33,10 @@ pub(super) fn coefficients(
     let (delta, [outer, middle]) = (instance.delta(), &instance.gamma);
     let (margin, scale) = (whole(1) - whole(2) * &delta, (whole(1) - &delta).pow(-2));
     let (step, offset) = (outer - middle, outer * &instance.centre[Y]);
+    let unsigned = instance.weighted_sum(&instance.gamma);
     let signed = outer * &delta + sign * middle * &margin;
     [
-        (&delta * &margin * step.pow(2)
-            - b_squared * instance.weighted_sum(&instance.gamma).pow(2))
-            * &scale,
+        (&delta * &margin * step.pow(2) - b_squared * unsigned.pow(2)) * &scale,
         (&margin * step - b_squared * signed) * &delta * &scale * &offset,
         (margin - b_squared * &delta) * delta * scale * offset.pow(2) - zeta_squared,
     ]
@@ -60,13 +59,8 @@ fn run(trial: Trial) -> Checked {
     ];
     for (form, sign, relation) in signs {
         let [first, second, third] = coefficients(&instance, &b_squared, &zeta_squared, &sign);
-        let discriminant = second.pow(2) - first * third;
-        findings.push(Finding::exact(
-            format!("A₂² − A₁A₃ {form}"),
-            &discriminant,
-            relation,
-            &whole(0),
-        ));
+        let (what, discriminant) = (format!("A₂² − A₁A₃ {form}"), second.pow(2) - first * third);
+        findings.push(Finding::exact(what, &discriminant, relation, &whole(0)));
     }
     let witness = Witness::new("n=4, f=1, B_g=1, ζ_g=1, γ=(2, 1/2), C_y=3/2");
     Ok(Observations { findings, witness: Some(witness) })
