@@ -5,8 +5,8 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use statrs::distribution::{Binomial, Continuous, ContinuousCDF, DiscreteCDF, Normal};
 
-/// A function whose every call gives the mean of a batch of standard normals. Without noise it gives
-/// zeros, which saves the cost of seeding a generator.
+/// A function whose every call gives the mean of a batch of standard normals. Without noise it
+/// gives zeros, which saves the cost of seeding a generator.
 pub(crate) fn batch_noise(batch: &Batch, is_noisy: bool) -> impl FnMut() -> f64 + use<> {
     let mut rng = is_noisy.then(|| batch.rng());
     let scale = (batch.size() as f64).sqrt().recip();

@@ -59,13 +59,8 @@ pub trait Problem: Sync {
         for round in 0..rounds {
             halves[usize::from(round >= rounds / 2)] += self.error(&run.server().point().x);
             if run.run(1)? != Status::Finished {
-                let infinite = f64::INFINITY;
-                return Ok(Errors {
-                    average: infinite,
-                    tail: infinite,
-                    last: infinite,
-                    samples: 0.0,
-                });
+                let error = f64::INFINITY;
+                return Ok(Errors { average: error, tail: error, last: error, samples: 0.0 });
             }
         }
         let honest = run.messages().len() - self.attackers().len();
