@@ -9,6 +9,7 @@ mod forging;
 mod halves;
 mod ownership;
 mod problems;
+mod released;
 mod rule_state;
 mod runs;
 mod sub_loops;
