@@ -52,12 +52,14 @@
 //!   [`Timing`].
 
 mod attack;
+mod attacks;
 mod batch;
+mod catalogue;
 mod client;
+mod compiled;
 mod cost;
 mod derivatives;
 mod error;
-mod estimator;
 mod oracle;
 mod ownership;
 mod request;
@@ -65,6 +67,8 @@ mod server;
 mod settings;
 mod simulation;
 mod solver;
+mod solvers;
+mod stored;
 mod stream;
 mod timing;
 mod vector;

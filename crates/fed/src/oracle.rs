@@ -66,6 +66,10 @@ impl<'a, T: Real> Lower<'a, T> {
     pub(crate) fn of_gradient(out: &'a mut [T]) -> Self {
         Self { gradient: Some(out), ..Self::default() }
     }
+
+    pub(crate) fn of_hessian_product(direction: &'a [T], out: &'a mut [T]) -> Self {
+        Self { direction, hessian_product: Some(out), ..Self::default() }
+    }
 }
 
 impl<'a, T: Real> Upper<'a, T> {

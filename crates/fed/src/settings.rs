@@ -2,6 +2,8 @@
 
 use crate::error::{Error, require};
 use crate::solver::Solver;
+use crate::solvers::server_half::Conditions;
+use crate::stream::Moment;
 use crate::timing::Timing;
 use crate::xyz::{NAMES, Xyz};
 
@@ -50,6 +52,11 @@ impl Settings {
             timing: Timing::default(),
             watch_ownership: false,
         }
+    }
+
+    pub(crate) fn conditions(&self, moment: Moment) -> Conditions {
+        let Self { step, momentum, radius, batch, .. } = *self;
+        Conditions { moment, step, momentum, radius, batch }
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {

@@ -37,12 +37,22 @@ pub(crate) fn is_within<T: Real>(values: &[T], limit: T) -> bool {
 }
 
 /// The Euclidean norm of finite values as a product `scale * rest`, neither of which overflows.
-pub(crate) fn split_norm<T: Real>(values: &[T]) -> (f64, f64) {
+fn split_norm<T: Real>(values: &[T]) -> (f64, f64) {
     let scale = values.iter().fold(0.0, |largest: f64, value| largest.max(value.widen().abs()));
     if scale == 0.0 {
         return (0.0, 0.0);
     }
     (scale, values.iter().map(|value| (value.widen() / scale).powi(2)).sum::<f64>().sqrt())
+}
+
+/// Projects `z` on the ball of `radius`, and tells whether it was outside.
+pub(crate) fn project<T: Real>(z: &mut [T], radius: f64) -> bool {
+    let (scale, rest) = split_norm(z);
+    let outside = scale * rest > radius;
+    if outside {
+        z.iter_mut().for_each(|value| *value = T::narrow(value.widen() / scale * (radius / rest)));
+    }
+    outside
 }
 
 pub(crate) fn norm<T: Real>(values: &[T]) -> f64 {

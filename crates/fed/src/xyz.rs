@@ -55,7 +55,9 @@ impl<T: Real> Point<T> {
     pub fn start(x: Vec<T>, y: Vec<T>) -> Self {
         Self { z: vec![T::zero(); y.len()], x, y }
     }
+}
 
+impl<T> Point<T> {
     pub(crate) fn shape(&self) -> Shape {
         Xyz { x: self.x.len(), y: self.y.len(), z: self.z.len() }
     }

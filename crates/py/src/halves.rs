@@ -1,9 +1,6 @@
 //! The two halves of a solver, for a transport that Python provides. Requests and client states
 //! travel as MessagePack.
 
-mod handover;
-mod watched;
-
 use byzopt::Real;
 use byzopt_fed::{Client, Request};
 use numpy::{Element, PyArray1};
@@ -13,7 +10,6 @@ use pyo3::types::PyDict;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::watched::Achieved;
 use crate::arguments::{Object, count};
 use crate::errors::OrRaise;
 use crate::oracle::PyOracle;
@@ -32,17 +28,10 @@ fn decode<V: DeserializeOwned>(name: &str, bytes: &[u8]) -> PyResult<V> {
 }
 
 #[pyclass(module = "byzopt._native")]
-pub(crate) struct Server {
-    inner: Precision<byzopt_fed::Server<f32>, byzopt_fed::Server<f64>>,
-    achieved: Achieved,
-}
+pub(crate) struct Server(Precision<byzopt_fed::Server<f32>, byzopt_fed::Server<f64>>);
 
-fn build<T: Real + Element>(
-    start: &Start,
-    setup: &Setup,
-    achieved: &Achieved,
-) -> PyResult<byzopt_fed::Server<T>> {
-    let rule = achieved.watch(setup.rule()?);
+fn build<T: Real + Element>(start: &Start, setup: &Setup) -> PyResult<byzopt_fed::Server<T>> {
+    let rule = setup.rule()?;
     byzopt_fed::Server::new(start.point()?, rule, &setup.settings()?).or_raise()
 }
 
@@ -50,34 +39,32 @@ fn build<T: Real + Element>(
 impl Server {
     #[new]
     fn new(start: Start, setup: Setup) -> PyResult<Self> {
-        let achieved = Achieved::default();
-        let inner = if start.is_single() {
-            Precision::Single(build(&start, &setup, &achieved)?)
+        Ok(Self(if start.is_single() {
+            Precision::Single(build(&start, &setup)?)
         } else {
-            Precision::Double(build(&start, &setup, &achieved)?)
-        };
-        Ok(Self { inner, achieved })
+            Precision::Double(build(&start, &setup)?)
+        }))
     }
 
     /// Goes on with the run of `earlier`, from this server's point and with its settings.
     #[pyo3(signature = (earlier, *, same_rule))]
     fn take_over(&mut self, earlier: &Self, same_rule: bool) -> PyResult<()> {
-        let earlier = either!(&earlier.inner, |server| encode(server.state()))?;
-        either!(&mut self.inner, |server| {
-            let state = handover::combine(&earlier, &encode(server.state())?, same_rule)?;
-            server.restore(decode("the server's state", &state)?).or_raise()
+        // Encoding the state lets the two servers differ in their float type.
+        let state = either!(&earlier.0, |server| encode(server.state()))?;
+        either!(&mut self.0, |server| {
+            server.take_over(decode("the server's state", &state)?, same_rule).or_raise()
         })
     }
 
     /// The number of finished rounds.
     #[getter]
     fn round(&self) -> u64 {
-        either!(&self.inner, |server| server.round())
+        either!(&self.0, |server| server.round())
     }
 
     /// The next broadcast, for these step sizes.
     fn request(&mut self, step: [f64; 3]) -> PyResult<Vec<u8>> {
-        either!(&mut self.inner, |server| {
+        either!(&mut self.0, |server| {
             server.set_step(xyz(step)).or_raise()?;
             encode(server.request())
         })
@@ -86,13 +73,13 @@ impl Server {
     /// Returns the positions of the replies that were dropped, and the κ that was achieved. A run
     /// that diverges raises `OverflowError`.
     fn receive(&mut self, py: Python, replies: Vec<Object>) -> PyResult<(Vec<usize>, Option<f64>)> {
-        let dropped = either!(&mut self.inner, |server| {
+        let dropped = either!(&mut self.0, |server| {
             let arrays = replies.iter().map(prepared).collect::<PyResult<Vec<_>>>()?;
             let rows = arrays.iter().map(|array| array.as_slice());
             let rows = rows.collect::<Result<Vec<_>, _>>()?;
             threads::run(py, usize::MAX, || server.receive(&rows))
         });
-        let kappa = self.achieved.take_kappa();
+        let kappa = either!(&self.0, |server| server.kappa());
         match dropped? {
             Err(byzopt_fed::Error::Diverged(cause)) => Err(PyOverflowError::new_err(cause)),
             other => Ok((other.or_raise()?, kappa)),
@@ -100,7 +87,7 @@ impl Server {
     }
 
     fn learnt<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        either!(&self.inner, |server| learnt(py, server))
+        either!(&self.0, |server| learnt(py, server))
     }
 }
 

@@ -4,10 +4,10 @@
 //! entry the one client that differs is the only one that knows anything. A rule that discards it
 //! leaves the entry where it is, or to the attackers.
 
+mod detector;
 mod owners;
 mod warning;
-mod watch;
 
+pub(crate) use self::detector::Detector;
 pub(crate) use self::owners::Owners;
 pub use self::warning::ownership_warning;
-pub(crate) use self::watch::Watch;

@@ -1,4 +1,4 @@
-//! Taking each such entry from its owner.
+//! Taking each owned entry from its owner.
 //!
 //! All other honest clients send one common value, usually 0, which the column's median c recovers.
 //! So the entry gets

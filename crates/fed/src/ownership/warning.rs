@@ -1,4 +1,4 @@
-//! What a rule would do to such entries.
+//! What a rule would do to owned entries.
 
 use byzopt::{Aggregator, Context, Rows, RuleSpec};
 

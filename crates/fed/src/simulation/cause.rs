@@ -3,7 +3,8 @@
 use byzopt::Real;
 
 use crate::error::Error;
-use crate::server::{GROWING_SERIES, Server};
+use crate::server::Server;
+use crate::stream::Moment;
 
 /// The cause of `error`, which ended `round`. `honest` has an entry for each client.
 pub(super) fn explain<T: Real>(
@@ -19,22 +20,24 @@ pub(super) fn explain<T: Real>(
     }
     let cause = match error {
         Error::TooManyFaulty { replies, f } => {
-            // What attackers forge from replies that are not finite is not finite either.
+            // What attackers compute from replies that are not finite is not finite either.
             let own: Vec<usize> = replies.iter().copied().filter(|&at| honest[at]).collect();
             let whose = match own[..] {
                 [client] => format!("the reply of the honest client {client} is"),
                 _ => format!("the replies of {} honest clients are", own.len()),
             };
+            let request = server.request();
+            let is_first = request.moment == Moment::first(request.moment.seed);
             if own.is_empty() {
                 format!("the replies of the attackers {replies:?} are not finite, but f is {f}")
-            } else if server.request().precedes_every_step() {
+            } else if is_first && request.outline(None).ignores_steps {
                 format!("{whose} not finite at the starting point; check the losses and the data")
             } else {
                 format!("{whose} not finite; {advice}")
             }
         }
-        // It names the one step that a series depends on.
-        Error::Diverged(cause) if cause.starts_with(GROWING_SERIES) => cause.clone(),
+        // A solver that knows better adds its own advice, after a semicolon.
+        Error::Diverged(cause) if cause.contains(';') => cause.clone(),
         other => format!("{other}; {advice}"),
     };
     format!("in round {round}, {cause}")

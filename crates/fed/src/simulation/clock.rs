@@ -12,7 +12,8 @@ use std::collections::BinaryHeap;
 use byzopt::Real;
 use serde::{Deserialize, Serialize};
 
-use crate::server::Stored;
+use crate::request::Request;
+use crate::solvers::server_half::Reuse;
 use crate::stream::Moment;
 use crate::timing::Timing;
 
@@ -67,7 +68,7 @@ impl<T: Real> Clock<T> {
     pub(super) fn wait_for_all(&mut self, clients: usize, delay: impl Fn(usize) -> f64) {
         let start = self.now;
         for client in 0..clients {
-            let free = self.land(client).map_or(start, |arrival| arrival.max(start));
+            let free = self.deliver(client).map_or(start, |arrival| arrival.max(start));
             self.now = self.now.max(free + delay(client));
         }
     }
@@ -76,22 +77,24 @@ impl<T: Real> Clock<T> {
     /// the clients that took up this request.
     pub(super) fn wait(
         &mut self,
-        (stored, moment): (Stored, Moment),
+        reuse: Reuse,
+        request: &Request<T>,
         timing: &Timing,
         delay: impl Fn(usize) -> f64,
         working: &mut [bool],
     ) {
-        let (clients, kind) = (working.len(), stored.kind);
-        self.prepare(stored, clients);
+        let (clients, kind, moment) = (working.len(), reuse.kind, request.moment);
+        let z_starts = request.outline(None).reply.windows()[2].start;
+        self.prepare(kind, reuse.cleared.map(|entry| z_starts + entry), clients);
         working.fill(false);
         let is_usable = |slot: &Slot<T>| {
-            slot.asked.is_some_and(|asked| stored.is_recent(asked, moment, timing))
+            slot.asked.is_some_and(|asked| is_recent(reuse, asked, moment, timing))
         };
         let count = |slot: &Slot<T>| [slot.is_new, is_usable(slot)].map(usize::from);
         let [mut new, mut usable] =
             self.slots[kind].iter().map(count).fold([0; 2], |[a, b], [c, d]| [a + c, b + d]);
 
-        // The bits of floats without a sign are in the floats' order.
+        // Times are never negative, so their bits sort as they do.
         let event = |client: usize, arrival: f64| Reverse((arrival.to_bits(), client));
         let (mut events, mut idle) = (BinaryHeap::new(), Vec::new());
         for (client, job) in self.jobs.iter().enumerate() {
@@ -117,7 +120,7 @@ impl<T: Real> Clock<T> {
             {
                 events.pop();
                 let before = count(&self.slots[kind][client]);
-                self.land(client);
+                self.deliver(client);
                 let after = count(&self.slots[kind][client]);
                 (new, usable) = (new + after[0] - before[0], usable + after[1] - before[1]);
                 idle.push(client);
@@ -141,7 +144,8 @@ impl<T: Real> Clock<T> {
         }
     }
 
-    fn prepare(&mut self, Stored { kind, cleared, .. }: Stored, clients: usize) {
+    /// Makes room for this kind, and zeroes the `cleared` column in all of its replies so far.
+    fn prepare(&mut self, kind: usize, cleared: Option<usize>, clients: usize) {
         self.jobs.resize_with(clients, || None);
         let empty = || Slot { asked: None, is_new: false, reply: Vec::new() };
         while self.slots.len() <= kind {
@@ -155,9 +159,20 @@ impl<T: Real> Clock<T> {
     }
 
     /// Moves the client's job, if it has one, to its slot, and returns the time of arrival.
-    fn land(&mut self, client: usize) -> Option<f64> {
+    fn deliver(&mut self, client: usize) -> Option<f64> {
         let Job { kind, asked, arrival, reply } = self.jobs.get_mut(client)?.take()?;
         self.slots[kind][client] = Slot { asked: Some(asked), is_new: true, reply };
         Some(arrival)
     }
+}
+
+/// Whether a reply that was `asked` for then is within the bounds on staleness `now`.
+fn is_recent(reuse: Reuse, asked: Moment, now: Moment, timing: &Timing) -> bool {
+    let rounds = now.round.saturating_sub(asked.round);
+    let steps = |inner: u16| {
+        let since_its_round = rounds.saturating_mul(inner.into());
+        since_its_round.saturating_add(now.exchange.into()).saturating_sub(asked.exchange.into())
+    };
+    rounds <= timing.outer_staleness
+        && reuse.inner_steps.is_none_or(|inner| steps(inner) <= timing.inner_staleness)
 }

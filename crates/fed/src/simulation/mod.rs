@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::clock::Clock;
-use crate::attack::{Attack, Exchange};
+use crate::attack::Attack;
+use crate::attacks::strategy::Exchange;
 use crate::client::Client;
 use crate::cost::Cost;
 use crate::error::Error;
@@ -19,7 +20,7 @@ use crate::ownership::Owners;
 use crate::server::{Server, ServerState};
 use crate::settings::Settings;
 use crate::vector::is_within;
-use crate::xyz::{Point, Xyz};
+use crate::xyz::{Point, Shape, Xyz};
 
 /// Clients that together take less than this are not worth waking other threads for.
 const WORTH_THREADS: Duration = Duration::from_micros(100);
@@ -86,8 +87,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         rule.guarantee(oracles.len(), settings.tolerated)?;
         settings.timing.validate(oracles.len())?;
         let member = |(index, oracle)| {
-            let client = Client::new(index).with_local_steps(settings.timing.local_steps_of(index));
-            Member { client, oracle, honest: true }
+            let local_steps = settings.timing.local_steps_of(index);
+            Member { client: Client { local_steps, ..Client::new(index) }, oracle, honest: true }
         };
         Ok(Self {
             sequential: false,
@@ -115,17 +116,17 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         attack: Attack,
         attackers: impl IntoIterator<Item = usize>,
     ) -> Result<Self, Error> {
-        let n = self.members.len();
+        let (n, is_none) = (self.members.len(), attack == Attack::default());
         self.members.iter_mut().for_each(|member| member.honest = true);
         for index in attackers {
             let absent = || Error::Invalid(format!("there is no client {index} among {n}"));
-            self.members.get_mut(index).ok_or_else(absent)?.honest = attack == Attack::default();
+            self.members.get_mut(index).ok_or_else(absent)?.honest = is_none;
         }
         let honest = self.members.iter().filter(|member| member.honest).count();
         if honest == 0 {
             return Err(Error::Invalid(format!("all {n} clients attack; one must be honest")));
         }
-        attack.require_victim(honest)?;
+        attack.validate(honest)?;
         if attack.flips_labels() || self.attack.flips_labels() {
             for (index, member) in self.members.iter_mut().enumerate() {
                 member.oracle.flip_labels(attack.flips_labels() && !member.honest).map_err(
@@ -135,8 +136,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
                 )?;
             }
         }
-        if let Some(watch) = &mut self.server.watch {
-            watch.attackers = (0..n).filter(|&index| !self.members[index].honest).collect();
+        if let Some(detector) = &mut self.server.detector {
+            detector.attackers = (0..n).filter(|&index| !self.members[index].honest).collect();
         }
         Ok(Self { attack, ..self })
     }
@@ -178,9 +179,10 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
             if let Some(kind) = kind {
                 self.clock.store(kind, &self.working, &mut self.messages);
             }
-            self.forge()?;
+            let shape = self.server.request().outline(None).reply;
+            self.attack(shape)?;
             let senders = self.working.iter().filter(|&&works| works).count();
-            self.cost.count_exchange::<T>(self.server.request().reply_shape(), senders);
+            self.cost.count_exchange::<T>(shape, senders);
             let round = self.server.round();
             match self.server.receive(&self.messages).and_then(|_| in_range(self.server.point())) {
                 Ok(()) => {}
@@ -214,8 +216,7 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     /// What the run has used so far.
     pub fn cost(&self) -> Cost {
         let honest = self.members.iter().filter(|member| member.honest);
-        let samples =
-            honest.fold(0, |sum: u64, member| sum.saturating_add(member.client.samples()));
+        let samples = honest.fold(0, |sum: u64, member| sum.saturating_add(member.client.samples));
         Cost { samples, ..self.cost }
     }
 
@@ -268,20 +269,22 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     fn wait(&mut self) -> Option<usize> {
         let (request, timing) = (self.server.request(), &self.server.settings().timing);
         let delay = |client: usize| {
-            timing.delay(request.moment, client, request.batches(timing.local_steps_of(client)))
+            timing.delay(
+                request.moment,
+                client,
+                request.outline(timing.local_steps_of(client)).batches,
+            )
         };
         self.working.fill(true);
-        if timing.is_instant() || !(timing.inner || request.is_outer()) {
+        if timing.is_instant() || !(timing.inner || request.outline(None).is_outer) {
             return None;
         }
-        let stored = self.server.stored();
-        match stored {
-            Some(stored) => {
-                self.clock.wait((stored, request.moment), timing, delay, &mut self.working)
-            }
+        let reuse = self.server.reuse();
+        match reuse {
+            Some(reuse) => self.clock.wait(reuse, request, timing, delay, &mut self.working),
             None => self.clock.wait_for_all(self.members.len(), delay),
         }
-        stored.map(|stored| stored.kind)
+        reuse.map(|reuse| reuse.kind)
     }
 
     fn collect_replies(&mut self) -> Result<(), Error> {
@@ -289,13 +292,13 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         let reply = |((member, message), &works): ((&mut Member<T, O>, &mut Vec<T>), &bool)| {
             let computes = works && (member.honest || everyone);
             if !computes {
-                // What an attacker forged last must not pass for a reply and be stored.
+                // Or else the attacker's last false message would be stored as its reply.
                 message.clear();
             }
             computes.then(|| member.client.reply(request, &mut member.oracle, message).err())?
         };
         let started = Instant::now();
-        // The clock decides only where the work is done, never its result.
+        // The time measured decides only where the work is done, never its result.
         let failure = if !self.sequential && self.clients_took > WORTH_THREADS {
             let members = self.members.par_iter_mut().zip(&mut self.messages).zip(&self.working);
             members.with_max_len(1).find_map_first(reply)
@@ -307,9 +310,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     }
 
     /// Attackers answer what the server is about to aggregate, stored replies included.
-    fn forge(&mut self) -> Result<(), Error> {
-        let (shape, moment) = (self.server.request().reply_shape(), self.server.request().moment);
-        // The slots of a client that used to forge are empty.
+    fn attack(&mut self, shape: Shape) -> Result<(), Error> {
+        // An attacker that does not run the protocol has computed and stored no reply.
         self.messages.iter_mut().for_each(|message| message.resize(shape.total(), T::zero()));
         let (mut honest, mut attackers) = (Vec::with_capacity(self.members.len()), Vec::new());
         for (index, (member, message)) in self.members.iter().zip(&mut self.messages).enumerate() {
@@ -319,9 +321,9 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
                 attackers.push((index, message))
             }
         }
-        let exchange =
-            Exchange { honest: &honest, shape, moment, f: self.server.settings().tolerated };
-        self.attack.replace(&exchange, Some(self.server.rules()), &mut attackers)
+        let (moment, f) = (self.server.request().moment, self.server.settings().tolerated);
+        let (attack, rules) = (&self.attack, Some(self.server.rules()));
+        attack.send(&Exchange { attack, honest: &honest, shape, moment, f, rules }, &mut attackers)
     }
 }
 
