@@ -8,7 +8,7 @@ use byzopt::Real;
 use crate::simd::{GROUP, vectorised};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Gate {
+pub(super) enum Activation {
     Relu,
     /// ReLU, then the largest of each 2 × 2 window of a square image. Ties go to the first.
     Pool {
@@ -17,12 +17,12 @@ pub(super) enum Gate {
     },
 }
 
-impl Gate {
+impl Activation {
     pub(super) fn outputs(self, inputs: usize) -> usize {
         if matches!(self, Self::Pool { .. }) { inputs / 4 } else { inputs }
     }
 
-    /// Sets `out` and the `choices`: 0 where the output is shut, else the input's place from 1.
+    /// Sets `out` and the `choices`: 0 where the output is zero, else the input's place from 1.
     /// They are floats so that they fill a vector as the values do. A NaN is let through.
     pub(super) fn choose<T: Real>(self, input: &[T], choices: &mut [T], out: &mut [T]) {
         out.fill(T::zero());

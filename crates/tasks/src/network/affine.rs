@@ -75,7 +75,7 @@ impl Affine {
     }
 
     /// Writes `Wᵀ · error`.
-    pub(super) fn pull_back<T: Real>(
+    pub(super) fn apply_transposed<T: Real>(
         self,
         parameters: &[T],
         error: &[T],

@@ -3,10 +3,10 @@
 //! The values of a layer form a matrix with one row a unit and one column a sample. Vectors then
 //! run along the batch, and the weights are read where they lie, without packing.
 
+mod activation;
 mod affine;
 mod by_sample;
 mod convolution;
-mod gate;
 mod matrix;
 mod pass;
 mod scratch;
@@ -15,16 +15,16 @@ use byzopt::Real;
 use rand::{Rng, RngExt};
 
 use crate::simd::GROUP;
+use activation::Activation;
 use affine::Affine;
 use convolution::{Convolution, FILTER};
-use gate::Gate;
-pub(crate) use pass::{Block, Sample};
+pub(crate) use pass::{Block, Sample, Source};
 
 #[derive(Clone, Copy, Debug)]
 struct Layer {
     affine: Affine,
     /// Absent in the last layer.
-    gate: Option<Gate>,
+    activation: Option<Activation>,
 }
 
 #[derive(Debug)]
@@ -52,8 +52,8 @@ impl Network {
     pub(crate) fn cnn(classes: usize) -> Self {
         let pooled = |layer: Convolution| {
             let (side, _, channels) = layer.shape();
-            let gate = Gate::Pool { side: side - FILTER + 1, channels };
-            Layer { affine: Affine::Convolution(layer), gate: Some(gate) }
+            let activation = Activation::Pool { side: side - FILTER + 1, channels };
+            Layer { affine: Affine::Convolution(layer), activation: Some(activation) }
         };
         let mut layers = vec![pooled(Convolution::First), pooled(Convolution::Second)];
         layers.extend(dense(&[layers[1].outputs(), 120, 84, classes]));
@@ -88,14 +88,14 @@ impl Network {
 impl Layer {
     fn outputs(&self) -> usize {
         let inner = self.affine.outputs();
-        self.gate.map_or(inner, |gate| gate.outputs(inner))
+        self.activation.map_or(inner, |activation| activation.outputs(inner))
     }
 }
 
 fn dense(sizes: &[usize]) -> Vec<Layer> {
     let layer = |index: usize| Layer {
         affine: Affine::Dense { inputs: sizes[index - 1], outputs: sizes[index] },
-        gate: (index + 1 < sizes.len()).then_some(Gate::Relu),
+        activation: (index + 1 < sizes.len()).then_some(Activation::Relu),
     };
     (1..sizes.len()).map(layer).collect()
 }

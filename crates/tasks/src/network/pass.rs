@@ -8,14 +8,13 @@
 //! below    Wᵀ δ            its change   Wᵀ δ̇ + Vᵀ δ
 //! ```
 //!
-//! The gates are piecewise linear, so they add no term.
+//! The activations are piecewise linear, so they add no term.
 
 use byzopt::Real;
 
 use super::affine::Affine;
 use super::matrix::Write;
 use super::{Layer, Network, by_sample, scratch};
-use crate::data::Samples;
 use crate::simd::GROUP;
 
 /// From this many inputs on, a linear model reads its samples as rows.
@@ -47,6 +46,15 @@ impl<'a, T> Block<'a, T> {
     }
 }
 
+/// Where a pass reads its samples.
+pub(crate) trait Source<T> {
+    fn label(&self, row: usize) -> usize;
+    /// Writes these samples to `out`, one a column.
+    fn gather_columns(&self, rows: &[usize], out: &mut [T]);
+    /// Writes these samples to `out`, one a row.
+    fn gather_rows(&self, rows: &[usize], out: &mut [T]);
+}
+
 /// What a loss sees of one sample. It sets the errors.
 pub(crate) struct Sample {
     pub(crate) row: usize,
@@ -61,11 +69,11 @@ pub(crate) struct Sample {
 
 /// One layer's values for one piece of the batch.
 struct Tape<'a, T> {
-    /// Before the gate: the output on the way up, and the error on the way down.
+    /// Before the activation: the output on the way up, and the error on the way down.
     inner: &'a mut [T],
     inner_change: &'a mut [T],
     choices: &'a mut [T],
-    /// After the gate. The way down overwrites these too, once the layer above is done.
+    /// After the activation. The way down overwrites these too, once the layer above is done.
     outer: &'a mut [T],
     outer_change: &'a mut [T],
 }
@@ -76,7 +84,7 @@ impl Network {
     pub(crate) fn pass<'a, T: Real>(
         &self,
         blocks: impl IntoIterator<Item = Block<'a, T>>,
-        (samples, rows): (&Samples, &[usize]),
+        (samples, rows): (&impl Source<T>, &[usize]),
         loss: &mut dyn FnMut(&mut Sample),
     ) {
         let mut parts = Vec::with_capacity(self.layers.len());
@@ -124,7 +132,7 @@ impl Network {
                 let top = tapes.last_mut().expect("a network has layers");
                 for column in 0..width {
                     let label = rows.get(column).map(|&row| (row, samples.label(row)));
-                    pass.turn(top, (column, width), label, &mut sample, loss);
+                    pass.apply_loss(top, (column, width), label, &mut sample, loss);
                 }
                 let write = if index == 0 { Write::Replace } else { Write::Add };
                 pass.backward((input, by_sample.then_some(transposed)), &mut tapes, write);
@@ -160,8 +168,8 @@ impl<'a, 'b, T: Real> Pass<'a, 'b, T> {
             let (below, tape) = (below.last(), &mut above[0]);
             let input = below.map_or(input, |below| below.outer);
             layer.affine.apply(part.parameters, input, tape.inner);
-            if let Some(gate) = layer.gate {
-                gate.choose(tape.inner, tape.choices, tape.outer);
+            if let Some(activation) = layer.activation {
+                activation.choose(tape.inner, tape.choices, tape.outer);
             }
             if index < self.change_from {
                 continue;
@@ -173,8 +181,8 @@ impl<'a, 'b, T: Real> Pass<'a, 'b, T> {
             if let Some(below) = below.filter(|_| index > self.change_from) {
                 layer.affine.add_linear(part.parameters, below.outer_change, tape.inner_change);
             }
-            if let Some(gate) = layer.gate {
-                gate.select(tape.inner_change, tape.choices, tape.outer_change);
+            if let Some(activation) = layer.activation {
+                activation.select(tape.inner_change, tape.choices, tape.outer_change);
             }
         }
     }
@@ -189,7 +197,7 @@ impl<'a, 'b, T: Real> Pass<'a, 'b, T> {
     }
 
     /// Replaces one column of logits by its errors. Padding has no row, no label and no error.
-    fn turn(
+    fn apply_loss(
         &self,
         top: &mut Tape<T>,
         (column, width): (usize, usize),
@@ -234,17 +242,23 @@ impl<'a, 'b, T: Real> Pass<'a, 'b, T> {
             if let Some(out) = part.product.as_mut().filter(|_| index > self.change_from) {
                 affine.weight_gradient(error, (below.outer_change, None), out, Write::Add);
             }
-            let gate = self.layers[index - 1].gate.expect("only the last layer has no gate");
+            let activation =
+                self.layers[index - 1].activation.expect("only the last layer has no activation");
             if index > self.error_from {
-                affine.pull_back(part.parameters, error, below.outer, Write::Replace);
-                gate.spread(below.outer, below.choices, below.inner);
+                affine.apply_transposed(part.parameters, error, below.outer, Write::Replace);
+                activation.spread(below.outer, below.choices, below.inner);
             }
             if index > self.error_change_from {
-                affine.pull_back(part.parameters, error_change, below.outer_change, Write::Replace);
+                affine.apply_transposed(
+                    part.parameters,
+                    error_change,
+                    below.outer_change,
+                    Write::Replace,
+                );
                 if let Some(direction) = part.direction {
-                    affine.pull_back(direction, error, below.outer_change, Write::Add);
+                    affine.apply_transposed(direction, error, below.outer_change, Write::Add);
                 }
-                gate.spread(below.outer_change, below.choices, below.inner_change);
+                activation.spread(below.outer_change, below.choices, below.inner_change);
             }
         }
     }

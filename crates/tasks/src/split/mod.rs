@@ -1,24 +1,20 @@
 //! From a data set's training rows to each client's share.
 
-mod deal;
+mod partition;
 mod spec;
 
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use crate::data::Dataset;
 use crate::error::Error;
 use crate::stream::{Purpose, stream};
-use crate::tasks::{Setup, Task};
-use deal::Groups;
-use spec::Deal;
+use partition::{Groups, LEAST_ROWS};
+use spec::Scheme;
 pub use spec::Split;
 
-/// One row for each loss.
-const LEAST_ROWS: usize = 2;
-
-/// One client's rows, as indices into [`Dataset::labels`]. Neither part is empty. They are
-/// disjoint, except in hyper-cleaning without [trusted](Setup::trusted) rows, where both are whole.
+/// One client's rows, as indices into [`Dataset::labels`](crate::Dataset::labels). Neither part is
+/// empty. They are disjoint, except in hyper-cleaning without [trusted](crate::Setup::trusted) rows,
+/// where both are whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Share {
     rows: Vec<usize>,
@@ -38,67 +34,80 @@ impl Share {
     }
 }
 
+/// The rows to divide, and the choices of a [`Setup`](crate::Setup) that say how.
+pub(crate) struct Demand<'a> {
+    pub(crate) labels: &'a [u32],
+    pub(crate) classes: usize,
+    /// For a table with a client column, each row's index into `owner_names`.
+    pub(crate) owners: &'a [u32],
+    pub(crate) owner_names: &'a [String],
+    pub(crate) split: Split,
+    pub(crate) clients: usize,
+    pub(crate) holdout: f64,
+    pub(crate) validation: Option<f64>,
+    /// Whether every row of a client serves both losses.
+    pub(crate) overlaps: bool,
+    pub(crate) seed: u64,
+}
+
 pub(crate) struct Division {
     pub(crate) shares: Vec<Share>,
     pub(crate) holdout: Vec<usize>,
-    /// Of the rows that were there to deal.
+    /// Of the rows that there were to divide.
     pub(crate) class_counts: Vec<usize>,
 }
 
-pub(crate) fn divide(data: &Dataset, setup: &Setup) -> Result<Division, Error> {
-    let Setup { split, clients, .. } = *setup;
-    let (labels, owners) = (data.labels(), data.training().owners());
-    let (pool, holdout) = set_aside(labels, owners, (setup.holdout, 0), Purpose::Holdout);
-    if setup.holdout > 0.0 && holdout.is_empty() {
-        let part = setup.holdout;
+pub(crate) fn divide(demand: &Demand) -> Result<Division, Error> {
+    let Demand { labels, owners, split, clients, .. } = *demand;
+    let (pool, holdout) = set_aside(labels, owners, (demand.holdout, 0), Purpose::Holdout);
+    if demand.holdout > 0.0 && holdout.is_empty() {
+        let part = demand.holdout;
         return Err(Error::Invalid(format!("a holdout of {part} is too small to get any row")));
     }
-    let mut by_class = vec![Vec::new(); data.classes().len()];
+    let mut by_class = vec![Vec::new(); demand.classes];
     pool.into_iter().for_each(|row| by_class[labels[row] as usize].push(row));
     if let Some(ratio) = split.tail_ratio {
         thin(&mut by_class, ratio);
     }
 
-    let stream = &mut stream(setup.seed, Purpose::Split);
+    let stream = &mut stream(demand.seed, Purpose::Split);
     by_class.iter_mut().for_each(|rows| rows.shuffle(stream));
-    let dealt = deal(data, &by_class, setup, stream).map_err(|cause| {
+    let groups = partition(demand, &by_class, stream).map_err(|cause| {
         Error::Invalid(format!("the split `{split}` cannot serve {clients} clients: {cause}"))
     })?;
-    let usual = if matches!(split.deal, Deal::Shards { .. }) { 0.2 } else { 0.5 };
+    let usual = if matches!(split.scheme, Scheme::Shards { .. }) { 0.2 } else { 0.5 };
     let share = |mut rows: Vec<usize>| {
         rows.shuffle(stream);
-        if setup.task == Task::HyperCleaning && !setup.trusted {
+        if demand.overlaps {
             return Share { validating: rows.len(), training_from: 0, rows };
         }
-        let validating = (setup.validation.unwrap_or(usual) * rows.len() as f64) as usize;
+        let validating = (demand.validation.unwrap_or(usual) * rows.len() as f64) as usize;
         let validating = validating.clamp(1, rows.len() - 1);
         Share { validating, training_from: validating, rows }
     };
     let class_counts = by_class.iter().map(Vec::len).collect();
-    Ok(Division { shares: dealt.into_iter().map(share).collect(), holdout, class_counts })
+    Ok(Division { shares: groups.into_iter().map(share).collect(), holdout, class_counts })
 }
 
-fn deal(
-    data: &Dataset,
-    by_class: &Groups,
-    &Setup { split, clients, .. }: &Setup,
-    stream: &mut impl Rng,
-) -> Result<Groups, String> {
+fn partition(demand: &Demand, by_class: &Groups, stream: &mut impl Rng) -> Result<Groups, String> {
     const NEED: &str = "each needs a row to train on and one to validate on";
+    let Demand { owners, owner_names, split, clients, .. } = *demand;
     let rows: usize = by_class.iter().map(Vec::len).sum();
     if clients > rows / LEAST_ROWS {
         return Err(format!("there are {rows} rows, and {NEED}"));
     }
-    let shares = match split.deal {
-        Deal::Iid => deal::iid(by_class, clients, stream),
-        Deal::Dirichlet { alpha } => deal::dirichlet(by_class, clients, alpha, stream),
-        Deal::Classes { each } => deal::classes(by_class, clients, each, stream)?,
-        Deal::Shards { count, each } => deal::shards(by_class, clients, (count, each), stream)?,
-        Deal::ByClient => match data.clients().len() {
+    let shares = match split.scheme {
+        Scheme::Iid => partition::iid(by_class, clients, stream),
+        Scheme::Dirichlet { alpha } => partition::dirichlet(by_class, clients, alpha, stream),
+        Scheme::Classes { each } => partition::classes(by_class, clients, each, stream)?,
+        Scheme::Shards { count, each } => {
+            partition::shards(by_class, clients, (count, each), stream)?
+        }
+        Scheme::ByClient => match owner_names.len() {
             0 => return Err("the data has no client column".into()),
             named if named != clients => return Err(format!("the client column names {named}")),
             _ => {
-                let (owners, mut shares) = (data.training().owners(), vec![Vec::new(); clients]);
+                let mut shares = vec![Vec::new(); clients];
                 by_class.iter().flatten().for_each(|&row| shares[owners[row] as usize].push(row));
                 shares
             }
@@ -107,8 +116,8 @@ fn deal(
     let Some(short) = shares.iter().position(|share| share.len() < LEAST_ROWS) else {
         return Ok(shares);
     };
-    let name = match split.deal {
-        Deal::ByClient => format!("`{}`", data.clients()[short]),
+    let name = match split.scheme {
+        Scheme::ByClient => format!("`{}`", owner_names[short]),
         _ => short.to_string(),
     };
     Err(format!("{NEED}, but client {name} gets {}", shares[short].len()))

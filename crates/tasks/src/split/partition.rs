@@ -1,10 +1,11 @@
-//! Dealing rows to clients. Each function takes the rows by class, in random order.
+//! Dividing rows among clients. Each function takes the rows by class, in random order.
 
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use rand_distr::{Gamma, Open01};
 
-use super::LEAST_ROWS;
+/// A client needs one row for each loss.
+pub(super) const LEAST_ROWS: usize = 2;
 
 /// Lists of row numbers: one a class, or one a client.
 pub(super) type Groups = Vec<Vec<usize>>;
@@ -44,7 +45,7 @@ pub(super) fn dirichlet(
             start = end;
         }
     }
-    // Drawing again until no client is short might never end, so the richest give up rows.
+    // Drawing again until no client is short might never end, so those with the most give some up.
     for client in 0..clients {
         while shares[client].len() < LEAST_ROWS {
             let row = shares.iter_mut().max_by_key(|share| share.len()).and_then(Vec::pop);

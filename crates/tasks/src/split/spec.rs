@@ -12,7 +12,7 @@ const RATIO: f64 = 100.0;
 const SHARDS: usize = 200;
 const SHARDS_EACH: usize = 2;
 
-/// How the training rows are dealt to the clients. It is parsed from text, and `iid` by default.
+/// How the training rows are divided among the clients. It is parsed from text, and `iid` by default.
 ///
 /// | Text | Each client gets |
 /// |---|---|
@@ -27,11 +27,11 @@ const SHARDS_EACH: usize = 2;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Split {
     pub(super) tail_ratio: Option<f64>,
-    pub(super) deal: Deal,
+    pub(super) scheme: Scheme,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Deal {
+pub(super) enum Scheme {
     #[default]
     Iid,
     Dirichlet {
@@ -51,7 +51,7 @@ impl Split {
     /// Whether the clients are those that a table's client column names.
     #[doc(hidden)]
     pub fn is_by_client(&self) -> bool {
-        self.deal == Deal::ByClient
+        self.scheme == Scheme::ByClient
     }
 }
 
@@ -75,18 +75,18 @@ fn parse(text: &str) -> Result<Split, String> {
     let count = |call: &mut Call, key, default| {
         call.number(key, default, "a whole number from 1", |n| n > 0)
     };
-    split.deal = match call.name() {
-        "iid" => Deal::Iid,
+    split.scheme = match call.name() {
+        "iid" => Scheme::Iid,
         "dirichlet" => {
             let valid = |alpha: f64| (1e-9..=1e9).contains(&alpha);
-            Deal::Dirichlet { alpha: call.number("alpha", 1.0, "from 1e-9 to 1e9", valid)? }
+            Scheme::Dirichlet { alpha: call.number("alpha", 1.0, "from 1e-9 to 1e9", valid)? }
         }
-        "classes" => Deal::Classes { each: count(&mut call, "p", 2)? },
-        "shards" => Deal::Shards {
+        "classes" => Scheme::Classes { each: count(&mut call, "p", 2)? },
+        "shards" => Scheme::Shards {
             count: count(&mut call, "count", SHARDS)?,
             each: count(&mut call, "each", SHARDS_EACH)?,
         },
-        "by-client" => Deal::ByClient,
+        "by-client" => Scheme::ByClient,
         "long-tail" => return Err(format!("`long-tail` is given twice in `{text}`")),
         _ => return Err(call.unknown("split", &NAMES)),
     };
@@ -99,21 +99,21 @@ fn parse(text: &str) -> Result<Split, String> {
 
 impl fmt::Display for Split {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let deal = match self.deal {
-            Deal::Iid => "iid".into(),
-            Deal::Dirichlet { alpha } => format!("dirichlet(alpha={alpha})"),
-            Deal::Classes { each } => format!("classes(p={each})"),
-            Deal::Shards { count, each } => format_call(
+        let scheme = match self.scheme {
+            Scheme::Iid => "iid".into(),
+            Scheme::Dirichlet { alpha } => format!("dirichlet(alpha={alpha})"),
+            Scheme::Classes { each } => format!("classes(p={each})"),
+            Scheme::Shards { count, each } => format_call(
                 "shards",
                 &[argument("count", count, SHARDS), argument("each", each, SHARDS_EACH)],
             ),
-            Deal::ByClient => "by-client".into(),
+            Scheme::ByClient => "by-client".into(),
         };
         let tail = |ratio| format_call("long-tail", &[argument("ratio", ratio, RATIO)]);
         formatter.pad(&match self.tail_ratio {
-            None => deal,
-            Some(ratio) if self.deal == Deal::Iid => tail(ratio),
-            Some(ratio) => format!("{}+{deal}", tail(ratio)),
+            None => scheme,
+            Some(ratio) if self.scheme == Scheme::Iid => tail(ratio),
+            Some(ratio) => format!("{}+{scheme}", tail(ratio)),
         })
     }
 }

@@ -29,3 +29,7 @@ pub(super) fn miss_probability(sample: &mut Sample, weight: f64) -> f64 {
     sample.error.iter_mut().for_each(|error| *error *= weight * hit);
     weight * (1.0 - hit)
 }
+
+pub(super) fn sigmoid(value: f64) -> f64 {
+    1.0 / (1.0 + (-value).exp())
+}

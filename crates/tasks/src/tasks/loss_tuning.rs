@@ -3,18 +3,20 @@
 use byzopt::Real;
 use byzopt_fed::{Lower, Upper};
 
-use super::cleaning::sigmoid;
-use super::entropy::cross_entropy;
-use super::{Learning, Rows};
+use super::entropy::{cross_entropy, sigmoid};
+use super::learning::{At, Definition, upper_block};
 use crate::network::Block;
 
+pub(super) const DEFINITION: Definition = Definition {
+    name: "loss-tuning",
+    lambda: 0.0,
+    is_linear: false,
+    x_length: Some(|learning| 2 * learning.network.classes()),
+};
+
 /// The vector-scaling loss: the cross-entropy of σ(δ)∘s + ℓ, for logits s.
-pub(super) fn lower<T: Real>(
-    learning: &Learning,
-    (x, y): (&[T], &[T]),
-    rows: Rows,
-    out: &mut Lower<T>,
-) -> f64 {
+pub(super) fn lower<T: Real>(at: At<T>, out: &mut Lower<T>) -> f64 {
+    let At { learning, x, y, rows } = at;
     let classes = learning.network.classes();
     let (deltas, offsets) = x.split_at(classes);
     let scales: Vec<f64> = deltas.iter().map(|delta| sigmoid(delta.widen())).collect();
@@ -51,14 +53,12 @@ pub(super) fn lower<T: Real>(
 }
 
 /// The cross-entropy of the raw logits, as a mean weighted by class.
-pub(super) fn upper<T: Real>(learning: &Learning, y: &[T], rows: Rows, out: Upper<T>) -> f64 {
-    if let Some(gradient) = out.gradient_x {
-        gradient.fill(T::zero());
-    }
+pub(super) fn upper<T: Real>(at: At<T>, out: Upper<T>) -> f64 {
+    let At { learning, y, rows, .. } = at;
     // A flipped label may name a class that has no rows.
     let weight = |class: usize| 1.0 / learning.class_counts[class].max(1) as f64;
     let total: f64 = rows.1.iter().map(|&row| weight(learning.class(rows.0.label(row)))).sum();
-    let (block, mut loss) = (Block { gradient: out.gradient_y, ..Block::new(y) }, 0.0);
+    let (block, mut loss) = (upper_block(y, out), 0.0);
     learning.network.pass([block], rows, &mut |sample| {
         sample.label = learning.class(sample.label);
         loss += cross_entropy(sample, weight(sample.label) / total);

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use byzopt::Real;
 use byzopt_fed::{Batch, Lower, Oracle, OracleError, Upper};
 
-use super::{
-    Learning, Task, cleaning, loss_tuning, regularization, representation, require_length,
-};
+use super::learning::{At, Learning, require_length};
+use super::task::Task;
 use crate::error::Error;
 use crate::simd::GROUP;
 use crate::split::Share;
@@ -15,6 +14,7 @@ use crate::split::Share;
 /// One client's [`Oracle`], for `f32` and `f64` alike. It holds only the numbers of its rows.
 #[derive(Clone, Debug)]
 pub struct Learner {
+    pub(super) task: Task,
     pub(super) learning: Arc<Learning>,
     pub(super) share: Share,
 }
@@ -37,12 +37,8 @@ impl<T: Real> Oracle<T> for Learner {
         }
         let rows = draw(batch, self.share.training())?;
         let rows = (learning.data.training(), rows.as_slice());
-        let loss = match learning.task {
-            Task::HyperRepresentation => representation::lower(learning, (x, y), rows, &mut out),
-            Task::LossTuning => loss_tuning::lower(learning, (x, y), rows, &mut out),
-            Task::HyperCleaning => cleaning::lower(learning, (x, y), rows, &mut out),
-            Task::Regularization => regularization::lower(learning, (x, y), rows, &mut out),
-        };
+        let (lower, _) = self.task.losses();
+        let loss = lower(At { learning, x, y, rows }, &mut out);
         Ok(loss + penalise(learning.lambda, y, out))
     }
 
@@ -59,12 +55,8 @@ impl<T: Real> Oracle<T> for Learner {
         require_output("the gradient in y", &out.gradient_y, y)?;
         let rows = draw(batch, self.share.validation())?;
         let rows = (learning.data.training(), rows.as_slice());
-        Ok(match learning.task {
-            Task::HyperRepresentation => representation::upper(learning, (x, y), rows, out),
-            Task::LossTuning => loss_tuning::upper(learning, y, rows, out),
-            Task::HyperCleaning => cleaning::upper(learning, y, rows, out),
-            Task::Regularization => regularization::upper(learning, y, rows, out),
-        })
+        let (_, upper) = self.task.losses();
+        Ok(upper(At { learning, x, y, rows }, out))
     }
 
     fn flip_labels(&mut self, flipped: bool) -> Result<(), OracleError> {

@@ -3,24 +3,26 @@
 use byzopt::Real;
 use byzopt_fed::{Lower, Upper};
 
-use super::representation::mean_loss;
-use super::{Learning, Rows};
+use super::learning::{At, Definition, upper_block};
 use crate::network::Block;
 
+pub(super) const DEFINITION: Definition = Definition {
+    name: "regularization",
+    lambda: 1e-4,
+    is_linear: true,
+    x_length: Some(|learning| learning.data.features()),
+};
+
 /// The mean cross-entropy plus ½·Σ_j exp(x_j)·Σ_c y_cj². The biases are left out of the sum.
-pub(super) fn lower<T: Real>(
-    learning: &Learning,
-    (x, y): (&[T], &[T]),
-    rows: Rows,
-    out: &mut Lower<T>,
-) -> f64 {
+pub(super) fn lower<T: Real>(at: At<T>, out: &mut Lower<T>) -> f64 {
+    let At { learning, x, y, rows } = at;
     let block = Block {
         parameters: y,
         direction: out.hessian_product.is_some().then_some(out.direction),
         gradient: out.gradient.as_deref_mut(),
         product: out.hessian_product.as_deref_mut(),
     };
-    let loss = mean_loss(learning, [block], rows);
+    let loss = learning.mean_loss([block], rows);
 
     let penalties: Vec<T> = x.iter().map(|x| x.exp()).collect();
     let weights = &y[..x.len() * learning.network.classes()];
@@ -49,9 +51,7 @@ pub(super) fn lower<T: Real>(
 }
 
 /// The mean cross-entropy.
-pub(super) fn upper<T: Real>(learning: &Learning, y: &[T], rows: Rows, out: Upper<T>) -> f64 {
-    if let Some(gradient) = out.gradient_x {
-        gradient.fill(T::zero());
-    }
-    mean_loss(learning, [Block { gradient: out.gradient_y, ..Block::new(y) }], rows)
+pub(super) fn upper<T: Real>(at: At<T>, out: Upper<T>) -> f64 {
+    let At { learning, y, rows, .. } = at;
+    learning.mean_loss([upper_block(y, out)], rows)
 }

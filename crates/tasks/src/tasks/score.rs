@@ -4,7 +4,7 @@ use byzopt::Real;
 use rayon::prelude::*;
 
 use super::entropy::cross_entropy;
-use super::{Learning, Rows, Task};
+use super::learning::{Learning, Rows};
 use crate::error::Error;
 use crate::network::Block;
 
@@ -27,7 +27,7 @@ pub(super) fn score<T: Real>(
     (samples, rows): Rows,
 ) -> Result<Score, Error> {
     learning.require_shape(x, y)?;
-    let body = if learning.task == Task::HyperRepresentation { x } else { &[] };
+    let body = if learning.definition.x_length.is_none() { x } else { &[] };
     let job = |rows| {
         let (mut right, mut loss) = (0_usize, 0.0);
         learning.network.pass([body, y].map(Block::new), (samples, rows), &mut |sample| {

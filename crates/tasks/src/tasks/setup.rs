@@ -1,80 +1,8 @@
 //! What to learn, and among how many clients.
 
-use std::fmt;
-use std::str::FromStr;
-
-use byzopt::grammar::Call;
-
+use super::task::Task;
 use crate::error::{Error, require};
 use crate::split::Split;
-
-/// A bilevel learning task.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Task {
-    /// `hyper-representation`: y is the network's last layer, and x all layers before it.
-    #[default]
-    HyperRepresentation,
-    /// `loss-tuning`: y is the network, and x scales and shifts each class's logit in training.
-    LossTuning,
-    /// `hyper-cleaning`: y is a linear classifier, and x holds the logit of each training row's
-    /// weight in its loss. [`Problem::weights`](crate::Problem::weights) reads them.
-    HyperCleaning,
-    /// `regularization`: y is a linear classifier, and x holds the logarithm of each feature's
-    /// penalty.
-    Regularization,
-}
-
-impl Task {
-    /// Every task.
-    #[doc(hidden)]
-    pub const ALL: &[Self] =
-        &[Self::HyperRepresentation, Self::LossTuning, Self::HyperCleaning, Self::Regularization];
-
-    /// The name that it is parsed from.
-    #[doc(hidden)]
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::HyperRepresentation => "hyper-representation",
-            Self::LossTuning => "loss-tuning",
-            Self::HyperCleaning => "hyper-cleaning",
-            Self::Regularization => "regularization",
-        }
-    }
-
-    /// Whether y is a linear classifier, so that [`Setup::hidden`] has no effect.
-    #[doc(hidden)]
-    pub fn is_linear(self) -> bool {
-        matches!(self, Self::HyperCleaning | Self::Regularization)
-    }
-
-    /// The λ that [`Setup::lambda`] defaults to.
-    pub fn default_lambda(self) -> f64 {
-        match self {
-            Self::HyperRepresentation | Self::HyperCleaning => 1e-3,
-            Self::Regularization => 1e-4,
-            Self::LossTuning => 0.0,
-        }
-    }
-}
-
-impl FromStr for Task {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let call = Call::parse(text).map_err(Error::Invalid)?;
-        let task = Self::ALL.iter().copied().find(|task| task.name() == call.name());
-        let names: Vec<&str> = Self::ALL.iter().map(|task| task.name()).collect();
-        let task = task.ok_or_else(|| call.unknown("task", &names));
-        task.and_then(|task| call.finish().map(|()| task)).map_err(Error::Invalid)
-    }
-}
-
-impl fmt::Display for Task {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(self.name())
-    }
-}
 
 /// The choices behind a [`Problem`](crate::Problem). Start from [`Setup::new`] and assign the
 /// fields you need.
@@ -85,7 +13,7 @@ pub struct Setup {
     pub task: Task,
     /// The number of clients, attackers included.
     pub clients: usize,
-    /// How the training rows are dealt to the clients. Default `iid`.
+    /// How the training rows are divided among the clients. Default `iid`.
     pub split: Split,
     /// The λ of the lower loss's term (λ/2)‖y‖². Default [`Task::default_lambda`].
     pub lambda: Option<f64>,

@@ -1,11 +1,12 @@
 //! The derivatives and values of every task on every network.
 
 use byzopt::Real;
-use byzopt_fed::{Batch, Lower, Oracle, Upper, check_derivatives};
+use byzopt_fed::{Batch, Lower, Oracle, Point, Upper, check_derivatives};
 use rand::RngExt;
 
 use super::*;
-use crate::data::DataOptions;
+use crate::data::{DataOptions, Dataset, Samples};
+use crate::stream::{Purpose, stream};
 
 /// Batches that fill part of a group, and several pieces of which the last is padded.
 fn cases() -> Vec<(Problem, Batch)> {
@@ -160,7 +161,7 @@ fn the_losses_match_naive_networks() {
         [false, true].into_iter().flat_map(|flip| cases().into_iter().map(move |case| (case, flip)))
     {
         let (Point { x, y, .. }, share) = (point::<f64>(&problem), &problem.shares[0]);
-        let (data, tuning) = (&problem.learning.data, problem.learning.task == Task::LossTuning);
+        let (data, tuning) = (&problem.learning.data, problem.task == Task::LossTuning);
         let parameters = if tuning { y.clone() } else { [&x[..], &y].concat() };
         let seen = |rows: &[usize]| -> Vec<(Vec<f64>, usize)> {
             let see = |index: usize| {
@@ -217,7 +218,7 @@ fn the_linear_losses_match_their_formulas_with_labels_flipped_or_not() {
         };
         let mut lower = 0.005 * y.iter().map(|value| value * value).sum::<f64>();
         lower += mean(share.training(), &|row, loss| loss * weighed(row).map_or(1.0, |w| w.weight));
-        if learning.task == Task::Regularization {
+        if problem.task == Task::Regularization {
             lower += (0..640).map(|at| x[at % 64].exp() * y[at] * y[at] / 2.0).sum::<f64>();
         }
         let bounded = |loss: f64| if learning.trusted { loss } else { 1.0 - (-loss).exp() };

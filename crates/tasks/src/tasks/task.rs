@@ -1,0 +1,89 @@
+//! The list of tasks.
+
+use std::fmt;
+use std::str::FromStr;
+
+use byzopt::Real;
+use byzopt::grammar::Call;
+
+use super::learning::{Definition, Losses};
+use crate::error::Error;
+
+/// Each line names a variant of [`Task`], and the module with its `DEFINITION`, `lower` and `upper`.
+macro_rules! tasks {
+    ($($(#[$attribute:meta])* $Variant:ident in $module:ident,)+) => {
+        /// A bilevel learning task.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Task {
+            $($(#[$attribute])* $Variant,)+
+        }
+
+        impl Task {
+            /// Every task.
+            #[doc(hidden)]
+            pub const ALL: &[Self] = &[$(Self::$Variant),+];
+
+            pub(super) fn definition(self) -> &'static Definition {
+                [$(&super::$module::DEFINITION),+][self as usize]
+            }
+
+            pub(super) fn losses<T: Real>(self) -> Losses<T> {
+                match self {
+                    $(Self::$Variant => (super::$module::lower, super::$module::upper),)+
+                }
+            }
+        }
+    };
+}
+
+tasks! {
+    /// `hyper-representation`: y is the network's last layer, and x all layers before it.
+    #[default]
+    HyperRepresentation in representation,
+    /// `loss-tuning`: y is the network, and x scales and shifts each class's logit in training.
+    LossTuning in loss_tuning,
+    /// `hyper-cleaning`: y is a linear classifier, and x holds the logit of each training row's
+    /// weight in its loss. [`Problem::weights`](crate::Problem::weights) reads them.
+    HyperCleaning in cleaning,
+    /// `regularization`: y is a linear classifier, and x holds the logarithm of each feature's
+    /// penalty.
+    Regularization in regularization,
+}
+
+impl Task {
+    /// The name that it is parsed from.
+    #[doc(hidden)]
+    pub fn name(self) -> &'static str {
+        self.definition().name
+    }
+
+    /// Whether y is a linear classifier, so that the hidden width has no effect.
+    #[doc(hidden)]
+    pub fn is_linear(self) -> bool {
+        self.definition().is_linear
+    }
+
+    /// The λ that [`Setup::lambda`](crate::Setup::lambda) defaults to.
+    pub fn default_lambda(self) -> f64 {
+        self.definition().lambda
+    }
+}
+
+impl FromStr for Task {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let call = Call::parse(text).map_err(Error::Invalid)?;
+        let task = Self::ALL.iter().copied().find(|task| task.name() == call.name());
+        let names: Vec<&str> = Self::ALL.iter().map(|task| task.name()).collect();
+        let task = task.ok_or_else(|| call.unknown("task", &names));
+        task.and_then(|task| call.finish().map(|()| task)).map_err(Error::Invalid)
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
