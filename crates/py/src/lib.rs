@@ -37,6 +37,8 @@ mod native {
     #[pymodule_export]
     use crate::rules::{aggregate, attack_names, guarantee, rule_name, rule_names};
     #[pymodule_export]
+    use crate::setup::defaults;
+    #[pymodule_export]
     use crate::simulation::Simulation;
     #[pymodule_export]
     use crate::threads::{after_fork, get_threads, set_threads};

@@ -49,6 +49,18 @@ impl Setup<'_> {
     }
 }
 
+/// The library's defaults that the Python signatures show.
+#[pyfunction]
+pub(crate) fn defaults(py: Python) -> PyResult<Bound<PyDict>> {
+    let (timing, fields) = (byzopt_fed::Timing::default(), PyDict::new(py));
+    fields.set_item("momentum", Settings::MOMENTUM)?;
+    fields.set_item("sigma", timing.sigma)?;
+    fields.set_item("slowdown", timing.slowdown)?;
+    fields.set_item("outer_staleness", timing.outer_staleness)?;
+    fields.set_item("inner_staleness", timing.inner_staleness)?;
+    Ok(fields)
+}
+
 pub(crate) fn xyz([x, y, z]: [f64; 3]) -> Xyz<f64> {
     Xyz { x, y, z }
 }

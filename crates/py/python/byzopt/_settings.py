@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._timing import Timing
 
 Triple = float | Sequence[float] | Mapping[str, float]
 Step = Triple | Callable[[int], Triple]
+
+MOMENTUM: float = _native.defaults()["momentum"]
 
 
 def triple(name: str, value: Triple) -> list[float]:

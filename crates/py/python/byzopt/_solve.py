@@ -13,7 +13,7 @@ import numpy as np
 from . import _native
 from ._entry import is_tensor
 from ._problem import CheckedOracle, Problem, begin
-from ._settings import Settings, Step, Triple
+from ._settings import MOMENTUM, Settings, Step, Triple
 from ._timing import Timing
 
 Status = Literal["running", "finished", "stopped", "diverged"]
@@ -84,7 +84,7 @@ def solve(
     rounds: int,
     step: Step,
     *,
-    momentum: Triple = 0.9,
+    momentum: Triple = MOMENTUM,
     radius: float = math.inf,
     batch: int = 1,
     seed: int = 0,

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from . import _native
+
+_USUAL = _native.defaults()
+
 
 @dataclass(frozen=True, kw_only=True)
 class Timing:
@@ -13,16 +17,16 @@ class Timing:
     """
 
     median: float = 1.0
-    sigma: float = 1.0
+    sigma: float = _USUAL["sigma"]
     compute: float = 0.0
     stragglers: int = 0
     """The first so many clients take `slowdown` times as long."""
-    slowdown: float = 5.0
+    slowdown: float = _USUAL["slowdown"]
     inner: bool = True
     """If false, only the exchanges that move x take time."""
-    outer_staleness: int = 10
+    outer_staleness: int = _USUAL["outer_staleness"]
     """τ: the most rounds between a request and a use of its reply."""
-    inner_staleness: int = 10
+    inner_staleness: int = _USUAL["inner_staleness"]
     """ρ: the same for a gradient of the lower loss, in steps of y."""
     quorum: int | None = None
     """The clients that must have replied since the last step; by default half, rounded up."""

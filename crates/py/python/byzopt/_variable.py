@@ -31,7 +31,7 @@ class ArrayVariable:
 def variable(name: str, value: Any) -> Variable:
     torch = sys.modules.get("torch")
     if is_tensor(value) or (torch is not None and isinstance(value, torch.nn.Module)):
-        from .torch._variable import TorchVariable
+        from ._torch_variable import TorchVariable
 
         return TorchVariable(name, value)
     return ArrayVariable(name, value)

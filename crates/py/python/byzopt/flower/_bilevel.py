@@ -11,7 +11,7 @@ from flwr.app import ArrayRecord, ConfigRecord, Message, RecordDict
 from .. import _native
 from .._entry import Array
 from .._faults import NOT_FINITE, MalformedError, TooManyFaultyError, quote
-from .._settings import Settings, Step, Triple
+from .._settings import MOMENTUM, Settings, Step, Triple
 from .._solve import ROUNDS_OF_EVIDENCE
 from .._variable import starting_point, variable
 from ._arrays import array_record, decode_record, encode_record
@@ -69,7 +69,7 @@ class BilevelStrategy(TolerantStrategy):
         f: int,
         step: Step,
         *,
-        momentum: Triple = 0.9,
+        momentum: Triple = MOMENTUM,
         radius: float = math.inf,
         batch: int = 1,
         seed: int = 0,

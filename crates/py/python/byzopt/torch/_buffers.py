@@ -8,15 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from .._entry import Array
+from .._torch_variable import place
 
 Values = Mapping[str, Tensor]
 """Buffers by paths such as "y.norm.running_mean". Neither they nor the mapping are ever changed."""
-
-
-def place(module: nn.Module, path: str) -> tuple[nn.Module, str]:
-    """The module that holds the buffer at `path`, and its name there."""
-    owner, _, name = path.rpartition(".")
-    return module.get_submodule(owner), name
 
 
 class Buffers:

@@ -18,8 +18,8 @@ import torch
 from torch import Tensor
 
 from .._entry import Array
+from .._torch_variable import TorchVariable, flatten
 from ._graph import Node, gradients, not_twice_differentiable, or_zeros
-from ._variable import TorchVariable, flatten
 
 Evaluation = tuple[Tensor, list[Node]]
 """A loss, and the operations between it and y."""

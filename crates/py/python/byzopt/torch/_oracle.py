@@ -11,12 +11,13 @@ from torch import Tensor, nn
 
 from .._entry import Array
 from .._native import Batch
-from . import _kernels, _layers
+from .._torch_layers import Layers, without_cached_weights
+from .._torch_variable import TorchVariable, cut, flatten
+from . import _kernels
 from ._batches import Batches
 from ._buffers import Buffers
 from ._functions import Checks, Evaluation
 from ._graph import gradients, nodes_between, not_twice_differentiable, or_zeros
-from ._variable import TorchVariable, cut, flatten
 
 Loss = Callable[[Any, Any, Any], Tensor]
 
@@ -47,7 +48,7 @@ class AutogradOracle:
         }
         values = {"x": x.value, "y": y.value}
         modules = {name: one for name, one in values.items() if isinstance(one, nn.Module)}
-        self.buffers, self.layers = Buffers(modules), _layers.Layers(modules)
+        self.buffers, self.layers = Buffers(modules), Layers(modules)
         self.accelerators = {t.device for t in x.tensors + y.tensors if not t.is_cpu}
         self.round_has_begun = False
 
@@ -116,7 +117,7 @@ class AutogradOracle:
             stack.enter_context(torch.enable_grad())
             stack.enter_context(_kernels.avoiding(avoided))
             stack.enter_context(self.buffers.lent())
-            stack.enter_context(_layers.without_cached_weights())
+            stack.enter_context(without_cached_weights())
             self.x.load(x)
             self.y.load(y)
             if not self.round_has_begun and self.layers.iterate_spectral_norms():

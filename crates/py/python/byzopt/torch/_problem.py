@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from .. import _problem
 from .._entry import Array
+from .._torch_variable import TorchVariable, trainable
 from ._buffers import Gathered
 from ._oracle import AutogradOracle, Findings, Loss
-from ._variable import TorchVariable, trainable
 
 
 class Problem(_problem.Problem):
