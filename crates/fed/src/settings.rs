@@ -38,13 +38,17 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The default of each momentum.
+    #[doc(hidden)]
+    pub const MOMENTUM: f64 = 0.9;
+
     /// The default settings for `solver` with these step sizes.
     pub fn new(solver: Solver, step: Xyz<f64>) -> Self {
         Self {
             solver,
             step,
             tolerated: 0,
-            momentum: Xyz::all(0.9),
+            momentum: Xyz::all(Self::MOMENTUM),
             radius: f64::INFINITY,
             batch: 1,
             seed: 0,

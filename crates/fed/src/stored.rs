@@ -30,7 +30,9 @@ macro_rules! flat_ask {
             fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
                 #[allow(unreachable_patterns, reason = "there need not be another solver")]
                 let stored = match *self {
-                    $($(Self::$Family($folder::Ask::$Name $(($value))?) => StoredAsk::$Name $(($value))?,)+)+
+                    $($(Self::$Family($folder::Ask::$Name $(($value))?) => {
+                        StoredAsk::$Name $(($value))?
+                    })+)+
                     other => StoredAsk::Other(other),
                 };
                 stored.serialize(out)
@@ -40,7 +42,9 @@ macro_rules! flat_ask {
         impl<'de> Deserialize<'de> for Ask {
             fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
                 Ok(match StoredAsk::deserialize(input)? {
-                    $($(StoredAsk::$Name $(($value))? => Self::$Family($folder::Ask::$Name $(($value))?),)+)+
+                    $($(StoredAsk::$Name $(($value))? => {
+                        Self::$Family($folder::Ask::$Name $(($value))?)
+                    })+)+
                     StoredAsk::Other(other) => other,
                 })
             }

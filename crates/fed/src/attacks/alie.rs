@@ -1,7 +1,6 @@
 //! `alie`, "a little is enough" (Baruch, Baruch and Goldberg, 2019): μ + η·s.
 
 use byzopt::Real;
-use byzopt::grammar::Call;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::parameters::Choice::{self, Auto, Fixed, Search};
@@ -13,12 +12,9 @@ use crate::error::Error;
 
 const ETA: f64 = 1.5;
 
-parameters!(Alie = "alie", eta: Choice<f64> = Fixed(ETA) => eta);
-
-fn eta(call: &mut Call, key: &'static str, default: Choice<f64>) -> Result<Choice<f64>, String> {
-    let valid = |eta| !matches!(eta, Fixed(eta) if !f64::is_finite(eta));
-    call.number(key, default, "a finite number, auto or search", valid)
-}
+parameters!(Alie = "alie", eta: Choice<f64> = Fixed(ETA) => |call, key, default| {
+    call.number(key, default, "a finite number, auto or search", Choice::is_finite)
+});
 
 impl Strategy for Alie {
     fn send<T: Real>(self, exchange: &Exchange<T>, to: &mut Attackers<T>) -> Result<(), Error> {
@@ -35,8 +31,8 @@ impl Strategy for Alie {
     }
 }
 
-/// The paper's z. For a majority the attackers need
-/// k = ⌊n/2 + 1⌋ − `attackers` of the h honest values to lie beyond theirs: Φ(z) = (h − k)/h.
+/// The paper's z. For a majority the attackers need k = ⌊n/2 + 1⌋ − `attackers` of the h
+/// honest values to lie beyond theirs: Φ(z) = (h − k)/h.
 ///
 /// k is kept from 1 to h/2, since z would be infinite below and negative above.
 fn auto_eta(honest: usize, attackers: usize) -> f64 {

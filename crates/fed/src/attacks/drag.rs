@@ -5,7 +5,6 @@
 //! mean requires, and is trimmed. It takes two attackers, and honest rows that differ.
 
 use byzopt::Real;
-use byzopt::grammar::Call;
 
 use super::parameters::parameters;
 use super::statistics::Columns;
@@ -13,11 +12,9 @@ use super::strategy::{Attackers, Exchange, Strategy};
 use crate::error::Error;
 use crate::vector::norm;
 
-parameters!(Drag = "drag", eta: f64 = 1e3 => eta);
-
-fn eta(call: &mut Call, key: &'static str, default: f64) -> Result<f64, String> {
+parameters!(Drag = "drag", eta: f64 = 1e3 => |call, key, default| {
     call.number(key, default, "finite and above 0", |eta| eta > 0.0 && eta.is_finite())
-}
+});
 
 impl Strategy for Drag {
     fn send<T: Real>(self, exchange: &Exchange<T>, to: &mut Attackers<T>) -> Result<(), Error> {

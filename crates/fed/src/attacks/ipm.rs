@@ -1,7 +1,6 @@
 //! `ipm`, inner product manipulation: (1 − η)·μ.
 
 use byzopt::Real;
-use byzopt::grammar::Call;
 
 use super::parameters::Choice::{self, Auto, Fixed};
 use super::parameters::parameters;
@@ -13,12 +12,9 @@ use crate::vector::norm;
 
 const ETA: f64 = 1.1;
 
-parameters!(Ipm = "ipm", eta: Choice<f64> = Fixed(ETA) => eta);
-
-fn eta(call: &mut Call, key: &'static str, default: Choice<f64>) -> Result<Choice<f64>, String> {
-    let valid = |eta| eta != Auto && !matches!(eta, Fixed(eta) if !f64::is_finite(eta));
-    call.number(key, default, "a finite number or search", valid)
-}
+parameters!(Ipm = "ipm", eta: Choice<f64> = Fixed(ETA) => |call, key, default| {
+    call.number(key, default, "a finite number or search", |eta| eta != Auto && eta.is_finite())
+});
 
 impl Strategy for Ipm {
     fn send<T: Real>(self, exchange: &Exchange<T>, to: &mut Attackers<T>) -> Result<(), Error> {

@@ -5,7 +5,6 @@
 //! own, so the attack keeps no state. Cost: O(h²d) for h honest rows.
 
 use byzopt::Real;
-use byzopt::grammar::Call;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -17,18 +16,12 @@ use crate::error::{Error, require};
 use crate::stream::{Moment, Purpose};
 use crate::vector::norm;
 
-/// Of the power method. An axis that survives this many has nearly the largest variance itself.
+/// A direction that survives this many steps of the power method has nearly the largest variance.
 const POWER_STEPS: usize = 64;
 
-parameters!(Mimic = "mimic", client: Choice<usize> = Fixed(0) => client);
-
-fn client(
-    call: &mut Call,
-    key: &'static str,
-    first: Choice<usize>,
-) -> Result<Choice<usize>, String> {
-    call.number(key, first, "an index from 0 or auto", |client| client != Search)
-}
+parameters!(Mimic = "mimic", client: Choice<usize> = Fixed(0) => |call, key, default| {
+    call.number(key, default, "an index from 0 or auto", |client| client != Search)
+});
 
 impl Strategy for Mimic {
     fn validate(self, honest: usize) -> Result<(), Error> {

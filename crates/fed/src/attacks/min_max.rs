@@ -5,7 +5,6 @@
 //! needed. Cost: O(h²d) for h honest rows.
 
 use byzopt::Real;
-use byzopt::grammar::Call;
 
 use super::parameters::parameters;
 use super::statistics::Columns;
@@ -13,16 +12,10 @@ use super::strategy::{Attackers, Exchange, Strategy};
 use crate::error::Error;
 use crate::vector::norm;
 
-parameters!(MinMax = "min-max", direction: &'static str = "std" => direction);
-
-/// p is the negative of s, of μ, or of the signs of μ.
-fn direction(
-    call: &mut Call,
-    key: &'static str,
-    default: &'static str,
-) -> Result<&'static str, String> {
+// p is the negative of s, of μ, or of the signs of μ.
+parameters!(MinMax = "min-max", direction: &'static str = "std" => |call, key, default| {
     call.choice(key, &[default, "unit", "sign"])
-}
+});
 
 impl Strategy for MinMax {
     fn send<T: Real>(self, exchange: &Exchange<T>, to: &mut Attackers<T>) -> Result<(), Error> {

@@ -1,21 +1,14 @@
 //! `non-finite`: a NaN or an infinity throughout. With `mixed` the attackers take them in turn.
 
 use byzopt::Real;
-use byzopt::grammar::Call;
 
 use super::parameters::parameters;
 use super::strategy::{Attackers, Exchange, Strategy};
 use crate::error::Error;
 
-parameters!(NonFinite = "non-finite", value: &'static str = "mixed" => value);
-
-fn value(
-    call: &mut Call,
-    key: &'static str,
-    default: &'static str,
-) -> Result<&'static str, String> {
+parameters!(NonFinite = "non-finite", value: &'static str = "mixed" => |call, key, default| {
     call.choice(key, &[default, "nan", "inf", "-inf"])
-}
+});
 
 impl Strategy for NonFinite {
     fn send<T: Real>(self, exchange: &Exchange<T>, to: &mut Attackers<T>) -> Result<(), Error> {

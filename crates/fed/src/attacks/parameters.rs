@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use byzopt::grammar::Call;
 
-/// Declares an attack's struct, and how it is parsed and printed. Each field is a parameter with its
-/// default, followed by the function that takes it from a [`Call`].
+/// Declares an attack's struct, and how it is parsed and printed. Each parameter has a default, and
+/// a function that takes it from a [`Call`], given its key and that default.
 macro_rules! parameters {
     ($Type:ident = $name:literal $(, $key:ident: $Value:ty = $default:expr => $take:expr)*) => {
         #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,7 +17,8 @@ macro_rules! parameters {
             const DEFAULTS: &[(&str, Self)] = &[($name, Self { $($key: $default,)* })];
 
             fn parse(self, _call: &mut byzopt::grammar::Call) -> Result<Self, String> {
-                Ok(Self { $($key: $take(_call, stringify!($key), self.$key)?,)* })
+                $(let $key: super::parameters::Take<$Value> = $take;)*
+                Ok(Self { $($key: $key(_call, stringify!($key), self.$key)?,)* })
             }
 
             fn arguments(self) -> Vec<Option<String>> {
@@ -30,6 +31,8 @@ macro_rules! parameters {
 }
 pub(super) use parameters;
 
+pub(super) type Take<V> = fn(&mut Call, &'static str, V) -> Result<V, String>;
+
 pub(super) fn finite(call: &mut Call, key: &'static str, default: f64) -> Result<f64, String> {
     call.number(key, default, "a finite number", f64::is_finite)
 }
@@ -40,6 +43,12 @@ pub(super) enum Choice<N> {
     Fixed(N),
     Auto,
     Search,
+}
+
+impl Choice<f64> {
+    pub(super) fn is_finite(self) -> bool {
+        !matches!(self, Self::Fixed(number) if !number.is_finite())
+    }
 }
 
 impl<N: FromStr> FromStr for Choice<N> {

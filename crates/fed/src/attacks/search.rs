@@ -13,7 +13,7 @@ use crate::vector::{is_finite, norm};
 
 /// The distances from μ to try first, in units of ‖s‖.
 const DISTANCES: [f64; 9] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, 1024.0];
-/// Each tries the best η times and over a ratio, which it first takes the root of: from 2 to 1.02.
+/// Each tries the best η multiplied and divided by a ratio, which falls from √2 to 1.02.
 const BISECTIONS: usize = 5;
 
 /// The messages μ + η·`direction`.

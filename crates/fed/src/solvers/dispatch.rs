@@ -57,8 +57,8 @@ macro_rules! solvers {
                 unreachable!("a server holds the state of its own solver")
             }
 
-            pub(crate) fn reuse<T>(self, state: &ServerMemory<T>, now: &Conditions) -> Option<Reuse> {
-                $(if let (Self::$Family(it), ServerMemory::$Family(own)) = (self, state) {
+            pub(crate) fn reuse<T>(self, of: &ServerMemory<T>, now: &Conditions) -> Option<Reuse> {
+                $(if let (Self::$Family(it), ServerMemory::$Family(own)) = (self, of) {
                     return it.reuse::<T>(own, now);
                 })+
                 None
@@ -91,9 +91,13 @@ macro_rules! solvers {
             }
 
             /// Adds a state for this family to `all` if it has none yet.
-            pub(crate) fn reply<T: Real>(self, all: &mut Vec<ClientMemory<T>>, job: Job<T>) -> Computed {
-                for state in &mut *all {
-                    $(if let (Self::$Family(ask), ClientMemory::$Family(own)) = (self, &mut *state) {
+            pub(crate) fn reply<T: Real>(
+                self,
+                all: &mut Vec<ClientMemory<T>>,
+                job: Job<T>,
+            ) -> Computed {
+                for one in &mut *all {
+                    $(if let (Self::$Family(ask), ClientMemory::$Family(own)) = (self, &mut *one) {
                         return ask.reply(own, job);
                     })+
                 }

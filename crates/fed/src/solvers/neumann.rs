@@ -1,4 +1,4 @@
-//! A client's work on the Neumann series z = −γ Σⱼ (I − γ ∇²_yy g)ʲ ∇_y f, which several solvers use.
+//! A client's work on the Neumann series z = −γ Σⱼ (I − γ ∇²_yy g)ʲ ∇_y f, for several solvers.
 
 use byzopt::Real;
 use byzopt::grammar::Call;

@@ -35,7 +35,7 @@ impl Share {
 }
 
 /// The rows to divide, and the choices of a [`Setup`](crate::Setup) that say how.
-pub(crate) struct Demand<'a> {
+pub(crate) struct Plan<'a> {
     pub(crate) labels: &'a [u32],
     pub(crate) classes: usize,
     /// For a table with a client column, each row's index into `owner_names`.
@@ -57,31 +57,31 @@ pub(crate) struct Division {
     pub(crate) class_counts: Vec<usize>,
 }
 
-pub(crate) fn divide(demand: &Demand) -> Result<Division, Error> {
-    let Demand { labels, owners, split, clients, .. } = *demand;
-    let (pool, holdout) = set_aside(labels, owners, (demand.holdout, 0), Purpose::Holdout);
-    if demand.holdout > 0.0 && holdout.is_empty() {
-        let part = demand.holdout;
+pub(crate) fn divide(plan: &Plan) -> Result<Division, Error> {
+    let Plan { labels, owners, split, clients, .. } = *plan;
+    let (pool, holdout) = set_aside(labels, owners, (plan.holdout, 0), Purpose::Holdout);
+    if plan.holdout > 0.0 && holdout.is_empty() {
+        let part = plan.holdout;
         return Err(Error::Invalid(format!("a holdout of {part} is too small to get any row")));
     }
-    let mut by_class = vec![Vec::new(); demand.classes];
+    let mut by_class = vec![Vec::new(); plan.classes];
     pool.into_iter().for_each(|row| by_class[labels[row] as usize].push(row));
     if let Some(ratio) = split.tail_ratio {
         thin(&mut by_class, ratio);
     }
 
-    let stream = &mut stream(demand.seed, Purpose::Split);
+    let stream = &mut stream(plan.seed, Purpose::Split);
     by_class.iter_mut().for_each(|rows| rows.shuffle(stream));
-    let groups = partition(demand, &by_class, stream).map_err(|cause| {
+    let groups = partition(plan, &by_class, stream).map_err(|cause| {
         Error::Invalid(format!("the split `{split}` cannot serve {clients} clients: {cause}"))
     })?;
     let usual = if matches!(split.scheme, Scheme::Shards { .. }) { 0.2 } else { 0.5 };
     let share = |mut rows: Vec<usize>| {
         rows.shuffle(stream);
-        if demand.overlaps {
+        if plan.overlaps {
             return Share { validating: rows.len(), training_from: 0, rows };
         }
-        let validating = (demand.validation.unwrap_or(usual) * rows.len() as f64) as usize;
+        let validating = (plan.validation.unwrap_or(usual) * rows.len() as f64) as usize;
         let validating = validating.clamp(1, rows.len() - 1);
         Share { validating, training_from: validating, rows }
     };
@@ -89,9 +89,9 @@ pub(crate) fn divide(demand: &Demand) -> Result<Division, Error> {
     Ok(Division { shares: groups.into_iter().map(share).collect(), holdout, class_counts })
 }
 
-fn partition(demand: &Demand, by_class: &Groups, stream: &mut impl Rng) -> Result<Groups, String> {
+fn partition(plan: &Plan, by_class: &Groups, stream: &mut impl Rng) -> Result<Groups, String> {
     const NEED: &str = "each needs a row to train on and one to validate on";
-    let Demand { owners, owner_names, split, clients, .. } = *demand;
+    let Plan { owners, owner_names, split, clients, .. } = *plan;
     let rows: usize = by_class.iter().map(Vec::len).sum();
     if clients > rows / LEAST_ROWS {
         return Err(format!("there are {rows} rows, and {NEED}"));

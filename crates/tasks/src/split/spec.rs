@@ -12,7 +12,7 @@ const RATIO: f64 = 100.0;
 const SHARDS: usize = 200;
 const SHARDS_EACH: usize = 2;
 
-/// How the training rows are divided among the clients. It is parsed from text, and `iid` by default.
+/// How the training rows are divided among the clients, parsed from text. The default is `iid`.
 ///
 /// | Text | Each client gets |
 /// |---|---|

@@ -14,7 +14,7 @@ use super::task::Task;
 use crate::data::{Dataset, Model};
 use crate::error::Error;
 use crate::network::Network;
-use crate::split::{Demand, Share, divide};
+use crate::split::{Plan, Share, divide};
 use crate::stream::{Purpose, stream};
 
 /// Of x and y, over all clients. Their messages alone then take 16 GiB.
@@ -41,7 +41,7 @@ impl Problem {
         setup.validate()?;
         let Setup { task, split, clients, validation, holdout, seed, .. } = *setup;
         let classes = data.classes().len();
-        let division = divide(&Demand {
+        let division = divide(&Plan {
             labels: data.labels(),
             classes,
             owners: data.training().owners(),

@@ -114,7 +114,7 @@ impl ServerHalf for Adbo {
     }
 }
 
-/// Returns the new multipliers. `next` holds the aggregates: θ̄ for x, and the means of bᵢᵀyᵢ for z.
+/// Returns the new multipliers. `next` holds θ̄ for x, and the means of bᵢᵀyᵢ for z.
 fn primal_dual_step<T: Real>(
     method: Adbo,
     step: Xyz<f64>,
