@@ -2,6 +2,8 @@
 
 use crate::error::{Error, require};
 use crate::solver::Solver;
+use crate::solvers::server_half::Conditions;
+use crate::stream::Moment;
 use crate::timing::Timing;
 use crate::xyz::{NAMES, Xyz};
 
@@ -36,13 +38,17 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The default of each momentum.
+    #[doc(hidden)]
+    pub const MOMENTUM: f64 = 0.9;
+
     /// The default settings for `solver` with these step sizes.
     pub fn new(solver: Solver, step: Xyz<f64>) -> Self {
         Self {
             solver,
             step,
             tolerated: 0,
-            momentum: Xyz::all(0.9),
+            momentum: Xyz::all(Self::MOMENTUM),
             radius: f64::INFINITY,
             batch: 1,
             seed: 0,
@@ -50,6 +56,11 @@ impl Settings {
             timing: Timing::default(),
             watch_ownership: false,
         }
+    }
+
+    pub(crate) fn conditions(&self, moment: Moment) -> Conditions {
+        let Self { step, momentum, radius, batch, .. } = *self;
+        Conditions { moment, step, momentum, radius, batch }
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
