@@ -3,11 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::lines::Line;
-
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why a command could not do its job. Each layer adds the part of the place that it knows.
+/// Why a file could not be read or written. Each layer adds the part of the place that it knows.
 #[derive(Debug)]
 pub struct Error {
     cause: String,
@@ -30,9 +28,15 @@ impl Error {
         Self { line: Some(line), ..self }
     }
 
-    /// An error in the cell with index `column`. Messages count cells from 1, as a spreadsheet does.
-    pub fn in_cell(line: &Line, column: usize, cause: impl fmt::Display) -> Self {
-        Self { column: Some(line.column_number(column)), ..Self::new(cause).at_line(line.number) }
+    /// Columns count from 1, as in a spreadsheet.
+    pub(crate) fn at_column(self, column: usize) -> Self {
+        Self { column: Some(column), ..self }
+    }
+}
+
+impl From<String> for Error {
+    fn from(cause: String) -> Self {
+        Self::new(cause)
     }
 }
 

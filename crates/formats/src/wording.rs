@@ -26,3 +26,13 @@ pub fn list(noun: &str, items: &[impl Display]) -> String {
         more => format!("{noun}s {} and {more} more", shown.join(", ")),
     }
 }
+
+/// [`list`] of names from a file.
+pub fn quoted_list(noun: &str, names: &[impl AsRef<str>]) -> String {
+    list(noun, &Vec::from_iter(names.iter().map(|name| quote(name.as_ref()))))
+}
+
+/// The note that `items` were skipped, if there are any.
+pub fn skipped(noun: &str, items: &[impl Display]) -> Option<String> {
+    (!items.is_empty()).then(|| format!("skipped {}", list(noun, items)))
+}

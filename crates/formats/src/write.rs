@@ -3,16 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
-
-use super::write_whole;
+use crate::dtype::Stored;
 use crate::error::{Error, Result};
-
-/// `f32` or `f64`.
-pub trait Stored: AutoSerialize + Copy + Into<f64> {}
-
-impl Stored for f32 {}
-impl Stored for f64 {}
+use crate::numpy::array;
+use crate::tensor::{Item, Tensor};
+use crate::whole::write_whole;
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -33,7 +28,7 @@ impl Format {
 
 /// Writes a 1-D array, or one line.
 pub fn write_vector<T: Stored>(path: &Path, values: &[T]) -> Result<()> {
-    write(path, &[values], &[values.len() as u64])
+    write(path, &[values], vec![values.len()])
 }
 
 /// Writes rows of equal length, which the reader takes back with the same values and no remark.
@@ -43,7 +38,7 @@ pub fn write_rows<T: Stored>(path: &Path, rows: &[impl AsRef<[T]>]) -> Result<()
     if width == 0 || rows.iter().any(|row| row.len() != width) {
         return Err(Error::new("the rows to write are empty or differ in length").in_file(path));
     }
-    write(path, &rows, &[rows.len() as u64, width as u64])
+    write(path, &rows, vec![rows.len(), width])
 }
 
 /// A name from a user's file as a cell of CSV. A spreadsheet would run `=1+1`, but shows `'=1+1`.
@@ -54,29 +49,20 @@ pub fn inert(name: &str) -> String {
     if is_formula { format!("'{name}") } else { name.into() }
 }
 
-fn write<T: Stored>(path: &Path, rows: &[&[T]], shape: &[u64]) -> Result<()> {
+fn write<T: Stored>(path: &Path, rows: &[&[T]], shape: Vec<usize>) -> Result<()> {
     let format = Format::of(path)?;
+    let tensor = Tensor { name: String::new(), item: Item::Number(T::DTYPE), shape };
     write_whole(path, |out| match format {
-        Format::Npy => write_npy(out, rows, shape),
+        Format::Npy => array::write(out, &tensor, rows.iter().map(|row| bytemuck::cast_slice(row))),
         Format::Csv => write_csv(out, rows),
     })
 }
 
-fn write_npy<T: Stored>(out: &mut dyn Write, rows: &[&[T]], shape: &[u64]) -> io::Result<()> {
-    let mut writer = WriteOptions::new().default_dtype().shape(shape).writer(out).begin_nd()?;
-    writer.extend(rows.iter().copied().flatten().copied())?;
-    writer.finish()
-}
-
 fn write_csv<T: Stored>(out: &mut dyn Write, rows: &[&[T]]) -> io::Result<()> {
-    for row in rows {
-        for (column, &value) in row.iter().enumerate() {
-            // Text is read as f64, so an f32 is widened first. `Debug` writes `1.0` and never `1`,
-            // so no value can pass for a column number, an index or half of a decimal comma.
-            let value: f64 = value.into();
-            write!(out, "{}{value:?}", if column == 0 { "" } else { "," })?;
-        }
-        writeln!(out)?;
-    }
-    Ok(())
+    // Text is read as f64, so an f32 is widened first. `Debug` writes `1.0` and never `1`, so no
+    // value can pass for a column number, an index or half of a decimal comma.
+    let cell = |&value: &T| format!("{:?}", value.into());
+    let mut writer = csv::Writer::from_writer(out);
+    rows.iter().try_for_each(|row| writer.write_record(row.iter().map(cell)))?;
+    writer.flush()
 }

@@ -4,11 +4,11 @@ use std::fmt::Display;
 
 use byzopt::{Aggregator, Context, Guarantee, Rows, RuleSpec};
 
-use crate::dtype::Working;
 use crate::error::{Error, Faults, Result, room_for};
 use crate::policy::Policy;
-use crate::repair::Inspector;
+use crate::repair::RepairCheck;
 use crate::table::{Floats, Table};
+use crate::values::Working;
 
 /// What one aggregation of models did.
 #[derive(Clone, Debug)]
@@ -181,7 +181,7 @@ impl<T: Working> Table<'_, T> {
         let floats = self.floats.iter().map(|floats| floats.entry);
         let entries = floats.chain(self.integers.iter().map(|integers| integers.entry));
         let names: Vec<&str> = entries.map(|entry| entry.name.as_str()).collect();
-        let (inspector, f) = (Inspector::new(&names, self.has_several), self.f - self.faults.len());
+        let (check, f) = (RepairCheck::new(&names, self.has_several), self.f - self.faults.len());
         let mut repaired = Vec::new();
         for part in self.parts() {
             // The mean is the undefended baseline, and has to stay that.
@@ -192,7 +192,7 @@ impl<T: Working> Table<'_, T> {
                 let cells: Vec<&[T]> =
                     self.kept().filter_map(|client| floats.cells[client].ok()).collect();
                 let out = &mut out[floats.columns.clone()];
-                if inspector.needs_repair(floats.entry, out, &cells, f) {
+                if check.needs_repair(floats.entry, out, &cells, f) {
                     Aggregator::new(&cwtm()?).aggregate(
                         &Rows::from_slices(cells)?,
                         &Context::new(f),

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use byzopt::{Certificate, Rows};
 
-use crate::dtype::Working;
 use crate::error::{Error, Result, room_for};
 use crate::node::{Content, Failure, Key, Node, at};
 use crate::structure::{Structure, Tree};
 use crate::table::Table;
-use crate::values::Cell;
+use crate::values::{Cell, Working};
 
 impl<T: Working> Table<'_, T> {
     /// Measures `output`, a result of [`aggregate`](Self::aggregate), against every choice of f

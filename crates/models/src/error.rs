@@ -33,6 +33,12 @@ pub enum Error {
     Server(Box<dyn std::error::Error + Send + Sync>),
 }
 
+impl From<Error> for byzopt_formats::Error {
+    fn from(cause: Error) -> Self {
+        Self::new(cause)
+    }
+}
+
 pub(crate) fn require_few(faults: &Faults, f: usize) -> Result<()> {
     if faults.len() > f { Err(Error::TooManyFaulty(faults.clone())) } else { Ok(()) }
 }

@@ -1,9 +1,10 @@
 //! Aggregation of whole models: nested entries of mixed dtypes, from clients who may be hostile.
 //!
-//! This crate is the part that the `byzopt` command and the Python package share. It is not an
-//! interface of its own, and may change with any version.
+//! This crate is internal to byzopt: it is the part that the command and the Python package share.
+//! It is not an interface of its own, and may change with any version.
 //!
-//! Each of the two shows its updates as trees of [`Node`]s, and then takes these steps:
+//! Updates come as trees of [`Node`]s, and go through these steps. [`files`] takes them for updates
+//! that are files.
 //!
 //! 1. [`Structure::vote`] finds the entries and shapes that most clients have. It reads no values.
 //! 2. [`Values::read`] reads the clients that fit, and settles each entry's dtype.
@@ -16,8 +17,8 @@
 
 mod aggregate;
 mod certify;
-mod dtype;
 mod error;
+pub mod files;
 mod median;
 mod node;
 mod output;
@@ -29,14 +30,11 @@ mod values;
 mod vote;
 
 pub use aggregate::Report;
-pub use dtype::{Dtype, Kind, Working};
+pub use byzopt_formats::{Dtype, Kind};
 pub use error::{Error, Faults};
 pub use node::{Content, Failure, Key, Node, Numbers, Origin};
 pub use output::{Output, Value};
 pub use policy::Policy;
 pub use structure::Structure;
 pub use table::Table;
-pub use values::Values;
-
-// Values arrive as little-endian bytes, and floats are read in place.
-const _: () = assert!(cfg!(target_endian = "little"));
+pub use values::{Values, Working};

@@ -1,7 +1,8 @@
 //! The coordinate-wise lower median, which integers and booleans take in place of a rule. It is
 //! always a value that some client sent, and lies within the honest clients' range.
 
-use crate::dtype::Dtype;
+use byzopt_formats::Dtype;
+
 use crate::error::{Result, room_for};
 use crate::values::Entry;
 

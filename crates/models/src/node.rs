@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use crate::dtype::Dtype;
+use byzopt_formats::Dtype;
 
 /// A place in one client's update: the whole of it, a container within it, or an entry.
 ///

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use crate::dtype::{Dtype, Working};
+use byzopt_formats::Dtype;
+
 use crate::error::{Result, room_for};
 use crate::structure::{Places, Structure, Tree};
 use crate::table::Table;
+use crate::values::Working;
 
 /// One place of the result.
 pub struct Output<'a, N> {

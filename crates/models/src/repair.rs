@@ -4,9 +4,10 @@
 //! variance of 0.004 below zero, and every prediction is then NaN. Such an entry is aggregated
 //! again with `cwtm`, whose result lies within the honest clients' range in each coordinate.
 
-use crate::dtype::{Kind, Working};
+use byzopt_formats::Kind;
+
 use crate::table::any;
-use crate::values::Entry;
+use crate::values::{Entry, Working};
 
 /// What PyTorch, Keras, Flax and Optax call running variances and second moments. A part of a path
 /// matches if it is one of these, or ends in one after an underscore.
@@ -35,7 +36,7 @@ const VARIANCES: [&str; 18] = [
 const VARIANCES_BESIDE: [(&str, &str); 2] = [("sum", "step"), ("v", "v_row")];
 
 /// Decides which results need repair.
-pub(crate) struct Inspector {
+pub(crate) struct RepairCheck {
     has_several: bool,
     /// Those of [`VARIANCES_BESIDE`] that count in this model.
     more_variances: Vec<&'static str>,
@@ -45,7 +46,7 @@ fn parts(name: &str) -> impl Iterator<Item = &str> {
     name.split(['.', '/', ':'])
 }
 
-impl Inspector {
+impl RepairCheck {
     pub(crate) fn new(names: &[&str], has_several: bool) -> Self {
         let is_present = |word| names.iter().any(|name| parts(name).any(|part| part == word));
         let present = VARIANCES_BESIDE.iter().filter(|(_, companion)| is_present(*companion));

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
 use byzopt::Rows;
+use byzopt_formats::Dtype;
 
-use crate::dtype::{Dtype, Working};
 use crate::error::{Error, Faults, Result, require_few, room_for};
 use crate::median::{self, Median};
 use crate::node::Origin;
-use crate::values::{Entry, Values};
+use crate::values::{Entry, Values, Working};
 use crate::vote::majority;
 
 /// The values, laid out for rules that compute in `T`. It can be sent to another thread.

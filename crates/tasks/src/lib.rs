@@ -31,9 +31,15 @@ mod split;
 mod stream;
 mod tasks;
 
-#[doc(hidden)]
-pub use byzopt_formats as formats;
 pub use data::{DataOptions, Dataset, Origin};
 pub use error::Error;
 pub use split::{Share, Split};
 pub use tasks::{Learner, Problem, Score, Setup, Task, Weight};
+
+/// The names under which version 0.1.0 shared its readers with the command.
+#[doc(hidden)]
+pub mod formats {
+    pub use byzopt_formats::numpy::header as npy;
+    pub use byzopt_formats::text::{cell, decimal, encoding, libsvm, lines, notation, separator};
+    pub use byzopt_formats::{foreign, wording};
+}

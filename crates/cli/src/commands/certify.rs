@@ -1,15 +1,13 @@
 //! `byzopt certify`: the worst that a rule's output does against any n − f rows of a file.
 
-use byzopt::{Certificate, EXACT_SUBSET_LIMIT, Real};
-use byzopt_models::{Report, Working};
+use byzopt::EXACT_SUBSET_LIMIT;
 use clap::Args;
 use serde_json::json;
 
 use super::caveat::weaker_kappa;
-use super::input::{Aggregated, Input};
+use super::input::{Input, with_remarks};
 use crate::console;
-use crate::error::{Error, Result};
-use crate::files::{Clients, Models, Updates, Values};
+use crate::error::Result;
 use crate::outcome::Outcome;
 use crate::table::{Table, figure};
 
@@ -26,50 +24,12 @@ pub struct Certify {
 
 impl Certify {
     pub fn run(self) -> Result<Outcome> {
-        if self.input.files.len() > 1 {
-            let (models, mut values) = self.input.read_models()?;
-            return match values.is_double() {
-                true => self.run_on_models(&models, values.table::<f64>().map_err(Error::new)?),
-                false => self.run_on_models(&models, values.table::<f32>().map_err(Error::new)?),
-            };
+        let job = self.input.into_job();
+        let (certificate, report) = with_remarks(|remarks| job.certify(self.kappa, remarks))?;
+        let (policy, kappa) = (job.policy()?, self.kappa.or(report.guarantee.kappa()));
+        for &(rule, guarantee) in &report.parts {
+            weaker_kappa(&policy.rules()[rule], guarantee).inspect(|text| console::note(text));
         }
-        let Updates { values, clients } = self.input.read_rows()?;
-        match &values {
-            Values::Single(values) => self.run_on_rows(values, &clients),
-            Values::Double(values) => self.run_on_rows(values, &clients),
-        }
-    }
-
-    fn run_on_rows<T: Real>(&self, values: &[T], clients: &Clients) -> Result<Outcome> {
-        let Aggregated { rows, value, report } = self.input.aggregate(values, clients)?;
-        self.judge(&Report::of_rows(&self.input.rule, &report), |kappa| {
-            byzopt::certify(&rows, &value, self.input.f, kappa)
-                .map_err(|cause| self.input.place(Error::new(cause)))
-        })
-    }
-
-    fn run_on_models<T: Working>(
-        &self,
-        models: &Models,
-        mut table: byzopt_models::Table<T>,
-    ) -> Result<Outcome> {
-        let (row, report) = self.input.aggregate_models(models, &mut table)?;
-        self.judge(&report, |kappa| table.certify(&row, kappa).map_err(Error::new))
-    }
-
-    /// `certify` is given the κ to test.
-    fn judge(
-        &self,
-        report: &Report,
-        certify: impl FnOnce(Option<f64>) -> Result<Certificate>,
-    ) -> Result<Outcome> {
-        let (policy, kappa) = (self.input.policy()?, self.kappa.or(report.guarantee.kappa()));
-        let terms = report
-            .parts
-            .iter()
-            .filter_map(|&(rule, guarantee)| weaker_kappa(&policy.rules()[rule], guarantee));
-        terms.for_each(console::note);
-        let certificate = certify(kappa)?;
         if !certificate.exact {
             console::warning(format!(
                 "there are over {EXACT_SUBSET_LIMIT} subsets, so they were searched and not all \
@@ -95,7 +55,7 @@ impl Certify {
         let subset: Vec<String> = certificate.subset.iter().map(usize::to_string).collect();
         let mut table = Table::default();
         table
-            .row(&[&"rule", &format!("{}, n={}, f={}", self.input.rule, report.n, report.f)])
+            .row(&[&"rule", &format!("{}, n={}, f={}", job.rule, report.n, report.f)])
             .row(&[&"ratio", &ratio])
             .row(&[&"subset", &subset.join(" ")])
             .row(&[&"kappa", &figure(kappa)])

@@ -2,28 +2,27 @@
 
 use std::path::PathBuf;
 
-use byzopt::{Aggregator, Context, Real, Report, Rows, RuleSpec};
-use byzopt_models::{Policy, Table, Working};
+use byzopt::{Context, RuleSpec};
+use byzopt_models::files::{Job, Mark, Remark, TextOptions};
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::console::{self, count, list, quote};
-use crate::error::{Error, Result};
-use crate::files::{self, Clients, Models, TextOptions, Updates};
+use crate::console;
 
 #[derive(Args)]
 pub struct Input {
     /// One file with a row a client (.npy, .npz or delimited text), or one file a client
     /// (.safetensors, .npz or .npy)
     #[arg(value_name = "FILE", required = true)]
-    pub files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
 
     /// The rule, such as cwtm, nnm+krum or 'rfa(steps=8)'; `byzopt kappa` lists them
     #[arg(long)]
-    pub rule: RuleSpec,
+    rule: RuleSpec,
 
     /// Number of Byzantine rows to tolerate
     #[arg(short, allow_negative_numbers = true)]
-    pub f: usize,
+    f: usize,
 
     /// With one file a client: another rule, or skip, for the tensors whose names match, as in
     /// '*.running_*=cwmed' or 'head.*=skip'. Repeat it for more; the last match wins
@@ -35,125 +34,64 @@ pub struct Input {
     seed: u64,
 
     #[command(flatten)]
-    text: TextOptions,
+    text: TextFlags,
 }
 
-/// The rows as given, and what the rule made of them.
-pub struct Aggregated<'a, T> {
-    pub rows: Rows<'a, T>,
-    pub value: Vec<T>,
-    pub report: Report,
+/// What is left unset is worked out from the file.
+#[derive(Args)]
+#[command(next_help_heading = "Text files")]
+struct TextFlags {
+    /// Whether the table's first line is a header
+    #[arg(long, value_name = "yes|no", value_parser = yes_or_no(), hide_possible_values = true)]
+    header: Option<bool>,
+
+    /// Whether the first column holds names or an index
+    #[arg(long, value_name = "yes|no", value_parser = yes_or_no(), hide_possible_values = true)]
+    names: Option<bool>,
+
+    /// The decimal mark; the other may then group thousands
+    #[arg(long, value_name = "point|comma", hide_possible_values = true)]
+    #[arg(value_parser = point_or_comma())]
+    decimal: Option<Mark>,
+
+    /// Take a row of empty cells for a gap, not for a faulty client
+    #[arg(long)]
+    skip_empty_rows: bool,
 }
 
 impl Input {
-    /// Reads the only file, which has a row a client.
-    pub fn read_rows(&self) -> Result<Updates> {
-        if !self.entries.is_empty() {
-            return Err(
-                self.place(Error::new("--entry names tensors, so it needs one file a client"))
-            );
-        }
-        Ok(files::read_updates(&self.files[0], &self.text, self.f)?)
-    }
-
-    /// Names the file in `error`, if there is just one.
-    pub fn place(&self, error: Error) -> Error {
-        if let [file] = &self.files[..] { error.in_file(file) } else { error }
-    }
-
-    /// Runs the rule, and names the rows that it dropped.
-    pub fn aggregate<'a, T: Real>(
-        &self,
-        values: &'a [T],
-        clients: &Clients,
-    ) -> Result<Aggregated<'a, T>> {
-        let rows = Rows::from_flat(values, clients.count())?;
-        let mut value = vec![T::zero(); rows.d()];
-        let report = Aggregator::new(&self.rule)
-            .aggregate(&rows, &self.context(), &mut value)
-            .map_err(|cause| self.place(explain(cause, clients, rows.d())))?;
-        if !report.dropped.is_empty() {
-            console::warning(format!(
-                "{}: dropped {} for a NaN, an infinity or an empty cell; n={} and f={} remain",
-                self.files[0].display(),
-                list("row", &clients.describe(&report.dropped)),
-                report.n,
-                report.f
-            ));
-        }
-        Ok(Aggregated { rows, value, report })
-    }
-
-    fn context(&self) -> Context {
-        Context::new(self.f).seeded(self.seed, 0)
-    }
-
-    pub fn policy(&self) -> Result<Policy> {
-        Policy::new(self.rule.clone(), &self.entries).map_err(Error::new)
-    }
-
-    /// Reads each file as one client, even if there is only one.
-    pub fn read_models(&self) -> Result<(Models, byzopt_models::Values<Vec<u8>>)> {
-        if self.text != TextOptions::default() {
-            console::warning("each file is one client, so the flags for text do nothing");
-        }
-        Ok(Models::read(&self.files, self.f, &self.policy()?)?)
-    }
-
-    /// Runs the rules, and says what the result alone does not show.
-    pub fn aggregate_models<T: Working>(
-        &self,
-        models: &Models,
-        table: &mut Table<T>,
-    ) -> Result<(Vec<T>, byzopt_models::Report)> {
-        let policy = self.policy()?;
-        let mut aggregators: Vec<_> = policy.rules().iter().map(Aggregator::new).collect();
-        let mut row = vec![T::zero(); table.width()];
-        let report = table
-            .aggregate(&policy, &mut Vec::from_iter(&mut aggregators), &self.context(), &mut row)
-            .map_err(|cause| models.explain(cause))?;
-        for (&client, cause) in &report.faults {
-            let fault = models.name_fault(client, cause);
-            console::warning(format!("dropped {fault}; n={} and f={} remain", report.n, report.f));
-        }
-        let tensors = |names: &[String]| {
-            list("tensor", &Vec::from_iter(names.iter().map(|name| quote(name))))
-        };
-        if !report.uncovered.is_empty() {
-            let names = tensors(&report.uncovered);
-            console::note(format!(
-                "a kappa covers only floats; the lower median serves for {names}, where the \
-                 clients differ"
-            ));
-        }
-        if !report.repaired.is_empty() {
-            let names = tensors(&report.repaired);
-            console::note(format!(
-                "repaired {names} with cwtm, since the rule's values were far below the clients'"
-            ));
-        }
-        report.warnings.iter().for_each(console::warning);
-        Ok((row, report))
+    pub fn into_job(self) -> Job {
+        let Self { files, rule, f, entries, seed, text } = self;
+        let TextFlags { header, names, decimal, skip_empty_rows } = text;
+        let text = TextOptions { header, names, decimal, skip_empty_rows };
+        Job { paths: files, rule, entries, context: Context::new(f).seeded(seed, 0), text }
     }
 }
 
-fn parse_entry(text: &str) -> std::result::Result<(String, String), &'static str> {
+/// Does `work`, and prints the remarks that it leaves, whether or not it succeeds.
+pub fn with_remarks<R>(work: impl FnOnce(&mut Vec<Remark>) -> R) -> R {
+    let mut remarks = Vec::new();
+    let result = work(&mut remarks);
+    for remark in remarks {
+        match remark {
+            Remark::Note(text) => console::note(text),
+            Remark::Warning(text) => console::warning(text),
+        }
+    }
+    result
+}
+
+fn parse_entry(text: &str) -> Result<(String, String), &'static str> {
     let (glob, rule) =
         text.split_once('=').ok_or("write a glob and a rule, as in 'head.*=skip'")?;
     Ok((glob.into(), rule.into()))
 }
 
-/// Adds what only the file knows to the kernel's refusal.
-fn explain(cause: byzopt::Error, clients: &Clients, d: usize) -> Error {
-    match &cause {
-        byzopt::Error::TooManyFaulty { rows, f, .. } => Error::new(format!(
-            "{}, but f is {f}: a NaN, an infinity or an empty cell in {}",
-            count(rows.len(), "faulty row"),
-            list("row", &clients.describe(rows))
-        )),
-        byzopt::Error::NoHonestMajority { n: 1, .. } if d > 1 => Error::new(format!(
-            "{cause}. The file is one row of {d} values; give each client a row or a file of its own"
-        )),
-        _ => Error::new(cause),
-    }
+fn point_or_comma() -> impl TypedValueParser<Value = Mark> {
+    PossibleValuesParser::new(["point", "comma"])
+        .map(|mark| if mark == "point" { Mark::Point } else { Mark::Comma })
+}
+
+fn yes_or_no() -> impl TypedValueParser<Value = bool> {
+    PossibleValuesParser::new(["yes", "no"]).map(|answer| answer == "yes")
 }

@@ -1,5 +1,6 @@
 //! Text files that have one reading.
 
+mod as_tables;
 mod odd_rows;
 
 use serde_json::json;

@@ -2,16 +2,23 @@
 
 use std::ops::Deref;
 
-use crate::dtype::{Dtype, Kind, Working};
+use byzopt::Real;
+use byzopt_formats::{Dtype, Kind, Stored};
+
 use crate::error::{Result, room_for};
+
+/// A float type that the rules compute in.
+pub trait Working: Real + Stored {}
+
+impl<T: Real + Stored> Working for T {}
 
 /// The values, and the dtype that their client gave them.
 pub(crate) struct Cell<B> {
     pub(crate) dtype: Dtype,
-    values: Stored<B>,
+    values: Storage<B>,
 }
 
-enum Stored<B> {
+enum Storage<B> {
     /// With the type of their parts.
     Given(Dtype, B),
     /// Converted, with two floats for each complex value.
@@ -38,7 +45,7 @@ impl<B: Deref<Target = [u8]>> Cell<B> {
         else {
             return Ok(None);
         };
-        let mut cell = Self { dtype, values: Stored::Given(stored, bytes) };
+        let mut cell = Self { dtype, values: Storage::Given(stored, bytes) };
         if is_narrow {
             cell.convert::<f32>(dtype)?;
         }
@@ -48,9 +55,9 @@ impl<B: Deref<Target = [u8]>> Cell<B> {
     /// The values, or their parts, as they are stored now.
     pub(crate) fn bytes(&self) -> (Dtype, &[u8]) {
         match &self.values {
-            Stored::Given(stored, bytes) => (*stored, bytes),
-            Stored::Single(values) => (Dtype::F32, bytemuck::cast_slice(values)),
-            Stored::Double(values) => (Dtype::F64, bytemuck::cast_slice(values)),
+            Storage::Given(stored, bytes) => (*stored, bytes),
+            Storage::Single(values) => (Dtype::F32, bytemuck::cast_slice(values)),
+            Storage::Double(values) => (Dtype::F64, bytemuck::cast_slice(values)),
         }
     }
 
@@ -94,8 +101,8 @@ impl<B: Deref<Target = [u8]>> Cell<B> {
         let ((stored, bytes), spread) = (self.bytes(), standard.parts() / self.dtype.parts());
         if stored != T::DTYPE || spread > 1 || bytemuck::try_cast_slice::<u8, T>(bytes).is_err() {
             self.values = match T::DTYPE {
-                Dtype::F32 => Stored::Single(self.decode(spread)?),
-                _ => Stored::Double(self.decode(spread)?),
+                Dtype::F32 => Storage::Single(self.decode(spread)?),
+                _ => Storage::Double(self.decode(spread)?),
             };
         }
         Ok(())

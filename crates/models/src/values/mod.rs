@@ -5,9 +5,11 @@ mod standard;
 
 use std::ops::Deref;
 
-pub(crate) use cell::Cell;
+use byzopt_formats::Dtype;
 
-use crate::dtype::Dtype;
+pub(crate) use cell::Cell;
+pub use cell::Working;
+
 use crate::error::{Error, Faults, Result, require_few};
 use crate::node::{Failure, Node, Origin, at, dotted};
 use crate::structure::{Array, Places, Structure};

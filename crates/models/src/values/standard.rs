@@ -2,8 +2,9 @@
 
 use std::ops::Deref;
 
+use byzopt_formats::Dtype;
+
 use super::cell::{Cell, Misfit};
-use crate::dtype::Dtype;
 use crate::structure::Places;
 use crate::vote::commonest;
 

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Contents, Model, Samples, files};
+use super::contents::{Contents, Model};
+use super::files;
+use super::samples::Samples;
 use crate::error::Error;
-use crate::network::Network;
 
 const FILES: [&str; 6] = [
     "data_batch_1.bin",
@@ -15,8 +16,8 @@ const FILES: [&str; 6] = [
     "test_batch.bin",
 ];
 const SUBFOLDERS: [&str; 3] = ["cifar-10-batches-bin", "cifar10/cifar-10-batches-bin", "cifar10"];
-const PLANE: usize = Network::IMAGE.0 * Network::IMAGE.0;
-const COLOURS: usize = Network::IMAGE.1;
+const PLANE: usize = 32 * 32;
+const COLOURS: usize = 3;
 /// A label, then one plane a colour.
 const RECORD: usize = 1 + COLOURS * PLANE;
 /// The format has no header, so only this count shows a file that was cut between two records.

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use super::table::Table;
-use super::{Contents, files};
-use crate::error::Error;
 use byzopt_formats::wording::{count, quote};
+
+use super::contents::Contents;
+use super::files;
+use super::table::Table;
+use crate::error::Error;
 
 const SUBFOLDERS: [&str; 2] = ["covtype", "covertype"];
 const FEATURES: usize = 54;

@@ -4,23 +4,13 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use byzopt_formats::read::{ALWAYS_ALLOWED, MOST_GROWTH, allowance};
 use flate2::bufread::MultiGzDecoder;
 
-use super::Contents;
+use super::contents::Contents;
 use crate::error::Error;
 
-/// Packed data may always unpack to this much.
-const ALWAYS_ALLOWED: u64 = 1 << 26;
-/// Beyond that, to this many times its own size. Real tables stay far below, and an archive that
-/// was made to fill the memory comes near 1000.
-const MOST_GROWTH: u64 = 256;
-
-/// The most that `packed` bytes may unpack to, where no content may be over `most`.
-pub(super) fn allowance(packed: u64, most: u64) -> u64 {
-    packed.saturating_mul(MOST_GROWTH).max(ALWAYS_ALLOWED).min(most)
-}
-
-/// Why content that passes its [`allowance`] is refused.
+/// Why content of over `allowed` bytes is refused, where none may have over `most`.
 pub(super) fn excess(allowed: u64, most: u64) -> String {
     if allowed == most {
         return format!("is too long: it has over {most} bytes");
@@ -54,7 +44,7 @@ fn content(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     if !stored.starts_with(&[0x1f, 0x8b]) {
         return Ok(stored);
     }
-    let allowed = allowance(stored.len() as u64, most);
+    let allowed = allowance(stored.len() as u64).min(most);
     let unpack = || MultiGzDecoder::new(&stored[..]).take(allowed + 1);
     let (mut stream, mut bytes) = (unpack(), Vec::new());
     stream.by_ref().take(2 * ALWAYS_ALLOWED).read_to_end(&mut bytes)?;

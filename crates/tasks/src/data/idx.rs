@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Contents, Model, Samples, files};
+use super::contents::{Contents, Model};
+use super::files;
+use super::samples::Samples;
 use crate::error::Error;
 
 pub(super) const FILES: [&str; 4] = [

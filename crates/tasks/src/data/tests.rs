@@ -1,11 +1,13 @@
 //! What the public interface can reach only with the full official files.
 
 use std::fs;
+use std::sync::Arc;
 
 use rand::RngExt;
 
+use super::contents::Contents;
 use super::idx::{self, Edition};
-use super::*;
+use super::{Dataset, Model, Samples, cifar};
 use crate::stream::{Purpose, stream};
 
 impl Dataset {

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use unicode_normalization::UnicodeNormalization;
-
-use byzopt_formats::notation::Notation;
+use byzopt_formats::text::Notation;
 use byzopt_formats::wording::quote;
+use unicode_normalization::UnicodeNormalization;
 
 #[derive(Default)]
 pub(super) struct Categories {

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use byzopt_formats::text::{Kind, counts, kind, non_finite};
+use byzopt_formats::wording::{list, quote, skipped};
+
 use super::layout::Layout;
-use super::{CLIENT_NAMES, LABEL_NAMES, position_of};
-use crate::data::DataOptions;
-use byzopt_formats::cell::{Kind, counts, kind, non_finite};
-use byzopt_formats::wording::{list, quote};
+use super::names::{CLIENT_NAMES, LABEL_NAMES, position_of};
+use crate::data::options::DataOptions;
 
 /// An index often follows the order of the classes, so as a feature it would give them away.
 const INDEX_NAMES: [&str; 3] = ["id", "index", "level_0"];
@@ -97,11 +98,8 @@ impl<'a> Layout<'a> {
         notes: &mut Vec<String>,
         test: impl Fn(usize) -> bool,
     ) {
-        let skipped = columns.extract_if(.., |&mut column| test(column));
-        let names: Vec<String> = skipped.map(|column| self.name(column)).collect();
-        if !names.is_empty() {
-            notes.push(format!("skipped {}", list(&format!("{what} column"), &names)));
-        }
+        let names = columns.extract_if(.., |&mut column| test(column)).map(|at| self.name(at));
+        notes.extend(skipped(&format!("{what} column"), &Vec::from_iter(names)));
     }
 
     fn is_index(&self, column: usize) -> bool {

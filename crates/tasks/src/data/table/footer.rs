@@ -1,7 +1,6 @@
 //! What a spreadsheet has below its rows: totals and notes.
 
-use byzopt_formats::cell::Kind;
-use byzopt_formats::lines::Line;
+use byzopt_formats::text::{Kind, Line};
 use byzopt_formats::wording::quote;
 
 const SUMMARIES: [&str; 9] =

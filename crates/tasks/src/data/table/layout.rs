@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{CLIENT_NAMES, LABEL_NAMES, footer, position_of};
-use crate::data::DataOptions;
-use byzopt_formats::cell::{Kind, all_floats, counts, kind};
-use byzopt_formats::lines::{Line, SPACES, record};
-use byzopt_formats::wording::{count, list, quote};
+use byzopt_formats::text::{Kind, Line, SPACES, Sheet, all_floats, counts, kind, record};
+use byzopt_formats::wording::{count, quote, skipped};
+
+use super::footer;
+use super::names::{CLIENT_NAMES, LABEL_NAMES, position_of};
+use crate::data::options::DataOptions;
 
 /// How many of the last lines show which columns hold numbers.
 const SAMPLE: usize = 50;
@@ -20,11 +21,11 @@ pub(super) struct Layout<'a> {
 }
 
 pub(super) fn find<'a>(
-    mut lines: Vec<Line<'a>>,
-    (text, separator): (&'a str, char),
+    sheet: &Sheet<'a>,
     options: &DataOptions,
     notes: &mut Vec<String>,
 ) -> Result<Layout<'a>, String> {
+    let mut lines = sheet.lines(notes);
     skip(&mut lines, "empty", notes, |line| line.filled() == 0);
     if lines.is_empty() {
         return Err("the file is empty: it has no rows".into());
@@ -61,7 +62,7 @@ pub(super) fn find<'a>(
         if headings.len() + 1 == width && rows.iter().any(|row| row.filled() == width) {
             headings.insert(0, "");
         }
-    } else if let Some(cells) = commented_header(text, rows[0].number, (separator, width))
+    } else if let Some(cells) = commented_header(sheet, rows[0].number, width)
         && options.header.is_none()
     {
         notes.push(format!("read the comment in line {} as the header", rows[0].number - 1));
@@ -98,11 +99,8 @@ pub(super) fn find<'a>(
 }
 
 fn skip(lines: &mut Vec<Line>, what: &str, notes: &mut Vec<String>, test: impl Fn(&Line) -> bool) {
-    let numbers: Vec<usize> =
-        lines.extract_if(.., |line| test(line)).map(|line| line.number).collect();
-    if !numbers.is_empty() {
-        notes.push(format!("skipped {}", list(&format!("{what} line"), &numbers)));
-    }
+    let numbers = lines.extract_if(.., |line| test(line)).map(|line| line.number);
+    notes.extend(skipped(&format!("{what} line"), &Vec::from_iter(numbers)));
 }
 
 /// For each column of the width that most lines have, whether it mostly holds numbers.
@@ -159,16 +157,13 @@ fn is_header(lines: &[Line], options: &DataOptions) -> bool {
 
 /// The cells of a `#` line just above line `first`, which is how NumPy writes a header. It
 /// takes the header as one string, whose separator need not be that of the rows.
-fn commented_header(
-    text: &str,
-    first: usize,
-    (separator, width): (char, usize),
-) -> Option<Vec<&str>> {
-    let line = text.lines().nth(first.checked_sub(2)?)?.strip_prefix('#')?;
+fn commented_header<'a>(sheet: &Sheet<'a>, first: usize, width: usize) -> Option<Vec<&'a str>> {
+    let line = sheet.text.lines().nth(first.checked_sub(2)?)?.strip_prefix('#')?;
     let names_label = |cells: &[&str]| position_of(cells, &LABEL_NAMES).is_some();
-    [separator, ',', ';', SPACES].into_iter().find_map(|tried| {
+    [sheet.separator, ',', ';', SPACES].into_iter().find_map(|tried| {
         let cells = record(line, tried).0;
-        let is_plain = tried == separator && cells.iter().all(|cell| kind(cell) == Kind::Word);
+        let is_plain =
+            tried == sheet.separator && cells.iter().all(|cell| kind(cell) == Kind::Word);
         (cells.len() == width && (is_plain || names_label(&cells))).then_some(cells)
     })
 }

@@ -1,22 +1,27 @@
 //! A table in NumPy's `.npz`: arrays of features, labels and perhaps clients and test rows.
 
-use std::fmt::Display;
-use std::io::{Cursor, Read};
+use std::io::Cursor;
 
-use zip::ZipArchive;
+use byzopt_formats::numpy::archive::Archive;
+use byzopt_formats::read::allowance;
+use byzopt_formats::tensor::Tensor;
+use byzopt_formats::text::{Mark, Notation};
+use byzopt_formats::wording::{quote, quoted_list};
 
-use super::array::Array;
+use super::array::{self, explain};
 use super::categories::Categories;
-use super::{CLIENT_NAMES, LABEL_NAMES, MOST_BYTES, Table, Values, position_of};
-use crate::data::{DataOptions, files};
-use byzopt_formats::notation::{Mark, Notation};
-use byzopt_formats::wording::{count, list, quote};
+use super::limits::MOST_BYTES;
+use super::names::{CLIENT_NAMES, LABEL_NAMES, position_of};
+use super::prepare::{Table, Values};
+use crate::data::files;
+use crate::data::options::DataOptions;
 
 const FEATURE_NAMES: [&str; 6] = ["x", "x_train", "features", "data", "images", "arr_0"];
 
-struct Archive<'a> {
-    zip: ZipArchive<Cursor<&'a [u8]>>,
-    unread: Vec<String>,
+struct Arrays<'a> {
+    archive: Archive<Cursor<&'a [u8]>>,
+    /// Each with its index in the archive.
+    unread: Vec<(usize, String)>,
     /// What one array may unpack to.
     allowed: u64,
 }
@@ -26,41 +31,42 @@ pub(super) fn read(
     options: &DataOptions,
     notes: &mut Vec<String>,
 ) -> Result<Table, String> {
-    let zip = ZipArchive::new(Cursor::new(bytes))
+    let length = bytes.len() as u64;
+    let archive = Archive::open(Cursor::new(bytes), length)
         .map_err(|cause| format!("the archive is cut short or damaged: {cause}"))?;
-    let unread: Vec<String> =
-        zip.file_names().filter_map(|name| name.strip_suffix(".npy")).map(Into::into).collect();
+    let members = archive.names().enumerate();
+    let unread =
+        Vec::from_iter(members.filter_map(|(index, name)| Some((index, name.ok()?.into()))));
     if unread.is_empty() {
         return Err(
             "this archive has no NumPy arrays; unpack a zipped table, or save a spreadsheet as CSV"
                 .into(),
         );
     }
-    let mut archive =
-        Archive { zip, unread, allowed: files::allowance(bytes.len() as u64, MOST_BYTES) };
-    let (mut values, rows, width) = archive.features(&FEATURE_NAMES)?;
+    let mut arrays = Arrays { archive, unread, allowed: allowance(length).min(MOST_BYTES) };
+    let (mut values, rows, width) = arrays.take(&FEATURE_NAMES, array::features)?;
     let usual = [&LABEL_NAMES[..], &["y_train", "arr_1"]].concat();
     let mut labels =
-        archive.names(&options.label.as_deref().map_or(usual, |name| vec![name]), rows)?;
+        arrays.names(&options.label.as_deref().map_or(usual, |name| vec![name]), rows)?;
     let clients = match options.client.as_deref() {
-        Some(name) => archive.names(&[name], rows)?,
-        None if archive.position(&CLIENT_NAMES).is_some() => archive.names(&CLIENT_NAMES, rows)?,
+        Some(name) => arrays.names(&[name], rows)?,
+        None if arrays.has(&CLIENT_NAMES) => arrays.names(&CLIENT_NAMES, rows)?,
         None => Vec::new(),
     };
 
-    let has_test = archive.position(&["x_test"]).is_some();
+    let has_test = arrays.has(&["x_test"]);
     if has_test {
-        let (test, test_rows, test_width) = archive.features(&["x_test"])?;
+        let (test, test_rows, test_width) = arrays.take(&["x_test"], array::features)?;
         if test_width != width {
             return Err(format!(
                 "`x_test` has {test_width} features, but the training rows have {width}"
             ));
         }
-        labels.extend(archive.names(&["y_test"], test_rows)?);
+        labels.extend(arrays.names(&["y_test"], test_rows)?);
         values = join(values, test);
     }
-    if !archive.unread.is_empty() {
-        notes.push(format!("skipped {}", archive.list_unread()));
+    if !arrays.unread.is_empty() {
+        notes.push(format!("skipped {}", quoted_list("array", &arrays.unread_names())));
     }
     let categories = |what: &str, names: &[String]| {
         let cells: Vec<&str> = names.iter().map(String::as_str).collect();
@@ -93,67 +99,40 @@ fn join(first: Values, second: Values) -> Values {
     }
 }
 
-impl Archive<'_> {
-    fn position(&self, names: &[&str]) -> Option<usize> {
-        position_of(&self.unread.iter().map(String::as_str).collect::<Vec<_>>(), names)
+impl Arrays<'_> {
+    fn unread_names(&self) -> Vec<&str> {
+        self.unread.iter().map(|(_, name)| name.as_str()).collect()
     }
 
-    fn list_unread(&self) -> String {
-        list("array", &self.unread.iter().map(|name| quote(name)).collect::<Vec<_>>())
+    fn has(&self, names: &[&str]) -> bool {
+        position_of(&self.unread_names(), names).is_some()
     }
 
     /// Applies `read` to the first array with one of these names.
     fn take<R>(
         &mut self,
         names: &[&str],
-        read: impl Fn(Array) -> Result<R, String>,
+        read: impl Fn(&Tensor, Vec<u8>) -> Result<R, String>,
     ) -> Result<R, String> {
-        let Some(position) = self.position(names) else {
-            let others = if self.unread.is_empty() {
-                String::new()
-            } else {
-                format!(", only the {}", self.list_unread())
-            };
+        let unread = self.unread_names();
+        let Some(position) = position_of(&unread, names) else {
+            let others = format!(", only the {}", quoted_list("array", &unread));
+            let others = if unread.is_empty() { "" } else { &others };
             return Err(format!("there is no array called `{}`{others}", names.join("` or `")));
         };
-        let name = self.unread.remove(position);
-        let result = self.unpack(&name).and_then(|bytes| Array::new(&bytes).and_then(read));
-        result.map_err(|cause| format!("array {}: {cause}", quote(&name)))
-    }
-
-    fn unpack(&mut self, name: &str) -> Result<Vec<u8>, String> {
-        let damaged = |cause: &dyn Display| format!("it is damaged: {cause}");
-        let member = self.zip.by_name(&format!("{name}.npy")).map_err(|cause| damaged(&cause))?;
-        // The stated size is only a claim, so it is also where the reading stops.
-        let (stated, mut bytes) = (member.size(), Vec::new());
-        if stated > self.allowed {
-            return Err(format!("it {}", files::excess(self.allowed, MOST_BYTES)));
-        }
-        let length =
-            member.take(stated + 1).read_to_end(&mut bytes).map_err(|cause| damaged(&cause))?;
-        if length as u64 != stated {
-            return Err(damaged(&format!(
-                "it does not have the {stated} bytes that the archive states"
-            )));
-        }
-        Ok(bytes)
-    }
-
-    /// With the number of rows and their width.
-    fn features(&mut self, names: &[&str]) -> Result<(Values, usize, usize), String> {
-        self.take(names, |array| Ok((array.values()?, array.rows(), array.width())))
+        let (index, name) = self.unread.remove(position);
+        let mut unpack = || {
+            if self.archive.stated_size(index).map_err(explain)? > self.allowed {
+                return Err(format!("it {}", files::excess(self.allowed, MOST_BYTES)));
+            }
+            let tensor = self.archive.describe(index, &name).map_err(explain)?;
+            array::require_rows(&tensor)?;
+            read(&tensor, self.archive.read(index, &tensor).map_err(explain)?)
+        };
+        unpack().map_err(|cause| format!("array {}: {cause}", quote(&name)))
     }
 
     fn names(&mut self, names: &[&str], rows: usize) -> Result<Vec<String>, String> {
-        self.take(names, |array| {
-            let array = array.upright(rows);
-            match array.rows() {
-                found if found == rows => array.names(),
-                found => Err(format!(
-                    "it has {}, but the features have {rows}; their first axis counts the rows",
-                    count(found, "row")
-                )),
-            }
-        })
+        self.take(names, |tensor, bytes| array::names(tensor, &bytes, rows))
     }
 }

@@ -2,52 +2,37 @@
 
 use std::collections::HashSet;
 
+use byzopt_formats::text::{Content, Kind, Mark, Notation, Sheet, encoding, kind, libsvm};
+use byzopt_formats::wording::quote;
+use byzopt_formats::{Error, Result};
+
 use super::categories::Categories;
 use super::columns::truth;
 use super::layout::{self, Layout};
-use super::{MOST_CELLS, MOST_ROWS, Table, Values, is_usable, require_at_most};
-use crate::data::DataOptions;
-use byzopt_formats::cell::{Kind, kind};
-use byzopt_formats::decimal::{self, Doubt, Verdict, Voters};
-use byzopt_formats::lines::{self, Line, SPACES};
-use byzopt_formats::notation::{Mark, Notation};
-use byzopt_formats::wording::quote;
-use byzopt_formats::{encoding, libsvm, separator};
+use super::limits::{MOST_CELLS, MOST_ROWS, is_usable, require_at_most};
+use super::prepare::{Table, Values};
+use crate::data::options::DataOptions;
 
-const SETTLE: &str = "the option `decimal_comma` says which is the decimal mark";
+const GIVE_THE_MARK: &str = "the option `decimal_comma` says which is the decimal mark";
 
-pub(super) fn read(
-    bytes: &[u8],
-    options: &DataOptions,
-    notes: &mut Vec<String>,
-) -> Result<Table, String> {
-    let text = encoding::decode(bytes, notes).map_err(|cause| cause.to_string())?;
+pub(super) fn read(bytes: &[u8], options: &DataOptions, notes: &mut Vec<String>) -> Result<Table> {
+    let text = encoding::decode(bytes, notes).map_err(Error::new)?;
     require_at_most(text.lines().count(), MOST_ROWS, "lines")?;
     // Its `1:0.5` would pass for a time of day, and that column be skipped.
     if libsvm::is_sparse(&text) {
-        return Err(
-            "this is LIBSVM's sparse format; save the table as CSV, or with numpy.savez".into()
-        );
+        let cause = "this is LIBSVM's sparse format; save the table as CSV, or with numpy.savez";
+        return Err(Error::new(cause));
     }
-    let declared = separator::declared(&text);
-    let separator = declared.unwrap_or_else(|| separator::detect_among_words(&text));
-    let cells = match separator {
-        SPACES => text.split_ascii_whitespace().count(),
-        _ => text.matches([separator, '\n']).count(),
-    };
-    require_at_most(cells, MOST_CELLS, "cells")?;
-    let lines = lines::split(&text, separator, declared.is_some(), notes);
-    let layout = layout::find(lines, (&text, separator), options, notes)?;
+    let mark = options.decimal_comma.map(|comma| if comma { Mark::Comma } else { Mark::Point });
+    let sheet = Sheet::new(&text, Content::Mixed, mark);
+    require_at_most(sheet.cell_count(), MOST_CELLS, "cells")?;
+    let layout = layout::find(&sheet, options, notes)?;
     let roles = layout.roles(options, notes)?;
     if options.header.is_none() {
         refuse_doubtful_header(&layout, roles.label)?;
     }
-    let notation = match options.decimal_comma {
-        Some(comma) => {
-            Notation { mark: if comma { Mark::Comma } else { Mark::Point }, grouped: true }
-        }
-        None => notation(&layout, &roles.features, separator, notes)?,
-    };
+    let columns = roles.features.iter().copied();
+    let (notation, _) = sheet.notation(layout.rows.iter(), columns, GIVE_THE_MARK, notes)?;
 
     let mut values = Vec::with_capacity(layout.rows.len() * roles.features.len());
     let booleans: Vec<bool> = roles.features.iter().map(|&at| layout.is_boolean(at)).collect();
@@ -57,14 +42,14 @@ pub(super) fn read(
             values.push(if is_boolean {
                 truth(cell).map_or(f64::NAN, f64::from)
             } else {
-                feature(cell, notation).map_err(|cause| at(row, column, &cause))?
+                feature(cell, notation).map_err(|cause| row.error(column, cause))?
             });
         }
     }
     let categories = |what: &str, column| {
         let cells: Vec<&str> = layout.column(column).collect();
         Categories::new(&cells, notation)
-            .map_err(|(row, cause)| at(&layout.rows[row], column, &format!("the {what} {cause}")))
+            .map_err(|(row, cause)| layout.rows[row].error(column, format!("the {what} {cause}")))
     };
     Ok(Table {
         values: Values::Floats(values),
@@ -81,7 +66,7 @@ pub(super) fn read(
 }
 
 /// Headings such as years are numbers, and only the word above the labels gives them away.
-fn refuse_doubtful_header(layout: &Layout, label: usize) -> Result<(), String> {
+fn refuse_doubtful_header(layout: &Layout, label: usize) -> Result<()> {
     let (top, below) = (layout.rows[0].cells[label], || layout.column(label).skip(1));
     if !layout.headings.is_empty() || kind(top) != Kind::Word || below().any(|cell| cell == top) {
         return Ok(());
@@ -91,49 +76,20 @@ fn refuse_doubtful_header(layout: &Layout, label: usize) -> Result<(), String> {
         return Ok(());
     }
     let doubt = format!("no other row has the label {}, so this line may be a header", quote(top));
-    Err(at(&layout.rows[0], label, &format!("{doubt}; the option `header` says whether it is")))
+    Err(layout.rows[0].error(label, format!("{doubt}; the option `header` says whether it is")))
 }
 
-fn at(row: &Line, column: usize, cause: &str) -> String {
-    format!("line {}, column {}: {cause}", row.number, row.column_number(column))
-}
-
-fn feature(cell: &str, notation: Notation) -> Result<f64, String> {
+fn feature(cell: &str, notation: Notation) -> std::result::Result<f64, String> {
     match notation.read(cell) {
         Some(value) if is_usable(value) => Ok(value),
         Some(_) => Err(format!("{} is too large for a feature", quote(cell))),
         // The UCI repository marks a missing value so.
         None if cell == "?" => Ok(f64::NAN),
         None if Notation::any_reads(cell) => {
-            Err(format!("{} is not written like the other numbers; {SETTLE}", quote(cell)))
+            Err(format!("{} is not written like the other numbers; {GIVE_THE_MARK}", quote(cell)))
         }
         None => {
             Err(format!("{} is not a number; the option `ignore` leaves a column out", quote(cell)))
         }
     }
-}
-
-/// The notation of most rows.
-fn notation(
-    layout: &Layout,
-    columns: &[usize],
-    separator: char,
-    notes: &mut Vec<String>,
-) -> Result<Notation, String> {
-    let rows = (layout.rows.iter())
-        .map(|row| columns.iter().map(move |&column| ((row, column), row.cells[column])));
-    let Verdict { notation, doubt, .. } = decimal::vote(rows, Voters::RowsWithMarks);
-    match doubt {
-        // Semicolons go with decimal commas, and other separators with points.
-        Some(Doubt::Fraction(_)) if (notation.mark == Mark::Comma) == (separator == ';') => {}
-        Some(Doubt::Fraction(((row, column), cell)) | Doubt::Thousands(((row, column), cell))) => {
-            let doubt = format!("{} may be a fraction or have its thousands grouped", quote(cell));
-            return Err(at(row, column, &format!("{doubt}; {SETTLE}")));
-        }
-        None => {}
-    }
-    if notation.mark == Mark::Comma {
-        notes.push("read commas as decimal marks".into());
-    }
-    Ok(notation)
 }

@@ -1,0 +1,115 @@
+//! Choosing the reader by a file's content.
+
+use std::path::Path;
+
+use byzopt_formats::numpy::header::MAGIC;
+use byzopt_formats::read::{LONGEST_TEXT, read_within};
+use byzopt_formats::tensor_file::has_names;
+use byzopt_formats::{Error, Format, Result, foreign};
+
+use super::updates::Updates;
+use super::{array, text};
+use crate::files::job::TextOptions;
+use crate::files::limits::LONGEST_ARRAY;
+use crate::files::remarks::Remarks;
+
+impl Updates {
+    /// Reads a file or a pipe with a row for each client, of which up to `f` may be hostile.
+    pub(crate) fn read(
+        path: &Path,
+        options: TextOptions,
+        f: usize,
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
+        let bytes = read_within(path, |start| match start {
+            _ if start.starts_with(MAGIC) => Some(LONGEST_ARRAY),
+            [0, 0, ..] => None,
+            _ => (!has_names(start) && foreign::identify(start).is_none()).then_some(LONGEST_TEXT),
+        })?;
+        if has_names(&bytes) {
+            let updates = array::from_sole_tensor(path, &mut remarks.notes);
+            return updates.inspect(|_| warn_of_unused(options, remarks));
+        }
+        let is_unknown = !bytes.is_empty() && foreign::identify(&bytes).is_none();
+        if is_unknown && !bytes.starts_with(MAGIC) && matches!(Format::of(path), Ok(Format::Npy)) {
+            return Err(Error::new(
+                "the name ends in .npy, but the file does not begin as one does",
+            ));
+        }
+        Self::parse(bytes, options, f, remarks)
+    }
+
+    /// Reads the content of a `.npy` or text file, or says why it holds no rows.
+    pub fn parse(
+        bytes: Vec<u8>,
+        options: TextOptions,
+        f: usize,
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
+        if bytes.is_empty() {
+            return Err(Error::new("the file is empty"));
+        }
+        if bytes.starts_with(MAGIC) {
+            warn_of_unused(options, remarks);
+            return array::from_npy(bytes, &mut remarks.notes);
+        }
+        if let Some(kind) = foreign::identify(&bytes) {
+            return Err(Error::new(format!("the file is {kind}; save the rows as .npy or CSV")));
+        }
+        text::read(&bytes, options, f, remarks)
+    }
+}
+
+fn warn_of_unused(options: TextOptions, remarks: &mut Remarks) {
+    if options != TextOptions::default() {
+        remarks.warnings.push("this is a NumPy array, so the flags for text do nothing".into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use byzopt_formats::{Stored, write_rows};
+
+    use super::*;
+    use crate::files::Floats;
+
+    fn assert_round_trip<T: Stored>(rows: &[Vec<T>]) {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["rows.npy", "rows.csv"] {
+            let (path, mut remarks) = (folder.path().join(name), Remarks::default());
+            write_rows(&path, rows).unwrap();
+            let updates = Updates::read(&path, TextOptions::default(), 0, &mut remarks).unwrap();
+            let read: Vec<u64> = match updates.values {
+                Floats::Single(values) => values.iter().map(|&x| f64::from(x).to_bits()).collect(),
+                Floats::Double(values) => values.iter().map(|x| x.to_bits()).collect(),
+            };
+            let written: Vec<u64> = rows.concat().iter().map(|&x| x.into().to_bits()).collect();
+            assert_eq!((updates.clients.count(), read), (rows.len(), written));
+            assert!(remarks.notes.is_empty() && remarks.warnings.is_empty(), "{remarks:?}");
+        }
+    }
+
+    #[test]
+    fn rows_that_resemble_labels_come_back_without_doubt() {
+        assert_round_trip(&[vec![0.0, 1.0, 2.0], vec![1.0, 0.5, 0.25], vec![2.0, 1.234, 7.5]]);
+        assert_round_trip(&[vec![0.0, 5.0], vec![1.0, 25.0], vec![2.0, 1e20]]);
+        assert_round_trip(&[vec![0.0], vec![1.234], vec![2.345]]);
+    }
+
+    #[test]
+    fn every_bit_comes_back() {
+        assert_round_trip(&[
+            vec![f64::MAX, -0.0, 5e-324],
+            vec![f64::NAN, f64::INFINITY, 0.1 + 0.2],
+        ]);
+        assert_round_trip(&[vec![f32::MIN, 0.1], vec![1e-45, f32::NEG_INFINITY]]);
+    }
+
+    #[test]
+    fn ragged_rows_are_not_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows.csv");
+        assert!(write_rows(&path, &[vec![1.0], vec![1.0, 2.0]]).is_err());
+        assert!(!path.exists());
+    }
+}
