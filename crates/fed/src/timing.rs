@@ -80,7 +80,9 @@ impl Timing {
         require(!self.local_steps.contains(&0), "a number of local steps", "at least 1", 0)
     }
 
-    pub(crate) fn quorum(&self, clients: usize) -> usize {
+    /// The quorum among so many clients, with its default filled in.
+    #[doc(hidden)]
+    pub fn quorum(&self, clients: usize) -> usize {
         self.quorum.unwrap_or(clients.div_ceil(2))
     }
 

@@ -47,6 +47,14 @@ pub(super) enum Deal {
     ByClient,
 }
 
+impl Split {
+    /// Whether the clients are those that a table's client column names.
+    #[doc(hidden)]
+    pub fn is_by_client(&self) -> bool {
+        self.deal == Deal::ByClient
+    }
+}
+
 impl FromStr for Split {
     type Err = Error;
 

@@ -100,9 +100,8 @@ impl Problem {
         setup.validate()?;
         let dealt = split::divide(data, setup)?;
         let classes = data.classes().len();
-        let is_linear = matches!(setup.task, Task::HyperCleaning | Task::Regularization);
         let network = match (setup.hidden, data.model()) {
-            _ if is_linear => Network::linear(data.features(), classes),
+            _ if setup.task.is_linear() => Network::linear(data.features(), classes),
             (None, Model::Cnn) => Network::cnn(classes),
             (Some(hidden), _) | (None, Model::Mlp { hidden }) => {
                 Network::mlp(data.features(), hidden, classes)

@@ -26,16 +26,26 @@ pub enum Task {
 }
 
 impl Task {
-    const ALL: [Self; 4] =
-        [Self::HyperRepresentation, Self::LossTuning, Self::HyperCleaning, Self::Regularization];
+    /// Every task.
+    #[doc(hidden)]
+    pub const ALL: &[Self] =
+        &[Self::HyperRepresentation, Self::LossTuning, Self::HyperCleaning, Self::Regularization];
 
-    fn name(self) -> &'static str {
+    /// The name that it is parsed from.
+    #[doc(hidden)]
+    pub fn name(self) -> &'static str {
         match self {
             Self::HyperRepresentation => "hyper-representation",
             Self::LossTuning => "loss-tuning",
             Self::HyperCleaning => "hyper-cleaning",
             Self::Regularization => "regularization",
         }
+    }
+
+    /// Whether y is a linear classifier, so that [`Setup::hidden`] has no effect.
+    #[doc(hidden)]
+    pub fn is_linear(self) -> bool {
+        matches!(self, Self::HyperCleaning | Self::Regularization)
     }
 
     /// The λ that [`Setup::lambda`] defaults to.
@@ -53,8 +63,9 @@ impl FromStr for Task {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let call = Call::parse(text).map_err(Error::Invalid)?;
-        let task = Self::ALL.into_iter().find(|task| task.name() == call.name());
-        let task = task.ok_or_else(|| call.unknown("task", &Self::ALL.map(Self::name)));
+        let task = Self::ALL.iter().copied().find(|task| task.name() == call.name());
+        let names: Vec<&str> = Self::ALL.iter().map(|task| task.name()).collect();
+        let task = task.ok_or_else(|| call.unknown("task", &names));
         task.and_then(|task| call.finish().map(|()| task)).map_err(Error::Invalid)
     }
 }
@@ -115,6 +126,17 @@ impl Setup {
             corruption: 0.0,
             trusted: true,
             seed: 0,
+        }
+    }
+
+    /// What [`Setup::hidden`] defaults to on the data of this name or path, found without reading
+    /// the data. `None` stands for the CNN.
+    #[doc(hidden)]
+    pub fn default_hidden(data: &str) -> Option<usize> {
+        match data {
+            "digits" => Some(32),
+            "cifar10" => None,
+            _ => Some(200),
         }
     }
 
