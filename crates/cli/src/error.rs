@@ -17,11 +17,6 @@ impl Error {
     pub fn in_file(self, file: &Path) -> Self {
         Self(self.0.in_file(file))
     }
-
-    /// Lines count from 1, as in an editor.
-    pub fn at_line(self, line: usize) -> Self {
-        Self(self.0.at_line(line))
-    }
 }
 
 impl<E: std::error::Error> From<E> for Error {

@@ -1,17 +1,12 @@
 //! The `byzopt` command.
 
-mod chart;
 mod commands;
 mod console;
-mod download;
 mod error;
-mod experiment;
-mod figures;
 mod files;
 #[cfg(test)]
 mod fuzz;
 mod outcome;
-mod plot;
 mod progress;
 mod table;
 
@@ -31,7 +26,7 @@ const BAD_INPUT: u8 = 2;
 /// Without a command, it checks the theory and draws out/error-vs-delta.svg.
 #[derive(Parser)]
 #[command(name = "byzopt", version)]
-#[command(after_help = commands::examples(&["check", "kappa -n 25 -f 7", "run digits --out out/digits"])
+#[command(after_help = commands::arguments::examples(&["check", "kappa -n 25 -f 7", "run digits --out out/digits"])
     + "\n\nExit codes: 0 done, 1 a check failed, 2 bad input.")]
 struct Cli {
     #[command(subcommand)]
@@ -61,7 +56,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             .build_global()
             .map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?;
     }
-    let outcome = cli.command.map_or_else(commands::main_job::run, Command::run)?;
+    let outcome = cli.command.map_or_else(commands::check::main_job, Command::run)?;
     outcome.print(cli.json)?;
     Ok(if outcome.passed() { ExitCode::SUCCESS } else { ExitCode::from(CHECK_FAILED) })
 }

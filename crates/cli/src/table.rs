@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub use byzopt_lab::internal::six_digits as figure;
+
 /// Rows of cells, displayed in left-aligned columns. A heading is just the first row.
 #[derive(Default)]
 pub struct Table {
@@ -31,17 +33,6 @@ impl fmt::Display for Table {
     }
 }
 
-/// A number for people to read: six significant digits, and `-` where there is none.
-pub fn figure(value: impl Into<Option<f64>>) -> String {
-    let Some(value) = value.into() else { return "-".into() };
-    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) {
-        rounded.to_string()
-    } else {
-        format!("{rounded:e}")
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -51,12 +42,5 @@ mod tests {
         let mut table = Table::default();
         table.row(&[&"κ", &"source"]).row(&[&0.25, &"-"]).row(&[&"end"]);
         assert_eq!(table.to_string(), "κ     source\n0.25  -\nend\n");
-    }
-
-    #[test]
-    fn figures_keep_six_digits_at_every_scale() {
-        let shown = [0.0, 7.0 / 11.0, 200.000_000_01, 1.234_567_8e-9, -3e20].map(figure);
-        assert_eq!(shown, ["0", "0.636364", "200", "1.23457e-9", "-3e20"]);
-        assert_eq!(figure(None), "-");
     }
 }

@@ -6,6 +6,7 @@ use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
+use super::arguments::examples;
 use crate::console;
 use crate::error::Result;
 use crate::outcome::Outcome;
@@ -13,7 +14,7 @@ use crate::table::{Table, figure};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
-#[command(after_help = super::examples(&[
+#[command(after_help = examples(&[
     "bound --instance symmetric -n 25 -f 7 --zeta-f 1 --zeta-g 1 --solver br-fedbim --rule cwtm",
 ]))]
 pub struct Bound {

@@ -1,20 +1,21 @@
-//! `byzopt check`: run the claims.
+//! `byzopt check`: run the claims. The bare `byzopt` does so too.
 
-use std::fmt::Write;
 use std::io::IsTerminal;
+use std::path::Path;
 
 use byzopt_proofs::claims::{self, Claim, Finding};
 use clap::Args;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::arguments::examples;
 use crate::error::Result;
 use crate::outcome::Outcome;
 use crate::table::Table;
 use crate::{console, progress};
 
 #[derive(Args, Default)]
-#[command(after_help = super::examples(&["check kappa-cwtm theorem-1"]))]
+#[command(after_help = examples(&["check kappa-cwtm theorem-1"]))]
 pub struct Check {
     /// The claims to run and show in full [default: a table of all]
     #[arg(value_name = "ID")]
@@ -69,6 +70,12 @@ impl Check {
     }
 }
 
+/// The bare `byzopt` draws the main figure, and checks every claim.
+pub fn main_job() -> Result<Outcome> {
+    let written = progress::lab().draw("error-vs-delta", Path::new("out"))?;
+    Ok(Check::default().run()?.wrote(&written))
+}
+
 fn word(passed: bool) -> &'static str {
     if passed { "passed" } else { "FAILED" }
 }
@@ -81,11 +88,9 @@ fn describe(claim: &Claim, outcome: &claims::Outcome) -> String {
     let findings =
         outcome.findings().iter().map(|finding| (word(finding.passed()), finding.to_string()));
     let witness = outcome.witness().map(|witness| ("witness", witness.description().into()));
-    for (kind, line) in
-        findings.chain(witness).chain(outcome.error().map(|cause| ("error", cause.into())))
-    {
-        // Writing to a string cannot fail.
-        let _ = writeln!(text, "  {kind:7}  {line}");
+    let error = outcome.error().map(|cause| ("error", cause.into()));
+    for (kind, line) in findings.chain(witness).chain(error) {
+        text += &format!("  {kind:7}  {line}\n");
     }
     text
 }

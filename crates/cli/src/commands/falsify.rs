@@ -3,20 +3,20 @@
 use std::path::PathBuf;
 
 use byzopt::{Aggregator, RuleSpec};
+use byzopt_formats::{Format, write_rows};
 use byzopt_proofs::falsify::{Options, falsify};
 use clap::Args;
 use serde_json::json;
 
+use super::arguments::{examples, parse_kappa};
 use super::caveat::weaker_kappa;
-use super::parse_kappa;
 use crate::console;
 use crate::error::Result;
-use crate::files::{Format, write_rows};
 use crate::outcome::Outcome;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
-#[command(after_help = super::examples(&[
+#[command(after_help = examples(&[
     "falsify --rule krum -n 9 -f 2",
     "falsify --rule tm -n 9 -f 2 --kappa 1000 --witness rows.csv",
 ]))]

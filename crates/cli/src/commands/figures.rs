@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
+use byzopt_formats::require_folder;
+use byzopt_lab::Lab;
 use clap::Args;
 
+use super::arguments::examples;
 use crate::error::Result;
-use crate::figures::CATALOGUE;
 use crate::outcome::Outcome;
-use crate::{console, files};
+use crate::{console, progress};
 
 #[derive(Args)]
-#[command(after_help = super::examples(&["figures --out figures --png"]))]
+#[command(after_help = examples(&["figures --out figures --png"]))]
 pub struct Figures {
     /// The folder to write to
     #[arg(long, value_name = "DIR", default_value = "figures")]
@@ -23,11 +25,11 @@ pub struct Figures {
 
 impl Figures {
     pub fn run(self) -> Result<Outcome> {
-        files::require_folder(&self.out)?;
-        let mut written = Vec::new();
-        for (name, figure) in CATALOGUE {
+        require_folder(&self.out)?;
+        let (lab, mut written) = (progress::lab().png(self.png), Vec::new());
+        for name in Lab::figures() {
             console::note(format!("drawing {name}"));
-            written.extend(figure()?.save(&self.out, name, self.png)?);
+            written.extend(lab.draw(name, &self.out)?);
         }
         Ok(Outcome::default().wrote(&written))
     }

@@ -4,13 +4,14 @@ use byzopt::{RuleSpec, kappa_lower_bound};
 use clap::Args;
 use serde_json::json;
 
+use super::arguments::examples;
 use crate::console;
 use crate::error::Result;
 use crate::outcome::Outcome;
 use crate::table::{Table, figure};
 
 #[derive(Args)]
-#[command(after_help = super::examples(&["kappa -n 25 -f 7", "kappa --rule cwtm -n 25 -f 7"]))]
+#[command(after_help = examples(&["kappa -n 25 -f 7", "kappa --rule cwtm -n 25 -f 7"]))]
 pub struct Kappa {
     /// The rule [default: a table of all]
     #[arg(long)]

@@ -1,23 +1,23 @@
 //! The subcommands, one a file. Each is a clap `Args` with a `run` that returns an [`Outcome`].
 
 mod aggregate;
+pub mod arguments;
 mod bound;
 mod caveat;
 mod certify;
-mod check;
+pub mod check;
 mod data;
-mod experiment;
 mod falsify;
 mod figures;
 mod input;
 mod kappa;
-pub mod main_job;
 mod plot;
 mod run;
 mod sweep;
 
 use clap::Subcommand;
 
+use self::arguments::{examples, parse_kappa};
 use crate::error::Result;
 use crate::outcome::Outcome;
 
@@ -44,7 +44,7 @@ pub enum Command {
     /// Draw the curves and write the tables of a run or a sweep
     Plot(plot::Plot),
     /// Get the published data sets
-    #[command(subcommand, after_help = data::examples())]
+    #[command(subcommand, after_help = data::help())]
     Data(data::Data),
 }
 
@@ -64,15 +64,4 @@ impl Command {
             Self::Data(command) => command.run(),
         }
     }
-}
-
-/// The end of a command's help. Each line is what follows `byzopt`.
-pub fn examples(lines: &[&str]) -> String {
-    lines.iter().fold("Examples:".into(), |text, line| format!("{text}\n  byzopt {line}"))
-}
-
-/// The value parser of `--kappa`.
-fn parse_kappa(text: &str) -> std::result::Result<f64, &'static str> {
-    let kappa = text.parse().ok().filter(|kappa| (0.0..=f64::MAX).contains(kappa));
-    kappa.ok_or("kappa must be a finite number, not negative")
 }

@@ -1,18 +1,18 @@
 //! `byzopt run`: one experiment.
 
+use byzopt_lab::Status;
+use byzopt_lab::internal::{WEIGHTS, preset_list};
 use clap::Args;
 use serde_json::json;
 
-use super::experiment::Experiment;
+use super::arguments::{Experiment, examples};
 use crate::error::Result;
-use crate::experiment::{self, Config, Pace, Status, presets};
 use crate::outcome::Outcome;
 use crate::table::{Table, figure};
-use crate::{console, progress};
 
 #[derive(Args)]
-#[command(after_help = super::examples(&["run digits --set rule=krum --out out/krum"])
-    + "\n\n" + &presets::help())]
+#[command(after_help = examples(&["run digits --set rule=krum --out out/krum"])
+    + "\n\n" + &preset_list())]
 pub struct Run {
     #[command(flatten)]
     experiment: Experiment,
@@ -20,31 +20,8 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<Outcome> {
-        let (draft, mut library) = self.experiment.open()?;
-        if !draft.axes.is_empty() {
-            console::note("`run` leaves the [sweep] table aside; `byzopt sweep` runs its grid");
-        }
-        let config = Config::resolve(&draft.values, &mut library)?.for_folder(&self.experiment.out);
-        if experiment::RUN.stored(&self.experiment.out).is_none() {
-            config.require_startable()?;
-        }
-        config.warnings(&draft.values).iter().for_each(console::warning);
-        let (bar, pause) =
-            (progress::rounds(config.whole("rounds")), self.experiment.checkpoint_every);
-        let run =
-            experiment::run(&config, &mut library, &self.experiment.out, &Pace { bar, pause })?;
-        let last = run.last();
-        if last.is_mostly_projected() {
-            console::warning(format!(
-                "the projection shortened z in {} of {} rounds, which biases the hypergradient; \
-                 raise `radius` or lower `step.z`",
-                last.projections, last.round
-            ));
-        }
-        Ok(self.report(&run).failed_if(run.status != Status::Finished))
-    }
-
-    fn report(&self, run: &experiment::Run) -> Outcome {
+        let out = &self.experiment.out;
+        let run = self.experiment.lab().run(&self.experiment.draft()?, out)?;
         let (last, cause) = (run.last(), run.status.cause());
         let status = format!("{} {}", run.status, cause.unwrap_or_default());
         let mut table = Table::default();
@@ -55,18 +32,19 @@ impl Run {
             ("hypergradient error", last.hypergradient_error.map(figure)),
             ("virtual time", last.virtual_time.map(figure)),
         ];
-        for (name, score) in scores.iter().filter_map(|(name, score)| Some((name, score.as_ref()?)))
-        {
-            table.row(&[name, score]);
+        for (name, score) in scores {
+            if let Some(score) = score {
+                table.row(&[&name, &score]);
+            }
         }
         table
             .row(&[&"communications", &last.communications])
             .row(&[&"bytes", &last.bytes])
             .row(&[&"samples", &last.samples])
             .row(&[&"seconds a round", &figure(last.seconds_per_round())])
-            .row(&[&"folder", &self.experiment.out.display()]);
-        if run.config.get("cleaning.trusted").is_some() {
-            table.row(&[&"weights", &self.experiment.out.join(experiment::WEIGHTS).display()]);
+            .row(&[&"folder", &out.display()]);
+        if run.config.is_cleaning() {
+            table.row(&[&"weights", &out.join(WEIGHTS).display()]);
         }
         let json = json!({
             "status": run.status.to_string(),
@@ -83,6 +61,6 @@ impl Run {
             "bytes": last.bytes,
             "samples": last.samples,
         });
-        Outcome::new(table, json)
+        Ok(Outcome::new(table, json).failed_if(run.status != Status::Finished))
     }
 }

@@ -2,19 +2,20 @@
 
 use std::fmt::Display;
 
+use byzopt_lab::internal::preset_list;
+use byzopt_lab::{Results, Run};
 use clap::Args;
 use serde_json::json;
 
-use super::experiment::Experiment;
-use crate::console::{self, count};
+use super::arguments::{Experiment, examples};
+use crate::console::count;
 use crate::error::Result;
-use crate::experiment::{self, Results, Run, presets};
 use crate::outcome::Outcome;
 use crate::table::{Table, figure};
 
 #[derive(Args)]
-#[command(after_help = super::examples(&["sweep digits --set 'sweep.rule=[krum,gm]' --out out/rules"])
-    + "\n\n" + &presets::help())]
+#[command(after_help = examples(&["sweep digits --set 'sweep.rule=[krum,gm]' --out out/rules"])
+    + "\n\n" + &preset_list())]
 pub struct Sweep {
     #[command(flatten)]
     experiment: Experiment,
@@ -22,35 +23,22 @@ pub struct Sweep {
 
 impl Sweep {
     pub fn run(self) -> Result<Outcome> {
-        let (draft, mut library) = self.experiment.open()?;
-        let Experiment { out, checkpoint_every, .. } = &self.experiment;
-        let skipped = experiment::sweep(&draft, &mut library, out, *checkpoint_every)?;
-        let Results { swept, runs } = experiment::load(out)?;
-
-        let projected = runs.iter().filter(|run| run.last().is_mostly_projected());
-        let projected: Vec<&str> = projected.map(|run| run.name.as_str()).collect();
-        if !projected.is_empty() {
-            console::warning(format!(
-                "the projection shortened z in most rounds of {}, which biases the hypergradient; \
-                 raise `radius` or lower `step.z`",
-                console::list("run", &projected)
-            ));
-        }
+        let out = &self.experiment.out;
+        let sweep = self.experiment.lab().sweep(&self.experiment.draft()?, out)?;
+        let (runs, skipped) = (&sweep.results.runs, sweep.skipped);
         let diverged = runs.iter().filter(|run| run.status.cause().is_some()).count();
         let text = format!(
             "{}\n{}, of which {diverged} diverged; {skipped} skipped. The results are in {}",
-            table(&swept, &runs),
+            table(&sweep.results),
             count(runs.len(), "run"),
             out.display()
         );
-        Ok(Outcome::new(
-            text,
-            json!({ "runs": runs.len(), "skipped": skipped, "diverged": diverged }),
-        ))
+        let json = json!({ "runs": runs.len(), "skipped": skipped, "diverged": diverged });
+        Ok(Outcome::new(text, json))
     }
 }
 
-fn table(swept: &[&str], runs: &[Run]) -> Table {
+fn table(results @ Results { swept, runs, .. }: &Results) -> Table {
     let validates = runs.iter().any(|run| run.last().validation_accuracy.is_some());
     let mut heading: Vec<String> = swept.iter().map(ToString::to_string).collect();
     heading.extend(["status", "result"].map(String::from));
@@ -58,8 +46,8 @@ fn table(swept: &[&str], runs: &[Run]) -> Table {
     let line = |run: &Run| {
         let (last, percent) = (run.last(), |part: f64| format!("{part:.2}%"));
         let error = || format!("error {}", figure(last.hypergradient_error));
-        let shown = |key: &&str| run.config.shown(key).replace(char::is_control, " ");
-        let mut cells: Vec<String> = swept.iter().map(shown).collect();
+        let shown = |value: &String| value.replace(char::is_control, " ");
+        let mut cells: Vec<String> = results.swept_values(run).iter().map(shown).collect();
         cells.extend([run.status.to_string(), last.test_accuracy.map_or_else(error, percent)]);
         cells.extend(last.validation_accuracy.map(percent));
         cells

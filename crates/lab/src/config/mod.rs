@@ -1,0 +1,27 @@
+//! The config of an experiment. A [`Draft`] holds the keys that the user gave, each checked alone.
+//! With the defaults added it becomes a [`Config`], the typed description of one run.
+//!
+//! A new key takes a line in `keys.rs`, and one in `defaults.rs` that reads it into the config.
+
+mod axis;
+mod check;
+mod defaults;
+mod draft;
+mod grid;
+pub mod keys;
+mod listing;
+mod names;
+mod presets;
+mod resolved;
+mod syntax;
+mod tuning;
+mod typo;
+mod values;
+mod warnings;
+
+pub use draft::Draft;
+pub use grid::{Point, expand};
+pub use listing::Listing;
+pub use presets::preset_list;
+pub use resolved::{Config, Learning, Problem, Quadratic, Source};
+pub use values::{Key, Values};

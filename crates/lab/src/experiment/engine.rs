@@ -1,0 +1,151 @@
+//! The simulation that a config describes, behind one interface for every task and precision.
+
+use std::path::Path;
+
+use byzopt::{Aggregator, Real};
+use byzopt_fed::{Oracle, Point, Simulation};
+use byzopt_formats::{Stored, write_vector};
+use byzopt_proofs::instances::{self, Problem as _};
+use byzopt_tasks::Dataset;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::folder::{LEARNT, WEIGHTS};
+use super::metrics::{Metrics, Status};
+use super::{checkpoint, weights};
+use crate::config::{Config, Learning, Problem, Quadratic};
+use crate::datasets::Datasets;
+use crate::error::{Error, Result};
+
+pub trait Engine {
+    /// The number of finished rounds.
+    fn round(&self) -> u64;
+    /// Runs one round.
+    fn advance(&mut self) -> Result<Status>;
+    /// All but the time.
+    fn measure(&self) -> Result<Metrics>;
+    fn save(&self) -> Result<Vec<u8>>;
+    fn restore(&mut self, state: &[u8]) -> Result<()>;
+    fn write_learnt(&self, folder: &Path) -> Result<()>;
+}
+
+/// Each value was checked alone, so unless the data cannot be read, an error here means that the
+/// values do not go together.
+pub fn build(config: &Config, datasets: &mut Datasets) -> Result<Box<dyn Engine>> {
+    let Config { rule, clients, .. } = config;
+    let (tolerated, attackers) = (config.settings.tolerated, config.attackers());
+    rule.guarantee(*clients, tolerated).map_err(|cause| {
+        Error::new(format!("`{rule}` cannot tolerate {tolerated} of {clients} clients: {cause}"))
+    })?;
+    if attackers >= *clients {
+        return Err(Error::new(format!(
+            "`byzantine` is {attackers}, which leaves none of the {clients} clients honest"
+        )));
+    }
+    match &config.problem {
+        Problem::Learning(task) => learning(config, task, datasets.open(&task.source)?.rows),
+        Problem::Quadratic(task) => quadratic(config, task),
+    }
+}
+
+fn learning(config: &Config, task: &Learning, data: Dataset) -> Result<Box<dyn Engine>> {
+    let problem = byzopt_tasks::Problem::new(&data, &task.setup)?;
+    let mut simulation = simulation::<f32, _>(config, problem.oracles(), problem.start())?;
+    if let Some(owners) = problem.owners().filter(|_| task.by_owner) {
+        simulation = simulation.with_owners(owners)?;
+    }
+    let report = config.is_cleaning().then(|| -> Report<f32> {
+        let (problem, setup) = (problem.clone(), task.setup.clone());
+        Box::new(move |folder, Point { x, y, .. }| {
+            weights::write(&folder.join(WEIGHTS), &problem.weights(x, y)?, &data, &setup)
+        })
+    });
+    let score: Score<f32> = Box::new(move |Point { x, y, .. }| {
+        let (test, validation) = (problem.score_test(x, y)?, problem.score_holdout(x, y)?);
+        Ok(Metrics {
+            test_accuracy: Some(test.accuracy),
+            test_loss: Some(test.loss),
+            validation_accuracy: validation.map(|score| score.accuracy),
+            validation_loss: validation.map(|score| score.loss),
+            ..Metrics::default()
+        })
+    });
+    Ok(Box::new(Simulated { config: config.clone(), simulation, score, report }))
+}
+
+fn quadratic(config: &Config, task: &Quadratic) -> Result<Box<dyn Engine>> {
+    let (n, f, seed) = (config.clients, config.attackers(), config.settings.seed);
+    let problem = instances::Quadratic::new(n, f, task.dimension, task.heterogeneity, seed)?;
+    let problem = problem.noisy(task.sigma)?.with_own_hessians(task.spread)?;
+    let simulation = simulation(config, problem.oracles(), problem.start())?;
+    let score: Score<f64> = Box::new(move |point| {
+        Ok(Metrics { hypergradient_error: Some(problem.error(&point.x)), ..Metrics::default() })
+    });
+    Ok(Box::new(Simulated { config: config.clone(), simulation, score, report: None }))
+}
+
+fn simulation<T: Real, O: Oracle<T>>(
+    config: &Config,
+    oracles: Vec<O>,
+    start: Point<T>,
+) -> Result<Simulation<T, O>> {
+    let attackers = oracles.len() - config.attackers()..oracles.len();
+    let simulation =
+        Simulation::new(oracles, start, Aggregator::new(&config.rule), &config.settings);
+    Ok(simulation?.attacked(config.attack, attackers)?)
+}
+
+type Score<T> = Box<dyn Fn(&Point<T>) -> Result<Metrics>>;
+/// Writes to a folder what the last point says about the rows of the data.
+type Report<T> = Box<dyn Fn(&Path, &Point<T>) -> Result<()>>;
+
+struct Simulated<T: Real, O> {
+    config: Config,
+    simulation: Simulation<T, O>,
+    score: Score<T>,
+    report: Option<Report<T>>,
+}
+
+impl<T: Real + Stored + Serialize + DeserializeOwned, O: Oracle<T>> Engine for Simulated<T, O> {
+    fn round(&self) -> u64 {
+        self.simulation.server().round()
+    }
+
+    fn advance(&mut self) -> Result<Status> {
+        self.simulation.set_step(self.config.steps(self.round()))?;
+        Ok(match self.simulation.run(1)? {
+            byzopt_fed::Status::Diverged(cause) => Status::Diverged(cause),
+            _ if self.round() < self.config.rounds => Status::Unfinished,
+            _ => Status::Finished,
+        })
+    }
+
+    fn measure(&self) -> Result<Metrics> {
+        let (server, cost) = (self.simulation.server(), self.simulation.cost());
+        Ok(Metrics {
+            round: server.round(),
+            communications: cost.communications,
+            bytes: cost.bytes,
+            samples: cost.samples,
+            projections: server.projections(),
+            virtual_time: self.config.is_timed.then(|| self.simulation.time()),
+            ..(self.score)(server.point())?
+        })
+    }
+
+    fn save(&self) -> Result<Vec<u8>> {
+        rmp_serde::to_vec_named(&self.simulation.snapshot()).map_err(Error::new)
+    }
+
+    fn restore(&mut self, state: &[u8]) -> Result<()> {
+        let snapshot = rmp_serde::from_slice(state).map_err(checkpoint::damaged)?;
+        self.simulation.restore(snapshot).map_err(checkpoint::damaged)
+    }
+
+    fn write_learnt(&self, folder: &Path) -> Result<()> {
+        let point = self.simulation.server().point();
+        self.report.iter().try_for_each(|report| report(folder, point))?;
+        write_vector(&folder.join(LEARNT[0]), &point.x)?;
+        Ok(write_vector(&folder.join(LEARNT[1]), &point.y)?)
+    }
+}

@@ -1,0 +1,19 @@
+//! Runs and sweeps: the folders that hold them, and the loop that runs them.
+
+#[doc(hidden)]
+pub mod checkpoint;
+#[doc(hidden)]
+pub mod engine;
+mod folder;
+mod lock;
+mod metrics;
+mod results;
+mod run;
+mod summary;
+mod sweep;
+mod weights;
+
+pub use folder::WEIGHTS;
+pub use metrics::{Metrics, Status};
+pub use results::{Results, Run};
+pub use sweep::Sweep;

@@ -1,0 +1,51 @@
+//! The options that all jobs share. Each job adds its method to [`Lab`] in its own module.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::observer::Observer;
+
+/// Runs experiments and draws figures. None of its options changes a result.
+#[must_use]
+pub struct Lab {
+    pub(crate) observer: Box<dyn Observer>,
+    pub(crate) data_dir: PathBuf,
+    pub(crate) checkpoint_every: Option<Duration>,
+    pub(crate) png: bool,
+}
+
+impl Lab {
+    /// A lab with the default options, which reports to nobody.
+    pub fn new() -> Self {
+        let variable = env::var_os("BYZOPT_DATA").filter(|folder| !folder.is_empty());
+        let data_dir = variable.unwrap_or("data".into()).into();
+        Self { observer: Box::new(()), data_dir, checkpoint_every: None, png: false }
+    }
+
+    /// Where notes, warnings and progress go.
+    pub fn observer(self, observer: impl Observer + 'static) -> Self {
+        Self { observer: Box::new(observer), ..self }
+    }
+
+    /// The folder of the published data sets. Default: `$BYZOPT_DATA`, or else `./data`.
+    pub fn data_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { data_dir: folder.into(), ..self }
+    }
+
+    /// The time between checkpoints. Default: 2 seconds, or more where they are slow to write.
+    pub fn checkpoint_every(self, time: Duration) -> Self {
+        Self { checkpoint_every: Some(time), ..self }
+    }
+
+    /// Whether each figure gets a PNG beside its SVG and CSV. Default: no.
+    pub fn png(self, png: bool) -> Self {
+        Self { png, ..self }
+    }
+}
+
+impl Default for Lab {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,108 @@
+//! The runs that differ only by their seed, and how they ended.
+
+use super::score::Score;
+use crate::chart::Mark;
+use crate::config::Config;
+use crate::experiment::{Run, Status};
+
+pub struct Cell<'a> {
+    /// Its value in each dimension of the grid.
+    pub labels: Vec<String>,
+    /// At least one.
+    pub runs: Vec<&'a Run>,
+}
+
+/// Only seeds that have all finished give a number: the mean of the survivors would flatter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// The mean over seeds.
+    Finished(f64),
+    Diverged,
+    Unfinished,
+    /// The sweep has no run with these settings.
+    Absent,
+}
+
+impl Ending {
+    pub fn of(run: &Run, score: Score) -> Self {
+        match (&run.status, score.read(&run.last())) {
+            (Status::Unfinished, _) => Self::Unfinished,
+            (Status::Finished, value) if value.is_finite() => Self::Finished(value),
+            _ => Self::Diverged,
+        }
+    }
+
+    pub fn value(self) -> Option<f64> {
+        if let Self::Finished(value) = self { Some(value) } else { None }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Finished(_) => "ok",
+            Self::Diverged => "diverged",
+            Self::Unfinished => "unfinished",
+            Self::Absent => "not run",
+        }
+    }
+
+    pub fn shown(self, score: Score) -> String {
+        self.value().map_or_else(|| self.word().into(), |value| score.shown(value))
+    }
+
+    /// Nothing is worse than to diverge. Short of that, one unknown leaves the worst unknown.
+    pub fn worst(endings: &[Self], score: Score) -> Self {
+        let lacking = [Self::Diverged, Self::Unfinished, Self::Absent];
+        lacking.into_iter().find(|ending| endings.contains(ending)).unwrap_or_else(|| {
+            let values = endings.iter().filter_map(|ending| ending.value());
+            let worst = values.min_by(|&a, &b| score.merit(a).total_cmp(&score.merit(b)));
+            worst.map_or(Self::Absent, Self::Finished)
+        })
+    }
+}
+
+impl Cell<'_> {
+    pub fn config(&self) -> &Config {
+        &self.runs[0].config
+    }
+
+    /// Its values in these dimensions.
+    pub fn label(&self, dimensions: &[usize]) -> String {
+        dimensions.iter().map(|&index| &*self.labels[index]).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn endings(&self, score: Score) -> Vec<Ending> {
+        self.runs.iter().map(|run| Ending::of(run, score)).collect()
+    }
+
+    pub fn ending(&self, score: Score) -> Ending {
+        match Ending::worst(&self.endings(score), score) {
+            Ending::Finished(_) => Ending::Finished(self.spread(0.0, score).y),
+            ending => ending,
+        }
+    }
+
+    /// How it ended, as a point of a figure.
+    pub fn mark(&self, x: f64, score: Score) -> Mark {
+        match self.ending(score) {
+            Ending::Finished(_) => self.spread(x, score),
+            Ending::Diverged => Mark::at(x, f64::INFINITY),
+            _ => Mark { unfinished: true, ..Mark::at(x, f64::NAN) },
+        }
+    }
+
+    fn spread(&self, x: f64, score: Score) -> Mark {
+        Mark::spread(x, &self.runs.iter().map(|run| score.read(&run.last())).collect::<Vec<_>>())
+    }
+}
+
+/// `krum`, `krum (diverged)` or `krum (1 diverged, 2 unfinished)`.
+pub fn flagged(label: &str, endings: &[Ending]) -> String {
+    let flag = |kind: Ending| match endings.iter().filter(|&&ending| ending == kind).count() {
+        0 => None,
+        all if all == endings.len() => Some(kind.word().to_owned()),
+        some => Some(format!("{some} {}", kind.word())),
+    };
+    let flags: Vec<String> =
+        [Ending::Diverged, Ending::Unfinished].into_iter().filter_map(flag).collect();
+    if flags.is_empty() { label.into() } else { format!("{label} ({})", flags.join(", ")) }
+}

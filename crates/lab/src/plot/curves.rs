@@ -1,0 +1,75 @@
+//! The score in the course of the runs.
+
+use super::cell::{Cell, Ending, flagged};
+use super::grid::Grid;
+use super::layout::{self, Subject};
+use super::score::Score;
+use crate::chart::{Axis, Figure, Line, Mark, Series, Style};
+use crate::experiment::{Metrics, Run};
+
+type Cost = fn(&Metrics) -> f64;
+
+/// The word in the file's name, the CSV's column, the axis, and the value.
+const COSTS: [(&str, &str, &str, Cost); 4] = [
+    ("rounds", "round", "round", |row| row.round as f64),
+    ("communications", "communications", "communications", |row| row.communications as f64),
+    ("time", "seconds", "time (s)", |row| row.seconds),
+    ("virtual-time", "virtual_time", "virtual time", |row| row.virtual_time.unwrap_or(0.0)),
+];
+
+pub fn figures(grid: &Grid) -> Vec<(String, Figure)> {
+    let (dimensions, legend) = (grid.dimensions_except(&[]), legend(grid));
+    let against = |(against, column, label, cost): (&str, &'static str, &str, Cost)| {
+        let subject = Subject { against, column, x: Axis::linear(label), legend: &legend };
+        layout::figures(grid, &dimensions, &subject, |label, style, cells| {
+            cells.iter().flat_map(|cell| series(label, style, cell, grid.score, cost)).collect()
+        })
+    };
+    let is_timed = grid.cells.iter().all(|cell| cell.config().is_timed);
+    let costs = COSTS.into_iter().filter(|(_, column, ..)| is_timed || *column != "virtual_time");
+    costs.flat_map(against).collect()
+}
+
+fn legend(grid: &Grid) -> String {
+    let occurs = |ending| grid.cells.iter().any(|cell| cell.endings(grid.score).contains(&ending));
+    let sentences = [
+        (grid.cells.iter().any(|cell| cell.runs.len() > 1), "A band spans the finished seeds."),
+        (occurs(Ending::Diverged), "A run that diverged is dotted, ends at ×, and is in no mean."),
+        (occurs(Ending::Unfinished), "An unfinished run is dashed, and is in no mean."),
+    ];
+    let needed = sentences.into_iter().filter_map(|(needed, text)| needed.then_some(text));
+    needed.collect::<Vec<_>>().join(" ")
+}
+
+/// The mean of the finished seeds, and each other seed alone. The first has the legend's entry.
+fn series(label: &str, style: Style, cell: &Cell, score: Score, cost: Cost) -> Vec<Series> {
+    let (finished, others): (Vec<&Run>, Vec<&Run>) =
+        cell.runs.iter().partition(|run| Ending::of(run, score).value().is_some());
+    let mut all = Vec::new();
+    if !finished.is_empty() {
+        all.push(Series::new(label, style, mean(&finished, score, cost)));
+    }
+    for run in others {
+        let (ending, seed) = (Ending::of(run, score), run.config.settings.seed);
+        let unfinished = ending == Ending::Unfinished;
+        let mut marks = mean(&[run], score, cost);
+        marks.extend((!unfinished).then(|| Mark::at(cost(&run.last()), f64::INFINITY)));
+        let marks =
+            marks.into_iter().map(|mark| Mark { unfinished, note: format!("seed {seed}"), ..mark });
+        let style = style.curve(if unfinished { Line::Dashed } else { Line::Dotted });
+        let alone = Series::new(format!("{label} (seed {seed}, {})", ending.word()), style, marks);
+        all.push(if all.is_empty() { alone } else { alone.without_legend() });
+    }
+    all[0].label = flagged(label, &cell.endings(score));
+    all
+}
+
+/// The runs differ only by their seed, so they were evaluated in the same rounds.
+fn mean(runs: &[&Run], score: Score, cost: Cost) -> Vec<Mark> {
+    let mark = |index: usize| {
+        let rows = || runs.iter().map(|run| &run.metrics[index]);
+        let scores: Vec<f64> = rows().map(|row| score.read(row)).collect();
+        Mark::spread(rows().map(cost).sum::<f64>() / runs.len() as f64, &scores)
+    };
+    (0..runs.iter().map(|run| run.metrics.len()).min().unwrap_or(0)).map(mark).collect()
+}

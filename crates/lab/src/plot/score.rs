@@ -1,0 +1,70 @@
+//! What a run is judged by.
+
+use crate::chart::{Axis, Series};
+use crate::experiment::{Metrics, Run};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Score {
+    Accuracy,
+    /// ‖∇Φ(x)‖², for the task that has no accuracy.
+    Error,
+}
+
+impl Score {
+    pub fn of(run: &Run) -> Self {
+        if run.config.learning().is_some() { Self::Accuracy } else { Self::Error }
+    }
+
+    fn pick<T>(self, accuracy: T, error: T) -> T {
+        if self == Self::Accuracy { accuracy } else { error }
+    }
+
+    /// Infinite where the score has overflowed.
+    pub fn read(self, row: &Metrics) -> f64 {
+        let value = self.pick(row.test_accuracy, row.hypergradient_error);
+        value.filter(|value| value.is_finite()).unwrap_or(f64::INFINITY)
+    }
+
+    /// How the names of its files begin.
+    pub fn word(self) -> &'static str {
+        self.pick("accuracy", "error")
+    }
+
+    /// As in `metrics.csv`.
+    pub fn column(self) -> &'static str {
+        self.pick("test_accuracy", "hypergradient_error")
+    }
+
+    pub fn label(self) -> &'static str {
+        self.pick("test accuracy (%)", "hypergradient error ‖∇Φ(x)‖²")
+    }
+
+    pub fn shown(self, value: f64) -> String {
+        self.pick(format!("{value:.2}"), format!("{value:.2e}"))
+    }
+
+    /// Rises as the value gets better, and is linear along the score's axis.
+    pub fn merit(self, value: f64) -> f64 {
+        self.pick(value, -value.max(f64::MIN_POSITIVE).log10())
+    }
+
+    /// One axis for all of `series`, so that their panels can be compared.
+    pub fn axis<'a>(self, series: impl Iterator<Item = &'a Series>) -> Axis {
+        // A curve on its way to overflow would flatten the others. It may leave the scale.
+        let stays = |series: &&Series| {
+            self == Self::Accuracy || series.points.iter().all(|mark| !mark.y.is_infinite())
+        };
+        let marks = series.filter(stays).flat_map(|series| &series.points);
+        let ends = marks.flat_map(|mark| <[f64; 2]>::from(mark.band.unwrap_or((mark.y, mark.y))));
+        let heights = ends.map(|end| self.pick(end, end.log10())).filter(|end| end.is_finite());
+        let (low, high) = heights.fold((f64::MAX, f64::MIN), |(a, b), y| (a.min(y), b.max(y)));
+        let axis = self.pick(Axis::linear(self.label()), Axis::log(self.label()));
+        if low > high {
+            return axis;
+        }
+        // A logarithmic axis that spans much less than a decade may have no tick.
+        let margin = f64::max(0.04 * (high - low), 0.25);
+        let [low, high] = [low - margin, high + margin].map(|end| self.pick(end, 10f64.powf(end)));
+        axis.between(low.max(self.pick(f64::MIN, f64::MIN_POSITIVE)), high.min(f64::MAX))
+    }
+}
