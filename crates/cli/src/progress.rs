@@ -17,7 +17,7 @@ pub fn bar(what: &'static str, steps: usize) -> ProgressBar {
 
 /// A lab that reports on standard error.
 pub fn lab() -> Lab {
-    Lab::new().observer(Terminal(Mutex::new(None)))
+    Lab::default().observer(Terminal(Mutex::new(None)))
 }
 
 /// Holds the bar of the work that is under way.

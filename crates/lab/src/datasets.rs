@@ -1,7 +1,7 @@
 //! The data sets of one run or sweep, each read once.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use byzopt_tasks::Dataset;
@@ -39,9 +39,9 @@ impl<'a> Datasets<'a> {
         }
         let hash = |path| sha256(path).map_err(|cause| Error::unreadable(path, cause));
         let sha256 = source.data.table().map(hash).transpose()?;
-        let (name, mut options) = (source.data.to_string(), source.options.clone());
+        let (name, mut options) = (source.data.name_or_path(), source.options.clone());
         options.folder.clone_from(&self.lab.data_dir);
-        let rows = Dataset::load(&name, &options)
+        let rows = Dataset::load(name, &options)
             .map_err(|cause| Error::new(with_keys(&cause.to_string())))?;
         for note in rows.notes() {
             self.lab.observer.note(&format!("{name}: {}", with_keys(note)));
@@ -62,11 +62,6 @@ fn sha256(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("it is not an ordinary file"));
     }
     let mut hasher = Sha256::new();
-    let mut file = BufReader::new(File::open(path)?).take(MOST_HASHED);
-    while let piece @ [_, ..] = file.fill_buf()? {
-        hasher.update(piece);
-        let length = piece.len();
-        file.consume(length);
-    }
+    io::copy(&mut File::open(path)?.take(MOST_HASHED), &mut hasher)?;
     Ok(format!("{:x}", hasher.finalize()))
 }

@@ -15,15 +15,16 @@ pub struct Lab {
     pub(crate) png: bool,
 }
 
-impl Lab {
-    /// A lab with the default options, which reports to nobody.
-    pub fn new() -> Self {
+impl Default for Lab {
+    fn default() -> Self {
         let variable = env::var_os("BYZOPT_DATA").filter(|folder| !folder.is_empty());
         let data_dir = variable.unwrap_or("data".into()).into();
         Self { observer: Box::new(()), data_dir, checkpoint_every: None, png: false }
     }
+}
 
-    /// Where notes, warnings and progress go.
+impl Lab {
+    /// Where notes, warnings and progress go. Default: nowhere.
     pub fn observer(self, observer: impl Observer + 'static) -> Self {
         Self { observer: Box::new(observer), ..self }
     }
@@ -41,11 +42,5 @@ impl Lab {
     /// Whether each figure gets a PNG beside its SVG and CSV. Default: no.
     pub fn png(self, png: bool) -> Self {
         Self { png, ..self }
-    }
-}
-
-impl Default for Lab {
-    fn default() -> Self {
-        Self::new()
     }
 }

@@ -10,7 +10,7 @@
 //!
 //! let mut draft = Draft::open("digits")?;
 //! draft.set("rule", "krum")?.set("rounds", 2)?;
-//! let run = Lab::new().run(&draft, out)?;
+//! let run = Lab::default().run(&draft, out)?;
 //! assert_eq!((&run.status, run.last().round), (&Status::Finished, 2));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -29,14 +29,14 @@ impl Observer for Log {
 
 fn observed() -> (Lab, Receiver<String>) {
     let (sender, events) = mpsc::channel();
-    (Lab::new().observer(Log(sender)), events)
+    (Lab::default().observer(Log(sender)), events)
 }
 
 #[test]
 fn a_sweep_loads_in_grid_order_with_its_unfinished_runs() {
     let folder = tempfile::tempdir().unwrap();
     let text = "task = 'quadratic'\nrounds = 4\n[sweep]\nrule = ['krum', 'gm']\nstep.x = [1, 0]";
-    Lab::new().sweep(&text.parse().unwrap(), folder.path()).unwrap();
+    Lab::default().sweep(&text.parse().unwrap(), folder.path()).unwrap();
     let last = folder.path().join("runs/4_gm_step.x-0.0");
     fs::remove_file(last.join("checkpoint.bin")).unwrap();
 
@@ -84,7 +84,7 @@ fn progress_ends_when_a_run_fails() {
 
 #[test]
 fn every_solver_runs_on_every_task_with_its_defaults() {
-    let (lab, folder) = (Lab::new(), tempfile::tempdir().unwrap());
+    let (lab, folder) = (Lab::default(), tempfile::tempdir().unwrap());
     let solvers: Vec<&str> = Solver::all().map(|solver| solver.name()).collect();
     let tasks: Vec<&str> = Task::ALL.iter().map(|task| task.name()).chain(["quadratic"]).collect();
     let text =
@@ -99,7 +99,7 @@ fn every_solver_runs_on_every_task_with_its_defaults() {
 
 #[test]
 fn a_lab_reads_a_table_anew_for_each_run() {
-    let (lab, folder) = (Lab::new(), tempfile::tempdir().unwrap());
+    let (lab, folder) = (Lab::default(), tempfile::tempdir().unwrap());
     let (table, out) = (folder.path().join("rows.csv"), folder.path().join("out"));
     let rows = |count| (0..count).map(|row| format!("{row}.5,{}\n", row % 2)).collect::<String>();
     fs::write(&table, rows(50)).unwrap();
@@ -115,6 +115,6 @@ fn an_error_names_its_place_and_what_is_known() {
     let error = "seed = 1\nronuds = 3".parse::<Draft>().unwrap_err();
     assert_eq!(error.to_string(), "line 2: unknown key `ronuds`; did you mean `rounds`?");
     let folder = tempfile::tempdir().unwrap();
-    let error = Lab::new().draw("flors", folder.path()).unwrap_err().to_string();
+    let error = Lab::default().draw("flors", folder.path()).unwrap_err().to_string();
     assert!(Lab::figures().all(|name| error.contains(name)), "{error}");
 }

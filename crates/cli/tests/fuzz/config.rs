@@ -31,7 +31,7 @@ fn a_damaged_checkpoint_is_refused_or_goes_on() {
             "task = 'quadratic'\nsolver = '{solver}'\nrule = 'cclip'\nclients = 3\n\
              quadratic.dimension = 1"
         );
-        let (lab, config) = (Lab::new(), Config::stored(&text, Path::new("")).unwrap());
+        let (lab, config) = (Lab::default(), Config::stored(&text, Path::new("")).unwrap());
         let build = || engine::build(&config, &mut Datasets::new(&lab)).unwrap();
         let mut first = build();
         first.advance().unwrap();

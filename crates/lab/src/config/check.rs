@@ -102,12 +102,11 @@ impl Given<'_> {
 }
 
 fn choose<T: Choice>(text: &str) -> Checked<T> {
-    let (call, mut all) = (Call::parse(text)?, T::all());
-    let names: Vec<String> = all.iter().map(T::to_string).collect();
-    match names.iter().position(|name| name == call.name()) {
-        Some(place) => call.finish().map(|()| all.swap_remove(place)),
-        None => Err(call.unknown(T::KIND, &names.iter().map(String::as_str).collect::<Vec<_>>())),
-    }
+    let call = Call::parse(text)?;
+    let (names, mut all): (Vec<_>, Vec<_>) = T::all().into_iter().unzip();
+    let place = names.iter().position(|name| *name == call.name());
+    let place = place.ok_or_else(|| call.unknown(T::KIND, &names))?;
+    call.finish().map(|()| all.swap_remove(place))
 }
 
 fn data(text: &str, folder: &Path) -> Checked<Data> {

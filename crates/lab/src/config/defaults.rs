@@ -1,6 +1,5 @@
 //! From the given keys to a config: which keys apply, and the default of each.
 
-use std::any::Any;
 use std::path::Path;
 
 use byzopt_fed::{Attack, Settings, Solver, Timing, Xyz};
@@ -12,7 +11,7 @@ use super::keys::*;
 use super::names::{AnyTask, Data, Schedule};
 use super::resolved::{Config, Learning, Problem, Quadratic, Source};
 use super::tuning;
-use super::values::{Key, Values};
+use super::values::{Held, Key, Values};
 use crate::error::{Error, Result};
 
 /// The paper's 7 attackers among 25 clients.
@@ -44,12 +43,9 @@ impl Config {
     /// Whether `cleaning.by_owner` is unset where it should be on: under attack, a robust rule
     /// leaves the weights of hyper-cleaning to their owners.
     pub(crate) fn needs_owners(&self) -> bool {
-        let is_robust =
-            self.rule.to_string() != "mean" && self.clients > 2 * self.settings.tolerated;
-        self.is_cleaning()
-            && self.attackers() > 0
-            && is_robust
-            && self.values.get(BY_OWNER).is_none()
+        let is_unset = self.is_cleaning() && self.values.get(BY_OWNER).is_none();
+        let has_majority = self.clients > 2 * self.settings.tolerated;
+        is_unset && self.attackers() > 0 && has_majority && self.rule.to_string() != "mean"
     }
 }
 
@@ -59,10 +55,6 @@ struct Resolver<'a, 'b> {
     /// The keys that were asked for, which are those that apply.
     used: Values,
 }
-
-/// What a key can hold.
-trait Held: Any + Clone + Send + Sync {}
-impl<T: Any + Clone + Send + Sync> Held for T {}
 
 impl Resolver<'_, '_> {
     fn take<T: Held>(&mut self, key: &Key<T>, default: T) -> T {
@@ -86,18 +78,15 @@ impl Resolver<'_, '_> {
     }
 
     fn config(mut self) -> Result<Config> {
-        let (problem, clients, is_cleaning) =
-            match self.take(TASK, AnyTask::Learning(Task::default())) {
-                AnyTask::Quadratic => (self.quadratic(), self.take(CLIENTS, USUAL_CLIENTS), false),
-                AnyTask::Learning(task) => {
-                    let learning = Box::new(self.learning(task)?);
-                    let clients = learning.setup.clients;
-                    (Problem::Learning(learning), clients, task == Task::HyperCleaning)
-                }
-            };
+        let task = self.take(TASK, AnyTask::Learning(Task::default()));
+        let (clients, problem) = match task {
+            AnyTask::Learning(task) => self.learning(task)?,
+            AnyTask::Quadratic => (self.take(CLIENTS, USUAL_CLIENTS), self.quadratic()),
+        };
         let attack = self.take(ATTACK, Attack::default());
         // A robust rule would hold back the clients with the most wrong labels, whose messages stand out.
-        let is_plain = is_cleaning && attack == Attack::default();
+        let is_plain =
+            task == AnyTask::Learning(Task::HyperCleaning) && attack == Attack::default();
         let rule = self.take(RULE, if is_plain { "mean" } else { "nnm+cwtm" }.parse()?);
         let byzantine = self.take(BYZANTINE, clients * USUAL_ATTACKERS / USUAL_CLIENTS);
 
@@ -142,7 +131,8 @@ impl Resolver<'_, '_> {
         })
     }
 
-    fn learning(&mut self, task: Task) -> Result<Learning> {
+    /// Also gives the number of clients, whose default depends on the data.
+    fn learning(&mut self, task: Task) -> Result<(usize, Problem)> {
         let (source, mut setup) = (self.source(), Setup::new(task, USUAL_CLIENTS));
         let is_table = source.data.table().is_some();
         if is_table && !self.has(&[SPLIT.name, CLIENTS.name]) {
@@ -156,7 +146,7 @@ impl Resolver<'_, '_> {
         self.fill(HOLDOUT, &mut setup.holdout);
         self.fill(SEED, &mut setup.seed);
         if !task.is_linear() {
-            let usual = Setup::default_hidden(&source.data.to_string());
+            let usual = Setup::default_hidden(source.data.name_or_path());
             setup.hidden = self.given.get(HIDDEN).or(usual).map(|width| self.take(HIDDEN, width));
         }
         let (mut lambda, mut by_owner) = (task.default_lambda(), false);
@@ -170,7 +160,7 @@ impl Resolver<'_, '_> {
             }
         }
         setup.lambda = Some(self.take(LAMBDA, lambda));
-        Ok(Learning { source, setup, by_owner })
+        Ok((setup.clients, Problem::Learning(Learning { source, setup, by_owner })))
     }
 
     fn source(&mut self) -> Source {

@@ -9,7 +9,7 @@ use byzopt_tasks::Split;
 use toml::Value;
 
 use super::check::{Checked, Given, LARGEST};
-use super::names::{AnyTask, Data, Schedule};
+use super::names::{AnyTask, Choice, Data, Schedule};
 use super::values::{Key, Values};
 
 /// The rules keep a table of n² distances.
@@ -19,7 +19,7 @@ const MOST_CLIENTS: i64 = 10_000;
 /// [`Given`] that reads it.
 macro_rules! keys {
     ($($key:ident: $type:ty = $name:literal, $read:ident $limits:tt;)*) => {
-        $(pub const $key: &Key<$type> = &Key { name: $name, spell: spelling!($read) };)*
+        $(pub const $key: &Key<$type> = &Key { name: $name, spell: |value| spell!($read, value) };)*
 
         /// In the order in which a config is written.
         pub const NAMES: &[&str] = &[$($name),*];
@@ -36,19 +36,14 @@ macro_rules! keys {
 }
 
 /// How a value is written as TOML, by the method that read it.
-macro_rules! spelling {
-    (whole) => {
-        |whole| Value::Integer(*whole as i64)
-    };
-    (counts) => {
-        |counts| Value::Array(counts.iter().map(|&count| i64::from(count).into()).collect())
-    };
-    ($(name)? $(choice)? $(data)?) => {
-        |name| name.to_string().into()
-    };
-    ($other:ident) => {
-        |value| value.to_owned().into()
-    };
+#[rustfmt::skip]
+macro_rules! spell {
+    (name, $value:ident) => { $value.to_string().into() };
+    (choice, $value:ident) => { $value.name().into() };
+    (data, $value:ident) => { $value.name_or_path().into() };
+    (whole, $value:ident) => { (*$value as i64).into() };
+    (counts, $value:ident) => { Vec::from_iter($value.iter().map(|&n| i64::from(n))).into() };
+    ($other:ident, $value:ident) => { $value.to_owned().into() };
 }
 
 keys! {

@@ -1,20 +1,23 @@
 //! The named choices of a config that no other library defines.
 
-use std::fmt;
 use std::path::Path;
 
 use byzopt_tasks::Task;
 
-/// A fixed set of choices, each known by the text that it displays.
-pub trait Choice: fmt::Display + Sized {
+/// One of a fixed set of choices.
+pub trait Choice: PartialEq + Sized {
     /// What a message calls one.
     const KIND: &str;
 
-    fn all() -> Vec<Self>;
+    fn all() -> Vec<(&'static str, Self)>;
+
+    fn name(&self) -> &'static str {
+        Self::all().into_iter().find(|(_, choice)| choice == self).map_or("", |(name, _)| name)
+    }
 }
 
 /// A learning task, or the quadratic one, which needs no data.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum AnyTask {
     Learning(Task),
     Quadratic,
@@ -23,14 +26,23 @@ pub enum AnyTask {
 impl Choice for AnyTask {
     const KIND: &str = "task";
 
-    fn all() -> Vec<Self> {
-        Task::ALL.iter().copied().map(Self::Learning).chain([Self::Quadratic]).collect()
+    fn all() -> Vec<(&'static str, Self)> {
+        let learning = Task::ALL.iter().map(|&task| (task.name(), Self::Learning(task)));
+        learning.chain([("quadratic", Self::Quadratic)]).collect()
     }
 }
 
-impl fmt::Display for AnyTask {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(if let Self::Learning(task) = self { task.name() } else { "quadratic" })
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Schedule {
+    Constant,
+    Cosine,
+}
+
+impl Choice for Schedule {
+    const KIND: &str = "schedule";
+
+    fn all() -> Vec<(&'static str, Self)> {
+        vec![("constant", Self::Constant), ("cosine", Self::Cosine)]
     }
 }
 
@@ -45,49 +57,26 @@ pub enum Data {
     Table(String),
 }
 
+impl Choice for Data {
+    const KIND: &str = "data set";
+
+    fn all() -> Vec<(&'static str, Self)> {
+        vec![
+            ("digits", Self::Digits),
+            ("mnist", Self::Mnist),
+            ("fashion-mnist", Self::FashionMnist),
+            ("cifar10", Self::Cifar10),
+            ("covtype", Self::Covtype),
+        ]
+    }
+}
+
 impl Data {
     pub fn table(&self) -> Option<&Path> {
         if let Self::Table(path) = self { Some(Path::new(path)) } else { None }
     }
-}
 
-impl Choice for Data {
-    const KIND: &str = "data set";
-
-    fn all() -> Vec<Self> {
-        vec![Self::Digits, Self::Mnist, Self::FashionMnist, Self::Cifar10, Self::Covtype]
-    }
-}
-
-impl fmt::Display for Data {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Digits => "digits",
-            Self::Mnist => "mnist",
-            Self::FashionMnist => "fashion-mnist",
-            Self::Cifar10 => "cifar10",
-            Self::Covtype => "covtype",
-            Self::Table(path) => path,
-        })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Schedule {
-    Constant,
-    Cosine,
-}
-
-impl Choice for Schedule {
-    const KIND: &str = "schedule";
-
-    fn all() -> Vec<Self> {
-        vec![Self::Constant, Self::Cosine]
-    }
-}
-
-impl fmt::Display for Schedule {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(if *self == Self::Cosine { "cosine" } else { "constant" })
+    pub fn name_or_path(&self) -> &str {
+        if let Self::Table(path) = self { path } else { self.name() }
     }
 }

@@ -32,8 +32,9 @@ pub struct Config {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a run has only one")]
 pub enum Problem {
-    Learning(Box<Learning>),
+    Learning(Learning),
     Quadratic(Quadratic),
 }
 

@@ -12,27 +12,23 @@ type Tuning = (u64, f64, [f64; 3]);
 
 /// `None` leaves the batch to the solvers' library.
 pub fn batch(problem: &Problem) -> Option<usize> {
-    let Problem::Learning(learning) = problem else { return None };
-    let is_small = learning.source.data == Data::Digits && !learning.setup.task.is_linear();
+    let Problem::Learning(Learning { source, setup, .. }) = problem else { return None };
+    let is_small = source.data == Data::Digits && !setup.task.is_linear();
     Some(if is_small { 16 } else { 64 })
 }
 
 /// The data whose size [`tuned`] cannot know without reading them. Covertype may be any sample.
 pub fn needed_data(problem: &Problem) -> Option<&Source> {
-    let Problem::Learning(learning) = problem else { return None };
-    let Learning { source, setup, .. } = &**learning;
+    let Problem::Learning(Learning { source, setup, .. }) = problem else { return None };
     let is_sample = setup.task == Task::HyperCleaning && source.data == Data::Covtype;
     (setup.task.is_linear() && (source.data.table().is_some() || is_sample)).then_some(source)
 }
 
+/// The quadratic task has one tuning for all its sizes.
 pub fn tuned(problem: &Problem, settings: &Settings, data: Option<&Dataset>) -> Tuning {
-    match problem {
-        Problem::Quadratic(_) => (300, 0.5, [0.1, 0.3, 0.3]),
-        Problem::Learning(task) if task.setup.task.is_linear() => {
-            linear(task, settings.batch, data)
-        }
-        Problem::Learning(task) => network(task, settings),
-    }
+    let Problem::Learning(task) = problem else { return (300, 0.5, [0.1, 0.3, 0.3]) };
+    let is_linear = task.setup.task.is_linear();
+    if is_linear { linear(task, settings.batch, data) } else { network(task, settings) }
 }
 
 fn network(Learning { source, setup, .. }: &Learning, settings: &Settings) -> Tuning {
@@ -51,11 +47,8 @@ fn network(Learning { source, setup, .. }: &Learning, settings: &Settings) -> Tu
     (rounds, momentum, [x / local, y / local, z])
 }
 
-fn linear(
-    Learning { source, setup, .. }: &Learning,
-    batch: usize,
-    data: Option<&Dataset>,
-) -> Tuning {
+fn linear(task: &Learning, batch: usize, data: Option<&Dataset>) -> Tuning {
+    let Learning { source, setup, .. } = task;
     let (rows, features) = match (data, &source.data) {
         (Some(data), _) => (data.labels().len(), data.features()),
         (_, Data::Digits) => (1438, 64),

@@ -6,6 +6,10 @@ use std::sync::Arc;
 
 use toml::Value;
 
+/// What a key can hold.
+pub trait Held: Any + Clone + Send + Sync {}
+impl<T: Any + Clone + Send + Sync> Held for T {}
+
 pub struct Key<T> {
     /// With its group, as in `step.x`.
     pub name: &'static str,
@@ -30,11 +34,11 @@ impl PartialEq for Setting {
 pub struct Values(BTreeMap<&'static str, Setting>);
 
 impl Values {
-    pub fn get<T: Any + Clone>(&self, key: &Key<T>) -> Option<T> {
+    pub fn get<T: Held>(&self, key: &Key<T>) -> Option<T> {
         self.0.get(key.name)?.typed.downcast_ref().cloned()
     }
 
-    pub fn set<T: Any + Send + Sync>(&mut self, key: &Key<T>, value: T) {
+    pub fn set<T: Held>(&mut self, key: &Key<T>, value: T) {
         self.0.insert(key.name, Setting { spelled: (key.spell)(&value), typed: Arc::new(value) });
     }
 

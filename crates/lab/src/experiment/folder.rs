@@ -1,12 +1,12 @@
 //! The folders of runs and sweeps: what they hold, and who may write there.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use byzopt_formats::{read_text, write_whole};
 
 use super::checkpoint::{self, Checkpoint, Record};
-use super::lock::Lock;
+use super::lock::lock;
 use super::metrics::{self, Status};
 use crate::config::{Config, Draft, Listing};
 use crate::error::{Error, Result};
@@ -53,14 +53,13 @@ impl Layout {
     }
 
     /// Locks `folder` for an experiment with these settings, new or begun.
-    pub fn claim(&self, folder: &Path, listing: &Listing) -> Result<Lock> {
+    pub fn claim(&self, folder: &Path, listing: &Listing) -> Result<File> {
         // Once before the lock, so that a refusal leaves nothing in a user's folder.
         self.is_begun(folder, listing)?;
-        let lock = Lock::take(folder)?;
+        let lock = lock(folder)?;
         if !self.is_begun(folder, listing)? {
-            write_whole(&folder.join(self.config), |out| {
-                write!(out, "{}\n{listing}", self.mark())
-            })?;
+            let file = folder.join(self.config);
+            write_whole(&file, |out| write!(out, "{}\n{listing}", self.mark()))?;
         }
         Ok(lock)
     }
@@ -95,7 +94,7 @@ pub struct RunFolder {
     pub record: Record,
     /// The solver's saved state, until it is taken.
     pub state: Option<Vec<u8>>,
-    _lock: Lock,
+    _lock: File,
 }
 
 impl RunFolder {

@@ -37,7 +37,7 @@ impl Lab {
     ///
     /// let mut draft: Draft = "task = 'quadratic'\nrounds = 5".parse()?;
     /// draft.set("sweep.rule", "[krum, gm]")?;
-    /// let lab = Lab::new();
+    /// let lab = Lab::default();
     /// let results = lab.sweep(&draft, out)?.results;
     /// assert_eq!(results.swept_values(&results.runs[1]), ["gm"]);
     /// assert!(lab.plot(out)?.contains(&out.join("plots/error-vs-rounds.svg")));
