@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
-pub use byzopt_formats::wording::{count, list, quote};
+pub use byzopt_formats::wording::{count, quote};
 
 use crate::error::{Error, Result};
 

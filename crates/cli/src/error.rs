@@ -1,7 +1,6 @@
 //! Bad input: its cause and its place.
 
 use std::fmt;
-use std::path::Path;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -12,10 +11,6 @@ pub struct Error(byzopt_formats::Error);
 impl Error {
     pub fn new(cause: impl fmt::Display) -> Self {
         Self(byzopt_formats::Error::new(cause))
-    }
-
-    pub fn in_file(self, file: &Path) -> Self {
-        Self(self.0.in_file(file))
     }
 }
 

@@ -3,9 +3,6 @@
 mod commands;
 mod console;
 mod error;
-mod files;
-#[cfg(test)]
-mod fuzz;
 mod outcome;
 mod progress;
 mod table;

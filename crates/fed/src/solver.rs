@@ -75,52 +75,6 @@ impl Solver {
     }
 }
 
-/// What the other byzopt crates ask about a solver, so that none of them tests its name.
-#[doc(hidden)]
-impl Solver {
-    /// Every solver, each with its default parameters.
-    pub fn all() -> impl Iterator<Item = Self> {
-        KNOWN.into_iter().filter_map(|name| name.parse().ok())
-    }
-
-    /// The name, without the parameters.
-    pub fn name(&self) -> &'static str {
-        let text = self.to_string();
-        KNOWN.into_iter().find(|&name| text.split('(').next() == Some(name)).unwrap_or_default()
-    }
-
-    /// Whether its paper compares it by time, so that an experiment gives it delays by default.
-    pub fn is_timed(&self) -> bool {
-        !matches!(self.0, Method::SingleLoop(_) | Method::SubLoop(_))
-    }
-
-    /// Whether it goes on with stale replies, so that the quorum and the outer staleness apply.
-    pub fn is_asynchronous(&self) -> bool {
-        matches!(self.0, Method::Anarchic(_) | Method::Planes(Planes { is_asynchronous: true, .. }))
-    }
-
-    /// Whether each client may have its own number of local steps, and the inner staleness applies.
-    pub fn takes_client_steps(&self) -> bool {
-        matches!(self.0, Method::Anarchic(_))
-    }
-
-    /// Whether z is an iterate like x and y, so that a schedule applies to its step too.
-    pub fn is_single_loop(&self) -> bool {
-        matches!(self.0, Method::SingleLoop(_))
-    }
-
-    /// The local steps that make up one step of x or y, if it takes such steps, as FedNest does.
-    pub fn local_steps(&self) -> Option<u16> {
-        if let Method::SubLoop(loops) = self.0 { loops.local } else { None }
-    }
-
-    /// PAGE's large batch b' beside a `batch` of b, if the solver uses PAGE.
-    pub fn page_refresh(&self, batch: usize) -> Option<usize> {
-        let Method::SingleLoop(Estimator::Page { refresh, .. }) = self.0 else { return None };
-        Some(refresh.unwrap_or(batch.saturating_mul(4)))
-    }
-}
-
 impl FromStr for Solver {
     type Err = Error;
 

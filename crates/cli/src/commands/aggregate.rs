@@ -7,6 +7,7 @@ use byzopt_models::files::{self, Floats};
 use clap::Args;
 use serde_json::{Value, json};
 
+use super::arguments::examples;
 use super::caveat::caveat;
 use super::input::{Input, with_remarks};
 use crate::console;
@@ -15,7 +16,7 @@ use crate::outcome::Outcome;
 use crate::table::figure;
 
 #[derive(Args)]
-#[command(after_help = super::examples(&[
+#[command(after_help = examples(&[
     "aggregate updates.csv --rule nnm+cwtm -f 2",
     "aggregate a.safetensors b.safetensors c.safetensors --rule cwtm -f 1 --out model.safetensors",
 ]))]

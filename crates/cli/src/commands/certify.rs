@@ -4,6 +4,7 @@ use byzopt::EXACT_SUBSET_LIMIT;
 use clap::Args;
 use serde_json::json;
 
+use super::arguments::{examples, parse_kappa};
 use super::caveat::weaker_kappa;
 use super::input::{Input, with_remarks};
 use crate::console;
@@ -12,10 +13,10 @@ use crate::outcome::Outcome;
 use crate::table::{Table, figure};
 
 #[derive(Args)]
-#[command(after_help = super::examples(&["certify updates.csv --rule krum -f 2"]))]
+#[command(after_help = examples(&["certify updates.csv --rule krum -f 2"]))]
 pub struct Certify {
     /// Test this kappa instead of the rule's own
-    #[arg(long, value_name = "K", allow_negative_numbers = true, value_parser = super::parse_kappa)]
+    #[arg(long, value_name = "K", allow_negative_numbers = true, value_parser = parse_kappa)]
     kappa: Option<f64>,
 
     #[command(flatten)]

@@ -17,7 +17,6 @@ mod sweep;
 
 use clap::Subcommand;
 
-use self::arguments::{examples, parse_kappa};
 use crate::error::Result;
 use crate::outcome::Outcome;
 
