@@ -1,6 +1,6 @@
 """Times the installed byzopt package beside ByzFL, Flower and plain NumPy, in one run.
 
-    python benches/peers.py                     # the three shapes of docs/speed.md
+    python benches/peers.py                     # the three shapes of docs/reference/speed.md
     python benches/peers.py 7,2,2010 --dtype float64
 
 It prints a Markdown table, and fails if byzopt is slower than a library anywhere.

@@ -66,6 +66,8 @@ pub struct Report {
 pub struct Aggregator<T: Real> {
     stages: Stages,
     last: Last<T>,
+    /// What `Debug` shows for `last`.
+    name: String,
     state: Vec<T>,
     pub(crate) scratch: Scratch,
 }
@@ -79,14 +81,17 @@ enum Last<T: Real> {
 impl<T: Real> Aggregator<T> {
     /// A built-in rule.
     pub fn new(spec: &RuleSpec) -> Self {
-        let last = Last::BuiltIn(spec.rule.clone());
-        Self { stages: spec.stages.clone(), last, state: Vec::new(), scratch: Scratch::default() }
+        let RuleSpec { stages, rule } = spec.clone();
+        Self::of(stages, Last::BuiltIn(rule.definition), rule.text)
     }
 
     /// A rule of your own.
     pub fn custom(rule: impl Rule<T> + Clone + 'static) -> Self {
-        let last = Last::Custom(Box::new(rule));
-        Self { stages: Stages::default(), last, state: Vec::new(), scratch: Scratch::default() }
+        Self::of(Stages::default(), Last::Custom(Box::new(rule)), "custom".into())
+    }
+
+    fn of(stages: Stages, last: Last<T>, name: String) -> Self {
+        Self { stages, last, name, state: Vec::new(), scratch: Scratch::default() }
     }
 
     /// Puts pre-aggregators, such as `nnm`, in front of this rule. The guarantees compose.
@@ -212,10 +217,6 @@ impl<T: Real> FromStr for Aggregator<T> {
 
 impl<T: Real> fmt::Debug for Aggregator<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let last = match &self.last {
-            Last::BuiltIn(rule) => rule.text(),
-            Last::Custom(_) => "custom".into(),
-        };
-        write!(out, "Aggregator({}{last})", self.stages.text())
+        write!(out, "Aggregator({}{})", self.stages.text(), self.name)
     }
 }

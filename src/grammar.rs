@@ -2,7 +2,7 @@
 //!
 //! Shared between the byzopt crates; not part of the public interface.
 
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
 /// A name with arguments, which the caller takes out one by one.
@@ -10,6 +10,8 @@ pub struct Call {
     name: String,
     arguments: Vec<(String, String)>,
     accepted: Vec<&'static str>,
+    /// `key=value` for each argument taken so far, or none where it has its default.
+    taken: Vec<Option<String>>,
 }
 
 impl Call {
@@ -45,7 +47,12 @@ impl Call {
             }
             arguments.push((key.into(), value.into()));
         }
-        Ok(Self { name: name.replace('_', "-"), arguments, accepted: Vec::new() })
+        Ok(Self {
+            name: name.replace('_', "-"),
+            arguments,
+            accepted: Vec::new(),
+            taken: Vec::new(),
+        })
     }
 
     /// The name, in lower case.
@@ -53,15 +60,25 @@ impl Call {
         &self.name
     }
 
+    /// The call in its one standard spelling: the arguments in the order in which they were taken,
+    /// without those that have their default.
+    pub fn text(&self) -> String {
+        format_call(&self.name, &self.taken)
+    }
+
     /// Takes the number under `key`. `expected` describes the values that are `valid`.
-    pub fn number<N: FromStr + Copy>(
+    pub fn number<N: FromStr + Copy + Debug + PartialEq>(
         &mut self,
         key: &'static str,
         default: N,
         expected: &str,
         valid: impl Fn(N) -> bool,
     ) -> Result<N, String> {
-        Ok(self.optional(key, expected, valid)?.unwrap_or(default))
+        let value = self.optional(key, expected, valid)?;
+        if value == Some(default) {
+            self.taken.pop();
+        }
+        Ok(value.unwrap_or(default))
     }
 
     /// Takes a positive, finite number.
@@ -81,7 +98,7 @@ impl Call {
     }
 
     /// [`Call::number`] for a key that has no fixed default.
-    pub fn optional<N: FromStr + Copy>(
+    pub fn optional<N: FromStr + Copy + Debug>(
         &mut self,
         key: &'static str,
         expected: &str,
@@ -89,6 +106,7 @@ impl Call {
     ) -> Result<Option<N>, String> {
         let Some(text) = self.take(key) else { return Ok(None) };
         let value = text.parse().ok().filter(|&value| valid(value));
+        self.taken.push(value.map(|value| format!("{key}={value:?}")));
         value.map(Some).ok_or_else(|| self.refusal(key, expected, &text))
     }
 
@@ -99,6 +117,7 @@ impl Call {
         choices: &[C],
     ) -> Result<C, String> {
         let Some(text) = self.take(key) else { return Ok(choices[0]) };
+        self.taken.push(argument(key, &text, &choices[0].to_string()));
         choices.iter().copied().find(|choice| choice.to_string() == text).ok_or_else(|| {
             let words: Vec<String> = choices.iter().map(C::to_string).collect();
             self.refusal(key, &format!("one of {}", words.join(", ")), &text)

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::grammar::Call;
-use crate::rules::{CATALOGUE, Part};
+use crate::rules::{CATALOGUE, Named, Part};
 
 /// Names that libraries use for different rules, with the candidates.
 const AMBIGUOUS: &[(&str, &str)] = &[
@@ -10,16 +10,16 @@ const AMBIGUOUS: &[(&str, &str)] = &[
     ("trimmedmean", "`cwtm` (coordinate-wise) or `tm` (by distance to the mean; not robust)"),
 ];
 
-pub(crate) fn parse_parts(text: &str) -> Result<Vec<Part>, Error> {
+pub(crate) fn parse_parts(text: &str) -> Result<Vec<Named<Part>>, Error> {
     let calls = Call::parse_chain(text)
         .map_err(|cause| Error::Invalid(format!("cannot read the rule `{text}`: {cause}")))?;
     calls.into_iter().map(|call| build(call).map_err(Error::Invalid)).collect()
 }
 
-fn build(mut call: Call) -> Result<Part, String> {
+fn build(mut call: Call) -> Result<Named<Part>, String> {
     if let Some(entry) = CATALOGUE.iter().find(|entry| entry.name == call.name()) {
-        let part = (entry.build)(&mut call)?;
-        return call.finish().map(|()| part);
+        let definition = (entry.build)(&mut call)?;
+        return call.finish().map(|()| Named { text: call.text(), definition });
     }
     let name = call.name();
     match AMBIGUOUS.iter().find(|(word, _)| *word == name.replace('-', "")) {

@@ -2,13 +2,12 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use crate::error::Error;
 use crate::guarantee::Guarantee;
 use crate::parse::parse_parts;
 use crate::rows::Rows;
-use crate::rules::{self, AnyRule, AnyStage};
+use crate::rules::{self, NamedRule, NamedStage};
 use crate::stages::Stages;
 
 /// A built-in rule with its parameters, parsed from text such as `cwtm`, `nnm+krum` or
@@ -45,7 +44,7 @@ use crate::stages::Stages;
 #[derive(Clone)]
 pub struct RuleSpec {
     pub(crate) stages: Stages,
-    pub(crate) rule: Arc<dyn AnyRule>,
+    pub(crate) rule: NamedRule,
 }
 
 impl RuleSpec {
@@ -64,11 +63,11 @@ impl RuleSpec {
         let parts =
             || rules::CATALOGUE.iter().filter_map(|entry| parse_parts(entry.name).ok()?.pop());
         let fronts = parts().filter_map(|part| part.into_stage().ok()).map(|stage| vec![stage]);
-        let behind = |stages: Vec<Arc<dyn AnyStage>>| {
-            let with_every_rule = stages.iter().all(|stage| stage.text() == "nnm");
+        let behind = |stages: Vec<NamedStage>| {
+            let with_every_rule = stages.iter().all(|stage| stage.text == "nnm");
             let rules = parts().filter_map(|part| part.into_stage().err());
             rules
-                .filter(move |rule| with_every_rule || rule.text() == "cwtm")
+                .filter(move |rule| with_every_rule || rule.text == "cwtm")
                 .map(move |rule| Self { stages: Stages(stages.clone()), rule })
         };
         std::iter::once(Vec::new()).chain(fronts).flat_map(behind).collect()
@@ -80,7 +79,7 @@ impl RuleSpec {
     ///
     /// If 2f ≥ n, or the rule cannot take this number of rows.
     pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        let rule = &self.rule;
+        let rule = &self.rule.definition;
         self.stages.guarantee(n, f, rule.is_beyond_repair(), |left| rule.guarantee(left, f))
     }
 
@@ -94,9 +93,9 @@ impl RuleSpec {
     pub fn reference(&self, rows: &[Vec<f64>], f: usize) -> Result<Vec<f64>, Error> {
         self.check_row_count(rows.len(), f)?;
         Rows::from_slices(rows)?.drop_faulty(0)?;
-        let rows =
-            self.stages.0.iter().fold(rows.to_vec(), |rows, stage| stage.reference(&rows, f));
-        Ok(self.rule.reference(&rows, f))
+        let stages = self.stages.0.iter().map(|stage| &stage.definition);
+        let rows = stages.fold(rows.to_vec(), |rows, stage| stage.reference(&rows, f));
+        Ok(self.rule.definition.reference(&rows, f))
     }
 
     /// [`reference`](Self::reference) in rational arithmetic.
@@ -113,16 +112,16 @@ impl RuleSpec {
     ) -> Result<Vec<num_rational::BigRational>, Error> {
         self.check_row_count(rows.len(), f)?;
         crate::rows::common_length(rows.iter().map(Vec::len))?;
-        let rows =
-            self.stages.0.iter().try_fold(rows.to_vec(), |rows, stage| stage.exact(&rows, f));
-        rows.and_then(|rows| self.rule.exact(&rows, f)).ok_or_else(|| {
+        let mut stages = self.stages.0.iter().map(|stage| &stage.definition);
+        let rows = stages.try_fold(rows.to_vec(), |rows, stage| stage.exact(&rows, f));
+        rows.and_then(|rows| self.rule.definition.exact(&rows, f)).ok_or_else(|| {
             Error::Invalid(format!("`{self}` takes square roots, so it has no exact form"))
         })
     }
 
     fn check_row_count(&self, n: usize, f: usize) -> Result<(), Error> {
         self.guarantee(n, f)?;
-        match self.rule.pivot() {
+        match self.rule.definition.pivot() {
             Some(pivot) if pivot >= n => Err(rules::missing_pivot(pivot)),
             _ => Ok(()),
         }
@@ -138,13 +137,13 @@ impl FromStr for RuleSpec {
         let rule = last.ok_or_else(|| {
             Error::Invalid(format!("`{text}` ends in a pre-aggregator; add a rule, as in nnm+cwtm"))
         })?;
-        Ok(Self { stages: Stages::default().behind(parts, rule.pivot())?, rule })
+        Ok(Self { stages: Stages::default().behind(parts, rule.definition.pivot())?, rule })
     }
 }
 
 impl fmt::Display for RuleSpec {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&(self.stages.text() + &self.rule.text()))
+        out.pad(&(self.stages.text() + &self.rule.text))
     }
 }
 

@@ -1,25 +1,26 @@
 //! Chains of pre-aggregators.
 
-use std::sync::Arc;
-
 use crate::context::Context;
 use crate::error::{Error, require_majority};
 use crate::guarantee::Guarantee;
 use crate::passes::{Fault, Passes};
-use crate::rules::{AnyRule, AnyStage, Part};
+use crate::rules::{Named, NamedRule, NamedStage, Part};
 
 /// The most pre-aggregators in one rule.
 const MAX_STAGES: usize = 8;
 
 /// Pre-aggregators, in the order in which they run.
 #[derive(Clone, Default)]
-pub(crate) struct Stages(pub(crate) Vec<Arc<dyn AnyStage>>);
+pub(crate) struct Stages(pub(crate) Vec<NamedStage>);
 
 impl Stages {
     /// These stages with `parts` in front of them, for a rule that trusts the row `pivot`.
-    pub(crate) fn behind(self, parts: Vec<Part>, pivot: Option<usize>) -> Result<Self, Error> {
-        let misplaced = |rule: Arc<dyn AnyRule>| {
-            let rule = rule.text();
+    pub(crate) fn behind(
+        self,
+        parts: Vec<Named<Part>>,
+        pivot: Option<usize>,
+    ) -> Result<Self, Error> {
+        let misplaced = |NamedRule { text: rule, .. }| {
             Error::Invalid(format!("`{rule}` is a rule; only a pre-aggregator can precede `+`"))
         };
         let front = parts.into_iter().map(|part| part.into_stage().map_err(misplaced));
@@ -30,10 +31,10 @@ impl Stages {
                 "{count} pre-aggregators; the limit is {MAX_STAGES}"
             )));
         }
-        if let Some((stage, pivot)) = stages.iter().find(|stage| !stage.keeps_order()).zip(pivot) {
+        let shuffling = stages.iter().find(|stage| !stage.definition.keeps_order());
+        if let Some((Named { text, .. }, pivot)) = shuffling.zip(pivot) {
             return Err(Error::Invalid(format!(
-                "`{}` shuffles the rows, so the rule behind it cannot trust row {pivot}",
-                stage.text()
+                "`{text}` shuffles the rows, so the rule behind it cannot trust row {pivot}"
             )));
         }
         Ok(Self(stages))
@@ -41,12 +42,12 @@ impl Stages {
 
     /// Has each stage in turn transform the rows of `passes`.
     pub(crate) fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault> {
-        self.0.iter().try_for_each(|stage| stage.run(passes, context))
+        self.0.iter().try_for_each(|stage| stage.definition.run(passes, context))
     }
 
     /// The stages as they are written before a rule.
     pub(crate) fn text(&self) -> String {
-        self.0.iter().map(|stage| stage.text() + "+").collect()
+        self.0.iter().map(|stage| stage.text.clone() + "+").collect()
     }
 
     /// The guarantee of these stages on `n` rows, followed by a rule. `last` gives that rule's own
@@ -67,18 +68,16 @@ impl Stages {
             Error::RowCount(format!("`{}` leaves {left} of {n} rows: {cause}", self.text()))
         })?;
         if is_beyond_repair && last == Guarantee::NotRobust
-            || self.0.iter().any(|stage| stage.is_beyond_repair())
+            || self.0.iter().any(|stage| stage.definition.is_beyond_repair())
         {
             return Ok(Guarantee::NotRobust);
         }
-        Ok(self
-            .0
-            .iter()
-            .enumerate()
-            .rfold(last, |inner, (k, stage)| stage.guarantee(inner, rows_left(&self.0[..k], n), f)))
+        Ok(self.0.iter().enumerate().rfold(last, |inner, (k, stage)| {
+            stage.definition.guarantee(inner, rows_left(&self.0[..k], n), f)
+        }))
     }
 }
 
-fn rows_left(stages: &[Arc<dyn AnyStage>], n: usize) -> usize {
-    stages.iter().fold(n, |n, stage| stage.rows_left(n))
+fn rows_left(stages: &[NamedStage], n: usize) -> usize {
+    stages.iter().fold(n, |n, stage| stage.definition.rows_left(n))
 }

@@ -199,7 +199,7 @@ fn every_rule_gives_the_same_on_a_plain_provider() {
 
                 let mut plain = Plain { rows, previous, point: Vec::new() };
                 spec.stages.run(&mut plain, &context).unwrap();
-                assert_eq!(spec.rule.run(&mut plain, &context).unwrap(), None);
+                assert_eq!(spec.rule.definition.run(&mut plain, &context).unwrap(), None);
                 let gap = squared_distance(&expected, &plain.point).sqrt().to_f64();
                 assert!(gap < 1e-10, "{spec}, n={n}, d={d}: {gap}");
                 previous = plain.point;

@@ -2,7 +2,7 @@
 //! the next one.
 //!
 //! In front of a κ-robust rule it gives κ + 2f/(n − 2f) (Allouah et al. 2025; proof in
-//! docs/guarantees.md). Ties do not matter. Cost: O(nd).
+//! docs/theory/guarantees.md). Ties do not matter. Cost: O(nd).
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1.0f32, 4.0, 1e30], 3)?;
@@ -28,10 +28,6 @@ fn radius_rank(n: usize, f: usize) -> usize {
 }
 
 impl StageDefinition for Arc {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee {
         inner.derive(
             |kappa| kappa + 2.0 * f as f64 / (n - 2 * f) as f64,

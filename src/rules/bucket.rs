@@ -2,8 +2,8 @@
 //! shorter. The rule that follows gets ⌈n/size⌉ rows and the same f.
 //!
 //! The order depends on the [`Context`]'s seed and round alone. In front of a κ-robust rule the
-//! guarantee is about (κ + 1)/size, in expectation (proof in docs/guarantees.md). The method is from
-//! Karimireddy et al. 2022. Cost: O(nd).
+//! guarantee is about (κ + 1)/size, in expectation (proof in docs/theory/guarantees.md). The method
+//! is from Karimireddy et al. 2022. Cost: O(nd).
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1.0, 1.0, 1.0, 1.0, 1.0, 1e30], 6)?;
@@ -16,12 +16,10 @@ use super::naive::{self, Number};
 use super::splitmix::splitmix;
 use crate::context::Context;
 use crate::error::Error;
-use crate::grammar::{Call, argument, format_call};
+use crate::grammar::Call;
 use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Fault, Passes, Transform};
-
-const SIZE: usize = 2;
 
 pub(super) const ENTRY: Entry = Entry { name: "bucket", build };
 
@@ -30,7 +28,7 @@ struct Bucket {
 }
 
 fn build(call: &mut Call) -> Result<Part, String> {
-    let size = call.number("size", SIZE, "a whole number from 1", |size| size > 0)?;
+    let size = call.number("size", 2, "a whole number from 1", |size| size > 0)?;
     Ok(Part::stage(Bucket { size }))
 }
 
@@ -48,10 +46,6 @@ impl Bucket {
 }
 
 impl StageDefinition for Bucket {
-    fn text(&self) -> String {
-        format_call(ENTRY.name, &[argument("size", self.size, SIZE)])
-    }
-
     fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee {
         let Some(kappa) = inner.kappa() else { return Guarantee::Unknown };
         if self.size == 1 || n == 1 {

@@ -31,13 +31,9 @@ fn neighbours(left: usize, f: usize) -> usize {
 }
 
 impl RuleDefinition for Bulyan {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        require_rows(self, f.saturating_mul(4).saturating_add(3), n, f)?;
-        limit_rows(self, MAX_ROWS, n)?;
+        require_rows(ENTRY.name, f.saturating_mul(4).saturating_add(3), n, f)?;
+        limit_rows(ENTRY.name, MAX_ROWS, n)?;
         Ok(Guarantee::Unknown)
     }
 

@@ -32,12 +32,8 @@ pub(super) const ENTRY: Entry = Entry { name: "caf", build: |_| Ok(Part::rule(Ca
 struct Caf;
 
 impl RuleDefinition for Caf {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        limit_rows(self, MAX_ROWS, n)?;
+        limit_rows(ENTRY.name, MAX_ROWS, n)?;
         if f == 0 { Mean.guarantee(n, f) } else { Ok(Guarantee::Unknown) }
     }
 

@@ -18,12 +18,10 @@ use super::rfa::MAX_STEPS;
 use crate::context::Context;
 use crate::error::Error;
 use crate::floats::Magnitude;
-use crate::grammar::{Call, argument, float_argument, format_call};
+use crate::grammar::Call;
 use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Passes, Point};
-
-const DEFAULT: Cclip = Cclip { radius: 100.0, steps: 1 };
 
 pub(super) const ENTRY: Entry = Entry { name: "cclip", build };
 
@@ -33,8 +31,8 @@ struct Cclip {
 }
 
 fn build(call: &mut Call) -> Result<Part, String> {
-    let radius = call.positive("radius", DEFAULT.radius)?;
-    Ok(Part::rule(Cclip { radius, steps: call.count("steps", DEFAULT.steps, MAX_STEPS)? }))
+    let radius = call.positive("radius", 100.0)?;
+    Ok(Part::rule(Cclip { radius, steps: call.count("steps", 1, MAX_STEPS)? }))
 }
 
 impl Cclip {
@@ -52,11 +50,6 @@ fn step(roots: &[f64]) -> Point<'_> {
 }
 
 impl RuleDefinition for Cclip {
-    fn text(&self) -> String {
-        let radius = float_argument("radius", self.radius, DEFAULT.radius);
-        format_call(ENTRY.name, &[radius, argument("steps", self.steps, DEFAULT.steps)])
-    }
-
     fn guarantee(&self, _: usize, _: usize) -> Result<Guarantee, Error> {
         Ok(Guarantee::NotRobust)
     }

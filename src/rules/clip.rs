@@ -13,16 +13,13 @@ use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
 use crate::floats::{Magnitude, square_roots};
-use crate::grammar::{float_argument, format_call};
 use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Centre, Fault, Passes, Transform};
 
-const RADIUS: f64 = 2.0;
-
 pub(super) const ENTRY: Entry = Entry {
     name: "clip",
-    build: |call| Ok(Part::stage(Clip { radius: call.positive("radius", RADIUS)? })),
+    build: |call| Ok(Part::stage(Clip { radius: call.positive("radius", 2.0)? })),
 };
 
 struct Clip {
@@ -30,10 +27,6 @@ struct Clip {
 }
 
 impl StageDefinition for Clip {
-    fn text(&self) -> String {
-        format_call(ENTRY.name, &[float_argument("radius", self.radius, RADIUS)])
-    }
-
     fn guarantee(&self, _: Guarantee, _: usize, _: usize) -> Guarantee {
         Guarantee::NotRobust
     }

@@ -1,7 +1,8 @@
 //! `cwmed`: the median of each coordinate; the midpoint of the middle two for even n.
 //!
-//! κ = q/(n − f − q) with q = ⌊(n − 1)/2⌋, and that is attained (proof in docs/guarantees.md).
-//! The rule is from Yin et al. 2018. Cost: O(d·n·log²n), a vector of columns at a time.
+//! κ = q/(n − f − q) with q = ⌊(n − 1)/2⌋, and that is attained (proof in
+//! docs/theory/guarantees.md). The rule is from Yin et al. 2018. Cost: O(d·n·log²n), a vector of
+//! columns at a time.
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1.0, 2.0, 4.0, 8.0], 4)?;
@@ -26,10 +27,6 @@ pub(super) fn trimmed(n: usize) -> usize {
 }
 
 impl RuleDefinition for Cwmed {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         let kappa = trimmed(n) as f64 / (n - f - trimmed(n)) as f64;
         Ok(Guarantee::at_most(kappa, "q/(n-f-q) with q = floor((n-1)/2); tight"))

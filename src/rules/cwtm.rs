@@ -1,7 +1,7 @@
 //! `cwtm`: in each coordinate, the mean without the f smallest and the f largest values.
 //!
-//! κ = f/(n − 2f), the least that any rule can have (proof in docs/guarantees.md). The rule is
-//! from Yin et al. 2018. Cost: O(d·n·log²n), a vector of columns at a time.
+//! κ = f/(n − 2f), the least that any rule can have (proof in docs/theory/guarantees.md). The rule
+//! is from Yin et al. 2018. Cost: O(d·n·log²n), a vector of columns at a time.
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1.0, 2.0, 4.0, 9.0, 1e30], 5)?;
@@ -21,10 +21,6 @@ pub(super) const ENTRY: Entry = Entry { name: "cwtm", build: |_| Ok(Part::rule(C
 struct Cwtm;
 
 impl RuleDefinition for Cwtm {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         Ok(Guarantee::at_most(kappa_lower_bound(n, f)?, "f/(n-2f); tight, and optimal"))
     }

@@ -23,9 +23,6 @@ pub(crate) type Outcome = Result<Option<Guarantee>, Fault>;
 
 /// A built-in rule. Every method may assume that 2f < n.
 pub(crate) trait RuleDefinition: Send + Sync + 'static {
-    /// The rule in the grammar, without default parameters.
-    fn text(&self) -> String;
-
     /// What is proved. An error refuses this n and f, and the rule is then not run.
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error>;
 
@@ -55,29 +52,22 @@ pub(crate) trait RuleDefinition: Send + Sync + 'static {
     }
 }
 
-pub(super) fn require_rows(
-    rule: &impl RuleDefinition,
-    needed: usize,
-    n: usize,
-    f: usize,
-) -> Result<(), Error> {
+pub(super) fn require_rows(rule: &str, needed: usize, n: usize, f: usize) -> Result<(), Error> {
     if n >= needed {
         return Ok(());
     }
-    Err(Error::RowCount(format!("`{}` needs {needed} rows for f={f}, but n={n}", rule.text())))
+    Err(Error::RowCount(format!("`{rule}` needs {needed} rows for f={f}, but n={n}")))
 }
 
-pub(super) fn limit_rows(rule: &impl RuleDefinition, most: usize, n: usize) -> Result<(), Error> {
+pub(super) fn limit_rows(rule: &str, most: usize, n: usize) -> Result<(), Error> {
     if n <= most {
         return Ok(());
     }
-    Err(Error::RowCount(format!("the limit for `{}` is {most} rows, but n={n}", rule.text())))
+    Err(Error::RowCount(format!("the limit for `{rule}` is {most} rows, but n={n}")))
 }
 
 /// A built-in pre-aggregator. Its methods match those of [`RuleDefinition`].
 pub(crate) trait StageDefinition: Send + Sync + 'static {
-    fn text(&self) -> String;
-
     /// The guarantee of this stage on `n` rows, followed by a rule with the guarantee `inner`.
     fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee;
 
@@ -157,12 +147,24 @@ impl Part {
     pub(super) fn stage(stage: impl StageDefinition) -> Self {
         Self::Stage(Arc::new(stage))
     }
+}
 
+/// A rule or a pre-aggregator with its text, as [`Call::text`] spells it.
+#[derive(Clone)]
+pub(crate) struct Named<D> {
+    pub(crate) text: String,
+    pub(crate) definition: D,
+}
+
+pub(crate) type NamedRule = Named<Arc<dyn AnyRule>>;
+pub(crate) type NamedStage = Named<Arc<dyn AnyStage>>;
+
+impl Named<Part> {
     /// The pre-aggregator, or else the rule.
-    pub(crate) fn into_stage(self) -> Result<Arc<dyn AnyStage>, Arc<dyn AnyRule>> {
-        match self {
-            Self::Stage(stage) => Ok(stage),
-            Self::Rule(rule) => Err(rule),
+    pub(crate) fn into_stage(self) -> Result<NamedStage, NamedRule> {
+        match self.definition {
+            Part::Stage(definition) => Ok(Named { text: self.text, definition }),
+            Part::Rule(definition) => Err(Named { text: self.text, definition }),
         }
     }
 }

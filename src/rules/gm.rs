@@ -2,7 +2,7 @@
 //!
 //! The search stops when the unit vectors from the point to the rows sum to a norm ρ of at most
 //! 10⁻⁷·(n − 2f). That test is free of scale and gives κ = (n + ρ)/(n − 2f − ρ) (proof in
-//! docs/guarantees.md). Where a whole segment is optimal, any point of it may be returned.
+//! docs/theory/guarantees.md). Where a whole segment is optimal, any point of it may be returned.
 //! Cost: O(nd) a step.
 //!
 //! Each step takes Weiszfeld's direction as seen from a nearby row, the anchor, and minimises along
@@ -66,10 +66,6 @@ fn guarantee_at(residual: f64, n: usize, f: usize) -> Guarantee {
 }
 
 impl RuleDefinition for Gm {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         Ok(guarantee_at(tolerance(n, f), n, f))
     }

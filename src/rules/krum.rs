@@ -2,7 +2,7 @@
 //! BR-FedBi paper defines it. `variant=blanchard` counts n − f − 2, as Flower does.
 //!
 //! With h = n − f and m = n − 2f, κ = (√(2h) + √f)²/m, and (√(2h) + √(f + 1))²/(m − 1) for the
-//! variant (proofs in docs/guarantees.md). Ties go to the lowest index. Cost: O(n²d).
+//! variant (proofs in docs/theory/guarantees.md). Ties go to the lowest index. Cost: O(n²d).
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[0.0, 1.0, 3.0, 7.0, 8.0], 5)?;
@@ -15,34 +15,27 @@ use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
 use crate::floats::{Magnitude, argmin};
-use crate::grammar::{Call, argument, format_call};
+use crate::grammar::Call;
 use crate::guarantee::Guarantee;
 use crate::passes::{Fault, Passes, Point};
-
-const VARIANTS: [&str; 2] = ["paper", "blanchard"];
 
 pub(super) const ENTRY: Entry =
     Entry { name: "krum", build: |call| Ok(Part::rule(Krum::from_call(call)?)) };
 
 pub(super) struct Krum {
-    variant: &'static str,
+    pub(super) is_blanchard: bool,
+    /// The rule as its errors name it.
+    pub(super) text: String,
 }
 
 impl Krum {
     pub(super) fn from_call(call: &mut Call) -> Result<Self, String> {
-        Ok(Self { variant: call.choice("variant", &VARIANTS)? })
-    }
-
-    pub(super) fn argument(&self) -> Option<String> {
-        argument("variant", self.variant, VARIANTS[0])
-    }
-
-    pub(super) fn is_blanchard(&self) -> bool {
-        self.variant == VARIANTS[1]
+        let is_blanchard = call.choice("variant", &["paper", "blanchard"])? == "blanchard";
+        Ok(Self { is_blanchard, text: call.text() })
     }
 
     pub(super) fn neighbours(&self, n: usize, f: usize) -> usize {
-        n - f - 1 - usize::from(self.is_blanchard())
+        n - f - 1 - usize::from(self.is_blanchard)
     }
 
     pub(super) fn scores(
@@ -56,10 +49,6 @@ impl Krum {
 }
 
 impl RuleDefinition for Krum {
-    fn text(&self) -> String {
-        format_call(ENTRY.name, &[self.argument()])
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         let honest = n - f;
         // `missed` is the most honest rows that the winner's neighbourhood can lack.
@@ -67,10 +56,10 @@ impl RuleDefinition for Krum {
             ((2.0 * honest as f64).sqrt() + (missed as f64).sqrt()).powi(2)
                 / (honest - missed) as f64
         };
-        if !self.is_blanchard() {
+        if !self.is_blanchard {
             return Ok(Guarantee::at_most(kappa(f), "(sqrt(2(n-f)) + sqrt(f))^2/(n-2f)"));
         }
-        require_rows(self, f + 3, n, f)?;
+        require_rows(&self.text, f + 3, n, f)?;
         if n == 2 * f + 1 {
             // f equal attackers are each other's whole neighbourhood, wherever they stand.
             Ok(Guarantee::NotRobust)

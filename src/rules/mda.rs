@@ -1,7 +1,7 @@
 //! `mda`: minimum diameter averaging, the mean of the n − f rows whose farthest pair is closest.
 //!
-//! κ = (√r + f·√(2/(n − f)))² with r = f/(n − 2f) (proof in docs/guarantees.md). The rule is from
-//! El Mhamdi et al. 2018. Of equally good sets it takes the lexicographically first.
+//! κ = (√r + f·√(2/(n − f)))² with r = f/(n − 2f) (proof in docs/theory/guarantees.md). The rule is
+//! from El Mhamdi et al. 2018. Of equally good sets it takes the lexicographically first.
 //!
 //! A diameter can be had if dropping f rows breaks up every pair that is farther apart: a vertex
 //! cover. So the cost, after O(n²d), is exponential in f alone and not in n.
@@ -29,10 +29,6 @@ pub(super) const ENTRY: Entry = Entry { name: "mda", build: |_| Ok(Part::rule(Md
 struct Mda;
 
 impl RuleDefinition for Mda {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         if f > MAX_F {
             return Err(Error::RowCount(format!(

@@ -1,7 +1,7 @@
 //! `meamed`: in each coordinate, the mean of the n − f values nearest to the median.
 //!
-//! κ = 4·f/(n − f)·(1 + κ of `cwmed`) (proof in docs/guarantees.md). The rule is from Xie et al.
-//! 2018. Ties go to the lowest index. Cost: O(d·n·log²n), a vector of columns at a time.
+//! κ = 4·f/(n − f)·(1 + κ of `cwmed`) (proof in docs/theory/guarantees.md). The rule is from Xie et
+//! al. 2018. Ties go to the lowest index. Cost: O(d·n·log²n), a vector of columns at a time.
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1.0, 2.0, 4.0, 9.0, 1e30], 5)?;
@@ -22,10 +22,6 @@ pub(super) const ENTRY: Entry = Entry { name: "meamed", build: |_| Ok(Part::rule
 struct Meamed;
 
 impl RuleDefinition for Meamed {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         let kappa = |of_median| 4.0 * f as f64 / (n - f) as f64 * (1.0 + of_median);
         Ok(Cwmed.guarantee(n, f)?.derive(kappa, "4f/(n-f) (1 + cwmed's kappa)"))

@@ -21,10 +21,6 @@ pub(super) const ENTRY: Entry = Entry { name: "mean", build: |_| Ok(Part::rule(M
 pub(super) struct Mean;
 
 impl RuleDefinition for Mean {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, _: usize, f: usize) -> Result<Guarantee, Error> {
         Ok(if f == 0 {
             Guarantee::at_most(0.0, "the mean of all rows")

@@ -25,7 +25,7 @@ mod smea;
 mod splitmix;
 mod tm;
 
-pub(crate) use definition::{AnyRule, AnyStage, Entry, Part};
+pub(crate) use definition::{AnyRule, Entry, Named, NamedRule, NamedStage, Part};
 pub(crate) use monna::missing_pivot;
 
 pub(crate) const CATALOGUE: &[Entry] = &[

@@ -1,8 +1,8 @@
 //! `monna`: the mean of the n − f rows nearest to a trusted one, the `pivot`, itself included.
 //!
 //! κ = 4f on the sets that hold the pivot; a hostile pivot moves the output anywhere (proof in
-//! docs/guarantees.md). The pivot counts the rows as given, before any is dropped. The rule is from
-//! Farhadkhani et al. 2023. Ties go to the lowest index. Cost: O(nd).
+//! docs/theory/guarantees.md). The pivot counts the rows as given, before any is dropped. The rule
+//! is from Farhadkhani et al. 2023. Ties go to the lowest index. Cost: O(nd).
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1e30, 1.0, 2.0, 6.0], 4)?;
@@ -14,7 +14,7 @@ use super::definition::{Entry, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
-use crate::grammar::{Call, argument, format_call};
+use crate::grammar::Call;
 use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Passes, Point};
@@ -34,10 +34,6 @@ pub(crate) fn missing_pivot(pivot: usize) -> Error {
 }
 
 impl RuleDefinition for Monna {
-    fn text(&self) -> String {
-        format_call(ENTRY.name, &[argument("pivot", self.pivot, 0)])
-    }
-
     fn guarantee(&self, _: usize, f: usize) -> Result<Guarantee, Error> {
         Ok(Guarantee::Conditional { kappa: 4.0 * f as f64, source: "4f, if the pivot is honest" })
     }

@@ -2,7 +2,7 @@
 //!
 //! With h = n − f, m = n − 2f and r = f/m, the default has κ = (√(hfn/m) + f·√r + √(fh))²/h². Fewer
 //! rows, and `variant=blanchard`, have Krum's κ; more than h have none (proofs in
-//! docs/guarantees.md). The rule is from Blanchard et al. 2017. Ties go to the lowest index.
+//! docs/theory/guarantees.md). The rule is from Blanchard et al. 2017. Ties go to the lowest index.
 //! Cost: O(n²d).
 //!
 //! ```
@@ -17,7 +17,7 @@ use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
 use crate::floats::least;
-use crate::grammar::{Call, format_call};
+use crate::grammar::Call;
 use crate::guarantee::Guarantee;
 use crate::passes::{Passes, Point};
 
@@ -40,18 +40,14 @@ impl MultiKrum {
 }
 
 impl RuleDefinition for MultiKrum {
-    fn text(&self) -> String {
-        let keep = self.keep.map(|keep| format!("keep={keep}"));
-        format_call(ENTRY.name, &[keep, self.krum.argument()])
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         let kept = self.kept(n, f);
-        require_rows(self, if self.krum.is_blanchard() { kept.max(f + 3) } else { kept }, n, f)?;
+        let needed = if self.krum.is_blanchard { kept.max(f + 3) } else { kept };
+        require_rows(&self.krum.text, needed, n, f)?;
         if kept > n - f {
             return Ok(Guarantee::NotRobust);
         }
-        if kept < n - f || self.krum.is_blanchard() {
+        if kept < n - f || self.krum.is_blanchard {
             return self.krum.guarantee(n, f);
         }
         let [n, f, h, m] = [n, f, n - f, n - 2 * f].map(|count| count as f64);

@@ -2,7 +2,7 @@
 //! included, before the rule that follows sees it.
 //!
 //! In front of a κ-robust rule it gives 8·f/(n − f)·(κ + 1) (Allouah et al. 2023; proof in
-//! docs/guarantees.md). Ties go to the lowest index. Cost: O(n²d).
+//! docs/theory/guarantees.md). Ties go to the lowest index. Cost: O(n²d).
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1.0, 2.0, 6.0, 1e30], 4)?;
@@ -21,10 +21,6 @@ pub(super) const ENTRY: Entry = Entry { name: "nnm", build: |_| Ok(Part::stage(N
 struct Nnm;
 
 impl StageDefinition for Nnm {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee {
         inner.derive(
             |kappa| 8.0 * f as f64 / (n - f) as f64 * (kappa + 1.0),

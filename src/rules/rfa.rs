@@ -2,10 +2,10 @@
 //!
 //! v ← Σ βᵢ·xᵢ / Σ βᵢ with βᵢ = 1 / max(ν, ‖v − xᵢ‖).
 //!
-//! By default it starts at `cwtm` and is guarded: it stops before a step that would raise
-//! Σ‖v − xᵢ‖. Then κ = ((1 + r)^1.5 + r^1.5)² with r = f/(n − 2f), for any number of steps (proof in
-//! docs/guarantees.md). `start=mean` and `start=zero` are the unguarded forms in common use, and
-//! are not robust. Cost: at most O(nd) a step.
+//! By default it starts at `cwtm` and is guarded: it stops before a step that would raise Σ‖v −
+//! xᵢ‖. Then κ = ((1 + r)^1.5 + r^1.5)² with r = f/(n − 2f), for any number of steps (proof in
+//! docs/theory/guarantees.md). `start=mean` and `start=zero` are the unguarded forms in common use,
+//! and are not robust. Cost: at most O(nd) a step.
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1000.0, 1000.0, 1000.0, 1000.0, 0.0], 5)?;
@@ -19,14 +19,13 @@ use super::naive::{self, Number};
 use crate::context::Context;
 use crate::error::Error;
 use crate::floats::Magnitude;
-use crate::grammar::{Call, argument, float_argument, format_call};
+use crate::grammar::Call;
 use crate::guarantee::{Guarantee, kappa_lower_bound};
 use crate::memory;
 use crate::passes::{
     Centre, Direction, Fault, Passes, Point, Precision, Products, UnitVectors, distance_after,
 };
 
-const DEFAULT: Rfa = Rfa { steps: 3, nu: 1e-6, start: Start::Cwtm };
 pub(super) const MAX_STEPS: usize = 10_000;
 
 /// The products of the rows cost about as much as one step for every so many rows.
@@ -50,30 +49,18 @@ enum Start {
     Zero,
 }
 
-impl std::fmt::Display for Start {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(match self {
-            Self::Cwtm => "cwtm",
-            Self::Mean => "mean",
-            Self::Zero => "zero",
-        })
-    }
-}
-
 fn build(call: &mut Call) -> Result<Part, String> {
-    let steps = call.count("steps", DEFAULT.steps, MAX_STEPS)?;
-    let nu = call.positive("nu", DEFAULT.nu)?;
-    let start = call.choice("start", &[Start::Cwtm, Start::Mean, Start::Zero])?;
+    let steps = call.count("steps", 3, MAX_STEPS)?;
+    let nu = call.positive("nu", 1e-6)?;
+    let start = match call.choice("start", &["cwtm", "mean", "zero"])? {
+        "mean" => Start::Mean,
+        "zero" => Start::Zero,
+        _ => Start::Cwtm,
+    };
     Ok(Part::rule(Rfa { steps, nu, start }))
 }
 
 impl RuleDefinition for Rfa {
-    fn text(&self) -> String {
-        let steps = argument("steps", self.steps, DEFAULT.steps);
-        let nu = float_argument("nu", self.nu, DEFAULT.nu);
-        format_call(ENTRY.name, &[steps, nu, argument("start", self.start, DEFAULT.start)])
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         if !self.is_guarded() {
             return Ok(if f == 0 { Guarantee::Unknown } else { Guarantee::NotRobust });

@@ -1,8 +1,8 @@
 //! `smea`: the mean of the n − f rows whose covariance has the least top eigenvalue.
 //!
-//! κ = 4f/(n − 2f) (proof in docs/guarantees.md). The rule is from Allouah et al. 2023. Of sets that
-//! are equally good up to rounding it takes the lexicographically first. Cost: O(n²d), then a pruned
-//! search of the subsets that does not depend on d.
+//! κ = 4f/(n − 2f) (proof in docs/theory/guarantees.md). The rule is from Allouah et al. 2023. Of
+//! sets that are equally good up to rounding it takes the lexicographically first. Cost: O(n²d),
+//! then a pruned search of the subsets that does not depend on d.
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[0.0, 5.0, 6.0, 7.0, 20.0], 5)?;
@@ -35,10 +35,6 @@ fn is_affordable(n: usize, f: usize) -> bool {
 }
 
 impl RuleDefinition for Smea {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         if !is_affordable(n, f) {
             let most = (1..f).take_while(|&f| is_affordable(n, f)).count();

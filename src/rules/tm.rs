@@ -24,10 +24,6 @@ pub(super) const ENTRY: Entry = Entry { name: "tm", build: |_| Ok(Part::rule(Tm)
 struct Tm;
 
 impl RuleDefinition for Tm {
-    fn text(&self) -> String {
-        ENTRY.name.into()
-    }
-
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         if f == 1 { Ok(Guarantee::Unknown) } else { Mean.guarantee(n, f) }
     }
