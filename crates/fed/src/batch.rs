@@ -11,6 +11,7 @@ pub struct Batch {
     pub(crate) moment: Moment,
     pub(crate) client: usize,
     pub(crate) purpose: Purpose,
+    /// Calls on one level with the same `draw` see the same samples.
     pub(crate) draw: u16,
     pub(crate) size: usize,
 }

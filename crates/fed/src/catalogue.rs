@@ -7,23 +7,22 @@ pub(crate) trait Named: Copy + 'static {
     /// Each name that stands for this type, with its default parameters.
     const DEFAULTS: &[(&str, Self)];
 
-    /// These defaults, changed by the arguments of `call`.
-    fn parse(self, _call: &mut Call) -> Result<Self, String> {
-        Ok(self)
-    }
+    /// Changes these defaults by the arguments of `call`.
+    fn parse(&mut self, call: &mut Call) -> Result<(), String>;
 
     /// The arguments that differ from the defaults, each as `key=value`.
-    fn arguments(self) -> Vec<Option<String>> {
-        Vec::new()
-    }
+    fn arguments(self) -> Vec<Option<String>>;
 }
 
-/// Turns a list of [`Named`] types into the enum `Kind`, with one variant for each, and into the
-/// macro `with_kind!(kind, |inner| body)`, which evaluates `body` for the value inside a `Kind`.
+/// Makes a list of [`Named`] types the values of `$Public`, a struct of a `name` and a `kind`.
+///
+/// It defines the enum `Kind`, with one variant for each type; the macro
+/// `with_kind!(kind, |inner| body)`, which evaluates `body` for the value inside a `Kind`; and how
+/// `$Public` is parsed and printed.
 macro_rules! catalogue {
-    ($noun:literal: $($module:ident::$Type:ident,)+) => {
+    ($Public:ident, $noun:literal: $($module:ident::$Type:ident,)+) => {
         #[derive(Clone, Copy, Debug, PartialEq)]
-        pub(crate) enum Kind {
+        enum Kind {
             $($Type($module::$Type),)+
         }
 
@@ -34,33 +33,37 @@ macro_rules! catalogue {
                 }
             };
         }
-        pub(crate) use with_kind;
 
-        impl Kind {
+        impl $Public {
             /// Every name with its default parameters, in the order of the list.
-            pub(crate) fn defaults() -> Vec<(&'static str, Self)> {
+            fn defaults() -> Vec<Self> {
                 let mut all = Vec::new();
-                $(for &(name, default) in <$module::$Type as $crate::catalogue::Named>::DEFAULTS {
-                    all.push((name, Self::$Type(default)));
+                $(for &(name, default) in $module::$Type::DEFAULTS {
+                    all.push(Self { name, kind: Kind::$Type(default) });
                 })+
                 all
             }
+        }
 
-            /// The name in `text`, and the value that the whole of it stands for.
-            pub(crate) fn parse(text: &str) -> Result<(&'static str, Self), String> {
-                let mut call = byzopt::grammar::Call::parse(text)?;
-                let (names, defaults): (Vec<_>, Vec<_>) = Self::defaults().into_iter().unzip();
-                let place = names.iter().position(|&name| name == call.name());
-                let place = place.ok_or_else(|| call.unknown($noun, &names))?;
-                let mut kind = defaults[place];
-                with_kind!(&mut kind, |it| *it = $crate::catalogue::Named::parse(*it, &mut call)?);
-                call.finish().map(|()| (names[place], kind))
+        impl std::str::FromStr for $Public {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self, Error> {
+                let mut call = byzopt::grammar::Call::parse(text).map_err(Error::Invalid)?;
+                let all = Self::defaults();
+                let Some(mut found) = all.iter().copied().find(|one| one.name == call.name()) else {
+                    let names: Vec<&str> = all.iter().map(|one| one.name).collect();
+                    return Err(Error::Invalid(call.unknown($noun, &names)));
+                };
+                let parsed = with_kind!(&mut found.kind, |inner| inner.parse(&mut call));
+                parsed.and_then(|()| call.finish()).map(|()| found).map_err(Error::Invalid)
             }
+        }
 
-            /// The inverse of [`Kind::parse`].
-            pub(crate) fn text(self, name: &str) -> String {
-                let arguments = with_kind!(self, |it| $crate::catalogue::Named::arguments(it));
-                byzopt::grammar::format_call(name, &arguments)
+        impl std::fmt::Display for $Public {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let arguments = with_kind!(self.kind, |inner| inner.arguments());
+                out.pad(&byzopt::grammar::format_call(self.name, &arguments))
             }
         }
     };
@@ -80,4 +83,10 @@ pub(crate) fn size(call: &mut Call, key: &'static str, default: f64) -> Result<f
 /// Takes `refresh`, the large batch of a variance-reduced estimator.
 pub(crate) fn refresh(call: &mut Call) -> Result<Option<usize>, String> {
     call.optional("refresh", "a whole number above 0", |size| size > 0)
+}
+
+/// An extreme value gets an exponent, since it would have hundreds of digits.
+pub(crate) fn short(value: f64) -> String {
+    let is_plain = value == 0.0 || (1e-4..1e6).contains(&value.abs());
+    if is_plain { format!("{value}") } else { format!("{value:e}") }
 }

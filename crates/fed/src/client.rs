@@ -2,12 +2,13 @@
 
 use byzopt::Real;
 
+use crate::batch::Batch;
 use crate::compiled;
 use crate::error::Error;
 use crate::oracle::Oracle;
 use crate::request::Request;
-use crate::solvers::ClientMemory;
 use crate::solvers::client_half::{Job, Sampler};
+use crate::solvers::{Ask, ClientMemory};
 
 /// What a client remembers between requests: its momentum, its PAGE estimate, or in `adbo`, `sdbo`
 /// and `prometheus` its own copies of x and y.
@@ -21,8 +22,7 @@ pub struct Client<T> {
     pub(crate) samples: u64,
     /// Its own number of local steps, for the solvers that let it choose.
     pub(crate) local_steps: Option<u16>,
-    /// One for each family of solvers that it has answered.
-    pub(crate) states: Vec<ClientMemory<T>>,
+    pub(crate) memory: ClientMemory<T>,
     pub(crate) scratch: Vec<T>,
 }
 
@@ -33,7 +33,13 @@ static REPLY: (Reply<f32>, Reply<f64>) = (Client::compute, Client::compute);
 impl<T: Real> Client<T> {
     /// A client that has heard nothing yet. Its `index` keys its batches.
     pub fn new(index: usize) -> Self {
-        Self { index, samples: 0, local_steps: None, states: Vec::new(), scratch: Vec::new() }
+        Self {
+            index,
+            samples: 0,
+            local_steps: None,
+            memory: Default::default(),
+            scratch: Vec::new(),
+        }
     }
 
     /// Replaces `message` by the reply to `request`: its blocks for x, y and z, one after another.
@@ -58,17 +64,17 @@ impl<T: Real> Client<T> {
     ) -> Result<(), Error> {
         let Self { index: client, samples, local_steps, .. } = *self;
         let (Request { point, carried, .. }, outline) = (request, request.outline(local_steps));
-        if !(outline.is_consistent && self.states.iter().all(|state| state.fits(point.shape()))) {
+        if !(outline.is_consistent && Ask::fits(&self.memory, point.shape())) {
             let cause = format!("the request does not fit what client {client} has stored");
             return Err(Error::Invalid(cause));
         }
         out.resize(outline.reply.total(), T::zero());
-        let (moment, size, scratch) = (request.moment, request.batch, &mut self.scratch);
-        let sampler = &mut Sampler { oracle, moment, client, size, draw: 0, samples };
+        let batch = Batch { moment: request.moment, client, ..Batch::new(0, request.batch) };
+        let (sampler, scratch) = (&mut Sampler { oracle, batch, samples }, &mut self.scratch);
         let job = Job { sampler, point, carried, local_steps, out, scratch };
         request
             .ask
-            .reply(&mut self.states, job)
+            .reply(&mut self.memory, job)
             .map_err(|cause| Error::Oracle { client, cause })?;
         self.samples = sampler.samples;
         Ok(())

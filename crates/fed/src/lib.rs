@@ -51,7 +51,6 @@
 //! - A [`Simulation`] drives both halves, with an [`Attack`] between them, in the virtual time of a
 //!   [`Timing`].
 
-mod attack;
 mod attacks;
 mod batch;
 mod catalogue;
@@ -66,7 +65,6 @@ mod request;
 mod server;
 mod settings;
 mod simulation;
-mod solver;
 mod solvers;
 mod stored;
 mod stream;
@@ -74,7 +72,7 @@ mod timing;
 mod vector;
 mod xyz;
 
-pub use attack::Attack;
+pub use attacks::Attack;
 pub use batch::Batch;
 pub use client::Client;
 pub use cost::Cost;
@@ -86,6 +84,6 @@ pub use request::Request;
 pub use server::{Server, ServerState};
 pub use settings::Settings;
 pub use simulation::{Simulation, Snapshot, Status};
-pub use solver::Solver;
+pub use solvers::Solver;
 pub use timing::Timing;
 pub use xyz::{Point, Xyz};

@@ -64,8 +64,8 @@ impl<T: Real> Server<T> {
         validate_point(&start)?;
         project(&mut start.z, settings.radius);
         let (moment, output) = (Moment::first(settings.seed), start.x.clone());
-        let solver = settings.solver.kind.first_state();
-        let ask = settings.solver.kind.ask(&solver, &settings.conditions(moment));
+        let solver = ServerMemory::<T>::default();
+        let ask = settings.solver.ask(&solver, &settings.conditions(moment));
         let detector = settings.watch_ownership.then(|| Detector::new(start.x.len()));
         let request =
             Request { moment, ask, batch: settings.batch, point: start, carried: Vec::new() };
@@ -117,7 +117,7 @@ impl<T: Real> Server<T> {
         let Request { moment, point, carried, .. } = request;
         let now = &self.settings.conditions(*moment);
         let update = Update { now, point, carried, next: &mut self.work, projections };
-        if self.settings.solver.kind.advance(solver, update)? {
+        if self.settings.solver.advance(solver, update)? {
             // Reservoir sampling: after K rounds, each of x⁰..xᴷ⁻¹ is kept with probability 1/K.
             if moment.server_stream(Purpose::Output).random_range(0..=moment.round) == 0 {
                 std::mem::swap(output, &mut self.work.x);
@@ -190,13 +190,12 @@ impl<T: Real> Server<T> {
                 found.x, found.y, expected.x, expected.y
             )));
         }
-        let misfit = || Error::Invalid("the saved state does not fit this solver".into());
-        let solver = self.settings.solver.kind.resume(state.solver, state.request.moment, found);
-        let state = ServerState { solver: solver.ok_or_else(misfit)?, ..state };
+        let fits = self.settings.solver.fits(&state.solver, state.request.moment, found)
+            && state.output.len() == found.x;
         let mut restored = Self { state, ..self.clone() };
         restored.renew_request();
-        if !restored.request().outline(None).is_consistent || restored.output().len() != found.x {
-            return Err(misfit());
+        if !(fits && restored.request().outline(None).is_consistent) {
+            return Err(Error::Invalid("the saved state does not fit this solver".into()));
         }
         restored.reset_rules()?;
         *self = restored;
@@ -231,15 +230,14 @@ impl<T: Real> Server<T> {
     /// `None` if the current request needs a fresh reply from everyone.
     pub(crate) fn reuse(&self) -> Option<Reuse> {
         let now = self.settings.conditions(self.request().moment);
-        self.settings.solver.kind.reuse(&self.state.solver, &now)
+        self.settings.solver.reuse(&self.state.solver, &now)
     }
 
     /// Brings the request up to date with the state and the settings.
     fn renew_request(&mut self) {
         let ServerState { request, solver, .. } = &mut self.state;
         request.batch = self.settings.batch;
-        request.ask =
-            self.settings.solver.kind.ask(solver, &self.settings.conditions(request.moment));
+        request.ask = self.settings.solver.ask(solver, &self.settings.conditions(request.moment));
     }
 
     /// Leaves the aggregate of each block in `self.work`.

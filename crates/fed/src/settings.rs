@@ -1,7 +1,7 @@
 //! The settings of a run.
 
 use crate::error::{Error, require};
-use crate::solver::Solver;
+use crate::solvers::Solver;
 use crate::solvers::server_half::Conditions;
 use crate::stream::Moment;
 use crate::timing::Timing;

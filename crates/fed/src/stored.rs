@@ -7,7 +7,6 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::client::Client;
-use crate::request::Request;
 use crate::server::ServerState;
 use crate::solvers::adbo::{self, Backward, Primal, Unrolled};
 use crate::solvers::br_fedbi::{self, Estimates, Page};
@@ -63,38 +62,26 @@ flat_ask! {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Client")]
-struct StoredClient<Values, Point, Worker, Agent, State> {
+struct StoredClient<Values, Point, Worker, Agent, Memory> {
     index: usize,
     estimate: Values,
-    previous: Option<Point>,
+    previous: Point,
     samples: u64,
-    #[serde(default = "Option::default")]
-    worker: Option<Worker>,
-    #[serde(default = "Option::default")]
-    agent: Option<Agent>,
+    #[serde(default)]
+    worker: Worker,
+    #[serde(default)]
+    agent: Agent,
     #[serde(default)]
     local: Option<u16>,
-    #[serde(default = "Vec::new")]
-    other: Vec<State>,
+    #[serde(default)]
+    other: Memory,
 }
 
 impl<T: Serialize> Serialize for Client<T> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self { index, samples, local_steps: local, .. } = *self;
-        let (mut estimate, mut previous, mut other) = (&[][..], None, Vec::new());
-        let (mut worker, mut agent) = (None, None);
-        for state in &self.states {
-            #[allow(unreachable_patterns, reason = "there need not be another solver")]
-            match state {
-                ClientMemory::BrFedBi(own) => {
-                    (estimate, previous) = (&own.values, own.previous.as_ref())
-                }
-                ClientMemory::SubLoop(()) => {}
-                ClientMemory::Adbo(own) => worker = own.as_ref(),
-                ClientMemory::Prometheus(own) => agent = own.as_ref(),
-                _ => other.push(state),
-            }
-        }
+        let Self { index, samples, local_steps: local, memory: ref other, .. } = *self;
+        let Estimates { values: estimate, previous } = &other.br_fedbi;
+        let (worker, agent) = (&other.adbo, &other.prometheus);
         StoredClient { index, estimate, previous, samples, worker, agent, local, other }
             .serialize(out)
     }
@@ -104,17 +91,15 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Client<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let StoredClient { index, estimate, previous, samples, worker, agent, local, other } =
             StoredClient::deserialize(input)?;
-        let estimates = ClientMemory::BrFedBi(Estimates { values: estimate, previous });
-        let mut states =
-            vec![estimates, ClientMemory::Adbo(worker), ClientMemory::Prometheus(agent)];
-        states.extend::<Vec<_>>(other);
-        Ok(Self { index, samples, local_steps: local, states, scratch: Vec::new() })
+        let br_fedbi = Estimates { values: estimate, previous };
+        let memory = ClientMemory { br_fedbi, adbo: worker, prometheus: agent, ..other };
+        Ok(Self { index, samples, local_steps: local, memory, scratch: Vec::new() })
     }
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "ServerState")]
-struct StoredServer<Request, Values, Cuts, Memory, State> {
+struct StoredServer<Request, Values, Cuts, Point, Memory> {
     request: Request,
     output: Values,
     projections: u64,
@@ -122,21 +107,17 @@ struct StoredServer<Request, Values, Cuts, Memory, State> {
     #[serde(default)]
     cuts: Cuts,
     #[serde(default)]
-    memory: Memory,
+    memory: Point,
     #[serde(default)]
     owners_limit: f64,
-    #[serde(default = "Option::default")]
-    other: Option<State>,
+    #[serde(default)]
+    other: Memory,
 }
 
 impl<T: Serialize> Serialize for ServerState<T> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let Self { ref request, ref output, projections, ref memory, owners_limit, .. } = *self;
-        let (first_term, cuts, other) = match &self.solver {
-            ServerMemory::SubLoop(first_term) => (*first_term, &[][..], None),
-            ServerMemory::Adbo(cuts) => (0.0, &cuts[..], None),
-            other => (0.0, &[][..], Some(other)),
-        };
+        let (first_term, cuts, other) = (self.solver.sub_loop, &self.solver.adbo, &self.solver);
         StoredServer { request, output, projections, first_term, cuts, memory, owners_limit, other }
             .serialize(out)
     }
@@ -144,15 +125,10 @@ impl<T: Serialize> Serialize for ServerState<T> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for ServerState<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let stored = StoredServer::<Request<T>, _, _, _, _>::deserialize(input)?;
-        let solver = match (stored.other, stored.request.ask) {
-            (Some(other), _) => other,
-            (None, Ask::SubLoop(_)) => ServerMemory::SubLoop(stored.first_term),
-            (None, Ask::Adbo(_)) => ServerMemory::Adbo(stored.cuts),
-            (None, Ask::Prometheus(_)) => ServerMemory::Prometheus(()),
-            (None, _) => ServerMemory::BrFedBi(()),
-        };
+        let stored = StoredServer::deserialize(input)?;
         let StoredServer { request, output, projections, memory, owners_limit, .. } = stored;
+        let solver =
+            ServerMemory { sub_loop: stored.first_term, adbo: stored.cuts, ..stored.other };
         Ok(Self { request, output, projections, solver, memory, owners_limit })
     }
 }

@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use byzopt::grammar::Call;
 
+use crate::catalogue::short;
+
 /// Declares an attack's struct, and how it is parsed and printed. Each parameter has a default, and
 /// a function that takes it from a [`Call`], given its key and that default.
 macro_rules! parameters {
@@ -16,9 +18,10 @@ macro_rules! parameters {
         impl $crate::catalogue::Named for $Type {
             const DEFAULTS: &[(&str, Self)] = &[($name, Self { $($key: $default,)* })];
 
-            fn parse(self, _call: &mut byzopt::grammar::Call) -> Result<Self, String> {
-                $(let $key: super::parameters::Take<$Value> = $take;)*
-                Ok(Self { $($key: $key(_call, stringify!($key), self.$key)?,)* })
+            fn parse(&mut self, _call: &mut byzopt::grammar::Call) -> Result<(), String> {
+                $(let take: super::parameters::Take<$Value> = $take;
+                self.$key = take(_call, stringify!($key), self.$key)?;)*
+                Ok(())
             }
 
             fn arguments(self) -> Vec<Option<String>> {
@@ -69,10 +72,8 @@ pub(super) trait Text {
 }
 
 impl Text for f64 {
-    /// An extreme value gets an exponent, since it would have hundreds of digits.
     fn text(self) -> String {
-        let is_plain = self == 0.0 || (1e-4..1e6).contains(&self.abs());
-        if is_plain { format!("{self}") } else { format!("{self:e}") }
+        short(self)
     }
 }
 

@@ -15,9 +15,7 @@ use crate::xyz::Shape;
 
 /// An attack, implemented by its parameters.
 pub(crate) trait Strategy: Copy {
-    fn source(self) -> Source {
-        Source::HonestMessages
-    }
+    const SOURCE: Source = Source::HonestMessages;
 
     /// Refuses parameters that do not suit this number of `honest` clients.
     fn validate(self, _honest: usize) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use byzopt::{Aggregator, Context, Rows, RuleSpec};
 
-use crate::attack::Attack;
+use crate::attacks::Attack;
 
 /// A larger federation is probed at this size, since a rule may cost n³ on n × n values.
 const MOST_PROBED: usize = 100;

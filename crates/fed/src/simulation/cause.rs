@@ -2,6 +2,7 @@
 
 use byzopt::Real;
 
+use crate::catalogue::short;
 use crate::error::Error;
 use crate::server::Server;
 use crate::stream::Moment;
@@ -45,10 +46,5 @@ pub(super) fn explain<T: Real>(
 
 /// To three digits, since a schedule gives long ones.
 fn rounded(value: f64) -> String {
-    let value = format!("{value:.2e}").parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e6).contains(&value) {
-        format!("{value}")
-    } else {
-        format!("{value:e}")
-    }
+    short(format!("{value:.2e}").parse().unwrap_or(value))
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::clock::Clock;
-use crate::attack::Attack;
+use crate::attacks::Attack;
 use crate::attacks::strategy::Exchange;
 use crate::client::Client;
 use crate::cost::Cost;

@@ -5,7 +5,7 @@ use byzopt::Real;
 use crate::batch::Batch;
 use crate::error::OracleError;
 use crate::oracle::{Lower, Oracle, Upper};
-use crate::stream::{Moment, Purpose};
+use crate::stream::Purpose;
 use crate::xyz::{Point, Shape};
 
 pub(crate) type Computed = Result<(), OracleError>;
@@ -78,34 +78,24 @@ pub(crate) struct Job<'a, 'b, T> {
 /// A client's oracle during one exchange. It names the batches and counts their samples.
 pub(crate) struct Sampler<'a, T> {
     pub(crate) oracle: &'a mut dyn Oracle<T>,
-    pub(crate) moment: Moment,
-    pub(crate) client: usize,
-    /// The size of the batches.
-    pub(crate) size: usize,
-    /// Calls on one level with the same `draw` see the same samples.
-    pub(crate) draw: u16,
+    /// The next batch. A solver may change its `size` and its `draw`.
+    pub(crate) batch: Batch,
     pub(crate) samples: u64,
 }
 
 impl<T: Real> Sampler<'_, T> {
     pub(crate) fn lower(&mut self, x: &[T], y: &[T], out: Lower<T>) -> Computed {
-        let batch = self.batch(Purpose::LowerBatch);
+        let batch = self.take(Purpose::LowerBatch);
         self.oracle.lower(x, y, &batch, out).map(drop)
     }
 
     pub(crate) fn upper(&mut self, x: &[T], y: &[T], out: Upper<T>) -> Computed {
-        let batch = self.batch(Purpose::UpperBatch);
+        let batch = self.take(Purpose::UpperBatch);
         self.oracle.upper(x, y, &batch, out).map(drop)
     }
 
-    fn batch(&mut self, purpose: Purpose) -> Batch {
-        self.samples = self.samples.saturating_add(self.size as u64);
-        Batch {
-            moment: self.moment,
-            client: self.client,
-            purpose,
-            draw: self.draw,
-            size: self.size,
-        }
+    fn take(&mut self, purpose: Purpose) -> Batch {
+        self.samples = self.samples.saturating_add(self.batch.size as u64);
+        Batch { purpose, ..self.batch }
     }
 }

@@ -1,16 +1,9 @@
-//! From the list of solvers to the enums that the server and the client hold.
+//! From the list of solvers to the calls of their halves.
 
-/// Makes `Kind`, `Ask`, `ServerMemory` and `ClientMemory`, each with one variant for each family.
+/// Makes `Ask`, with a variant for each family, and the two memories, with a field for each.
 macro_rules! solvers {
-    ($($folder:ident::$Family:ident,)+) => {
-        use byzopt::Real;
-        use serde::{Deserialize, Serialize};
-
-        use self::client_half::{ClientHalf, Computed, Header, Job, Outline};
-        use self::server_half::{Conditions, Reuse, ServerHalf, Update};
-        use $crate::{error::Error, stream::Moment, xyz::Shape};
-
-        $crate::catalogue::catalogue!("solver": $($folder::$Family,)+);
+    ($($(#[$stored:meta])? $folder:ident::$Family:ident,)+) => {
+        catalogue!(Solver, "solver": $($folder::$Family,)+);
 
         /// What a request asks for. Its serde form is in the module `stored`.
         #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,66 +12,41 @@ macro_rules! solvers {
             $($Family($folder::Ask),)+
         }
 
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-        #[serde(rename_all = "kebab-case")]
-        pub(crate) enum ServerMemory<T> {
-            $($Family(<$folder::$Family as ServerHalf>::State<T>),)+
+        /// A state for each family. It stays at its default unless that family runs.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        pub(crate) struct Memory<$($Family,)+> {
+            $(#[serde(default)] $(#[$stored])? pub(crate) $folder: $Family,)+
         }
-
-        #[derive(Clone, Debug, Serialize, Deserialize)]
-        #[serde(rename_all = "kebab-case")]
-        pub(crate) enum ClientMemory<T> {
-            $($Family(<$folder::Ask as ClientHalf>::State<T>),)+
-        }
+        pub(crate) type ServerMemory<T> = Memory<$(<$folder::$Family as ServerHalf>::State<T>,)+>;
+        pub(crate) type ClientMemory<T> = Memory<$(<$folder::Ask as ClientHalf>::State<T>,)+>;
 
         /// See [`ServerHalf`] for each method.
-        impl Kind {
-            pub(crate) fn first_state<T>(self) -> ServerMemory<T> {
-                match self {
-                    $(Self::$Family(_) => ServerMemory::$Family(Default::default()),)+
+        impl Solver {
+            pub(crate) fn ask<T>(self, memory: &ServerMemory<T>, now: &Conditions) -> Ask {
+                match self.kind {
+                    $(Kind::$Family(it) => Ask::$Family(it.ask::<T>(&memory.$folder, now)),)+
                 }
-            }
-
-            pub(crate) fn ask<T>(self, state: &ServerMemory<T>, now: &Conditions) -> Ask {
-                $(if let (Self::$Family(it), ServerMemory::$Family(own)) = (self, state) {
-                    return Ask::$Family(it.ask::<T>(own, now));
-                })+
-                unreachable!("a server holds the state of its own solver")
             }
 
             pub(crate) fn advance<T: Real>(
                 self,
-                state: &mut ServerMemory<T>,
+                memory: &mut ServerMemory<T>,
                 update: Update<T>,
             ) -> Result<bool, Error> {
-                $(if let (Self::$Family(it), ServerMemory::$Family(own)) = (self, &mut *state) {
-                    return it.advance(own, update);
-                })+
-                unreachable!("a server holds the state of its own solver")
+                match self.kind {
+                    $(Kind::$Family(it) => it.advance(&mut memory.$folder, update),)+
+                }
             }
 
             pub(crate) fn reuse<T>(self, of: &ServerMemory<T>, now: &Conditions) -> Option<Reuse> {
-                $(if let (Self::$Family(it), ServerMemory::$Family(own)) = (self, of) {
-                    return it.reuse::<T>(own, now);
-                })+
-                None
+                match self.kind {
+                    $(Kind::$Family(it) => it.reuse::<T>(&of.$folder, now),)+
+                }
             }
 
-            /// The state to go on from in place of the `saved` one, or `None` if that does not fit.
-            pub(crate) fn resume<T>(
-                self,
-                saved: ServerMemory<T>,
-                moment: Moment,
-                shape: Shape,
-            ) -> Option<ServerMemory<T>> {
-                match (self, &saved) {
-                    $((Self::$Family(it), ServerMemory::$Family(own)) => {
-                        it.fits::<T>(own, moment, shape).then_some(saved)
-                    })+
-                    $((_, ServerMemory::$Family(other))
-                        if $folder::$Family::is_essential::<T>(other) => None,)+
-                    _ => self.resume(self.first_state(), moment, shape),
-                }
+            pub(crate) fn fits<T>(self, saved: &ServerMemory<T>, at: Moment, shape: Shape) -> bool {
+                $(let $folder = if let Kind::$Family(it) = self.kind { Some(it) } else { None };)+
+                $(ServerHalf::fits::<T>($folder, &saved.$folder, at, shape))&&+
             }
         }
 
@@ -90,29 +58,14 @@ macro_rules! solvers {
                 }
             }
 
-            /// Adds a state for this family to `all` if it has none yet.
-            pub(crate) fn reply<T: Real>(
-                self,
-                all: &mut Vec<ClientMemory<T>>,
-                job: Job<T>,
-            ) -> Computed {
-                for one in &mut *all {
-                    $(if let (Self::$Family(ask), ClientMemory::$Family(own)) = (self, &mut *one) {
-                        return ask.reply(own, job);
-                    })+
-                }
-                all.push(match self {
-                    $(Self::$Family(_) => ClientMemory::$Family(Default::default()),)+
-                });
-                self.reply(all, job)
-            }
-        }
-
-        impl<T> ClientMemory<T> {
-            pub(crate) fn fits(&self, shape: Shape) -> bool {
+            pub(crate) fn reply<T: Real>(self, own: &mut ClientMemory<T>, job: Job<T>) -> Computed {
                 match self {
-                    $(Self::$Family(own) => $folder::Ask::fits::<T>(own, shape),)+
+                    $(Self::$Family(ask) => ask.reply(&mut own.$folder, job),)+
                 }
+            }
+
+            pub(crate) fn fits<T>(saved: &ClientMemory<T>, shape: Shape) -> bool {
+                $($folder::Ask::fits::<T>(&saved.$folder, shape))&&+
             }
         }
     };

@@ -45,16 +45,16 @@ pub(super) fn local_hypergradient<T: Real>(
 ) -> Computed {
     let (mut direct, [mut term, mut next, mut z]) =
         (x.to_vec(), [(); 3].map(|()| vec![T::zero(); y.len()]));
-    sampler.draw = 0;
+    sampler.batch.draw = 0;
     sampler.upper(x, y, Upper { gradient_x: Some(&mut direct), gradient_y: Some(&mut term) })?;
     add_scaled(&mut z, -series.step, &term);
     for draw in 1..=series.terms {
-        sampler.draw = draw;
+        sampler.batch.draw = draw;
         next_term(sampler, (x, y), (&term, series.step), &mut next)?;
         std::mem::swap(&mut term, &mut next);
         add_scaled(&mut z, -series.step, &term);
     }
-    sampler.draw = 0;
+    sampler.batch.draw = 0;
     let lower = Lower { gradient, direction: &z, hessian_product: None, cross_product: Some(out) };
     sampler.lower(x, y, lower)?;
     add_scaled(out, 1.0, &direct);

@@ -30,14 +30,10 @@ pub(crate) trait ServerHalf: Copy {
         None
     }
 
-    /// Whether a saved state can belong to this moment of a run on a point of this shape.
-    fn fits<T>(self, _state: &Self::State<T>, _moment: Moment, _shape: Shape) -> bool {
+    /// Whether a saved state can belong to this moment of a run on a point of this shape. The
+    /// first argument is the solver that goes on, if it is of this family.
+    fn fits<T>(_: Option<Self>, _: &Self::State<T>, _: Moment, _: Shape) -> bool {
         true
-    }
-
-    /// Whether the run would be spoilt if a solver of another family went on without this state.
-    fn is_essential<T>(_state: &Self::State<T>) -> bool {
-        false
     }
 }
 

@@ -40,16 +40,14 @@ impl Named for Adbo {
     const DEFAULTS: &[(&str, Self)] =
         &[("adbo", ADBO), ("sdbo", Self { is_asynchronous: false, ..ADBO })];
 
-    fn parse(self, call: &mut Call) -> Result<Self, String> {
+    fn parse(&mut self, call: &mut Call) -> Result<(), String> {
+        self.inner = count(call, "inner", self.inner)?;
+        self.every = count(call, "every", self.every)?;
+        self.cuts = count(call, "cuts", self.cuts)?;
+        self.dual = size(call, "dual", self.dual)?;
         let is_part = |part| (0.0..=1.0).contains(&part);
-        Ok(Self {
-            inner: count(call, "inner", self.inner)?,
-            every: count(call, "every", self.every)?,
-            cuts: count(call, "cuts", self.cuts)?,
-            dual: size(call, "dual", self.dual)?,
-            decay: call.number("decay", self.decay, "from 0 to 1", is_part)?,
-            ..self
-        })
+        self.decay = call.number("decay", self.decay, "from 0 to 1", is_part)?;
+        Ok(())
     }
 
     fn arguments(self) -> Vec<Option<String>> {

@@ -100,17 +100,13 @@ impl ServerHalf for Adbo {
             .then_some(Reuse { cleared, ..Reuse::default() })
     }
 
-    fn fits<T>(self, cuts: &Vec<Cut<T>>, moment: Moment, shape: Shape) -> bool {
+    fn fits<T>(running: Option<Self>, cuts: &Vec<Cut<T>>, moment: Moment, shape: Shape) -> bool {
         // The places of all cuts are made when the first rounds on g end.
-        let are_made = moment.round > 0 || moment.exchange >= self.inner.into();
+        let made = running.filter(|adbo| moment.round > 0 || moment.exchange >= adbo.inner.into());
         let fits = |cut: &Cut<T>| {
             [0, shape.x].contains(&cut.along_x.len()) && [0, shape.y].contains(&cut.along_y.len())
         };
-        cuts.len() == if are_made { self.cuts.into() } else { 0 } && cuts.iter().all(fits)
-    }
-
-    fn is_essential<T>(cuts: &Vec<Cut<T>>) -> bool {
-        !cuts.is_empty()
+        cuts.len() == made.map_or(0, |adbo| adbo.cuts.into()) && cuts.iter().all(fits)
     }
 }
 

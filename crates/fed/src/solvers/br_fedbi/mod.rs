@@ -31,12 +31,11 @@ impl Named for BrFedBi {
         ("br-fedbip", Self::Page { refresh: None, probability: None }),
     ];
 
-    fn parse(self, call: &mut Call) -> Result<Self, String> {
-        let Self::Page { .. } = self else { return Ok(self) };
-        Ok(Self::Page {
-            refresh: catalogue::refresh(call)?,
-            probability: call.optional("p", "above 0 and at most 1", |p| p > 0.0 && p <= 1.0)?,
-        })
+    fn parse(&mut self, call: &mut Call) -> Result<(), String> {
+        let Self::Page { refresh, probability } = self else { return Ok(()) };
+        *refresh = catalogue::refresh(call)?;
+        *probability = call.optional("p", "above 0 and at most 1", |p| p > 0.0 && p <= 1.0)?;
+        Ok(())
     }
 
     fn arguments(self) -> Vec<Option<String>> {

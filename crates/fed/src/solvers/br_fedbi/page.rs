@@ -45,7 +45,7 @@ impl Page {
             directions(sampler, point, out, scratch)?;
             add_scaled(out, 1.0, estimate);
         } else {
-            sampler.size = self.refresh_batch;
+            sampler.batch.size = self.refresh_batch;
             directions(sampler, point, out, scratch)?;
         }
         (*out).clone_into(estimate);

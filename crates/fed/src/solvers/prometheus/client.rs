@@ -57,7 +57,7 @@ impl ClientHalf for Ask {
 
         let refreshes = ask.refresh || agent.is_none();
         if refreshes {
-            sampler.size = ask.refresh_batch;
+            sampler.batch.size = ask.refresh_batch;
         }
         let mut evaluate = |x: &[T], y: &[T]| {
             let mut both = vec![T::zero(); out.len()];

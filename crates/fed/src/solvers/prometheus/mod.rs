@@ -29,9 +29,10 @@ impl Named for Prometheus {
     const DEFAULTS: &[(&str, Self)] =
         &[("prometheus", Self { terms: TERMS, period: PERIOD, refresh: None })];
 
-    fn parse(self, call: &mut Call) -> Result<Self, String> {
-        let (terms, period) = (parse_terms(call)?, catalogue::count(call, "period", PERIOD)?);
-        Ok(Self { terms, period, refresh: catalogue::refresh(call)? })
+    fn parse(&mut self, call: &mut Call) -> Result<(), String> {
+        (self.terms, self.period) = (parse_terms(call)?, catalogue::count(call, "period", PERIOD)?);
+        self.refresh = catalogue::refresh(call)?;
+        Ok(())
     }
 
     fn arguments(self) -> Vec<Option<String>> {

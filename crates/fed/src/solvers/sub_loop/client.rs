@@ -108,7 +108,7 @@ fn corrected_steps<T: Real>(
     out.copy_from_slice(global);
     let (mut moved, mut local) = (start.to_vec(), start.to_vec());
     for draw in 1..steps.count {
-        sampler.draw = draw;
+        sampler.batch.draw = draw;
         moved.copy_from_slice(start);
         add_scaled(&mut moved, -steps.size, out);
         gradient(sampler, &moved, &mut local)?;
@@ -130,7 +130,7 @@ fn mean_gradient<T: Real>(
     sampler.lower(x, y, Lower::of_gradient(out))?;
     let (mut moved, mut gradient) = (y.to_vec(), y.to_vec());
     for draw in 1..steps.count {
-        sampler.draw = draw;
+        sampler.batch.draw = draw;
         moved.copy_from_slice(y);
         add_scaled(&mut moved, -steps.size, out);
         sampler.lower(x, &moved, Lower::of_gradient(&mut gradient))?;

@@ -54,7 +54,7 @@ impl Named for SubLoop {
         ("afl", Self { method: Method::Afl(AFBO_STEPS), inner: INNER, terms: TERMS }),
     ];
 
-    fn parse(mut self, call: &mut Call) -> Result<Self, String> {
+    fn parse(&mut self, call: &mut Call) -> Result<(), String> {
         if let Method::FedNest(local) = &mut self.method {
             *local = count(call, "local", *local)?;
         }
@@ -63,7 +63,7 @@ impl Named for SubLoop {
             steps.count = count(call, "local", steps.count)?;
             steps.size = size(call, "step", steps.size)?;
         }
-        Ok(self)
+        Ok(())
     }
 
     fn arguments(self) -> Vec<Option<String>> {
