@@ -4,7 +4,7 @@ use byzopt::Real;
 
 use crate::batch::Batch;
 use crate::compiled;
-use crate::error::Error;
+use crate::error::{Error, ensure};
 use crate::oracle::Oracle;
 use crate::request::Request;
 use crate::solvers::client_half::{Job, Sampler};
@@ -64,10 +64,8 @@ impl<T: Real> Client<T> {
     ) -> Result<(), Error> {
         let Self { index: client, samples, local_steps, .. } = *self;
         let (Request { point, carried, .. }, outline) = (request, request.outline(local_steps));
-        if !(outline.is_consistent && Ask::fits(&self.memory, point.shape())) {
-            let cause = format!("the request does not fit what client {client} has stored");
-            return Err(Error::Invalid(cause));
-        }
+        let fits = outline.is_consistent && Ask::fits(&self.memory, point.shape());
+        ensure!(fits, "the request does not fit what client {client} has stored");
         out.resize(outline.reply.total(), T::zero());
         let batch = Batch { moment: request.moment, client, ..Batch::new(0, request.batch) };
         let (sampler, scratch) = (&mut Sampler { oracle, batch, samples }, &mut self.scratch);

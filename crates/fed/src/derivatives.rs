@@ -70,12 +70,8 @@ pub fn check_derivatives<T: Real>(
         cross_product: Some(&mut cross),
     };
     oracle.lower(x, y, batch, lower)?;
-    oracle.upper(
-        x,
-        y,
-        batch,
-        Upper { gradient_x: Some(&mut upper_x), gradient_y: Some(&mut upper_y) },
-    )?;
+    let upper = Upper { gradient_x: Some(&mut upper_x), gradient_y: Some(&mut upper_y) };
+    oracle.upper(x, y, batch, upper)?;
 
     // Both products are gradients of the scalar ⟨∇_y g, v⟩.
     let slope = |oracle: &mut dyn Oracle<T>, x: &[T], y: &[T]| {

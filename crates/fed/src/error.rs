@@ -39,6 +39,16 @@ pub enum Error {
     },
 }
 
+/// Returns [`Error::Invalid`] with this message unless the condition holds.
+macro_rules! ensure {
+    ($holds:expr, $($message:tt)+) => {
+        if !$holds {
+            return Err(Error::Invalid(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;
+
 /// Refuses `value` unless it is `valid`. Callers test for the valid range, so that NaN fails.
 pub(crate) fn require(
     valid: bool,
@@ -46,9 +56,6 @@ pub(crate) fn require(
     expected: &str,
     value: impl std::fmt::Display,
 ) -> Result<(), Error> {
-    if valid {
-        Ok(())
-    } else {
-        Err(Error::Invalid(format!("{name} must be {expected}, not {value}")))
-    }
+    ensure!(valid, "{name} must be {expected}, not {value}");
+    Ok(())
 }

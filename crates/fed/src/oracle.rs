@@ -78,24 +78,14 @@ impl<'a, T: Real> Upper<'a, T> {
     }
 }
 
+type Loss = Result<f64, OracleError>;
+
 impl<T: Real, O: Oracle<T> + ?Sized> Oracle<T> for Box<O> {
-    fn lower(
-        &mut self,
-        x: &[T],
-        y: &[T],
-        batch: &Batch,
-        out: Lower<T>,
-    ) -> Result<f64, OracleError> {
+    fn lower(&mut self, x: &[T], y: &[T], batch: &Batch, out: Lower<T>) -> Loss {
         (**self).lower(x, y, batch, out)
     }
 
-    fn upper(
-        &mut self,
-        x: &[T],
-        y: &[T],
-        batch: &Batch,
-        out: Upper<T>,
-    ) -> Result<f64, OracleError> {
+    fn upper(&mut self, x: &[T], y: &[T], batch: &Batch, out: Upper<T>) -> Loss {
         (**self).upper(x, y, batch, out)
     }
 

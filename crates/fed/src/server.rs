@@ -4,7 +4,7 @@ use byzopt::{Aggregator, Context, Real, Rows};
 use rand::RngExt;
 
 use crate::compiled;
-use crate::error::Error;
+use crate::error::{Error, ensure};
 use crate::ownership::{Detector, Owners};
 use crate::request::Request;
 use crate::settings::{Settings, validate_step};
@@ -21,9 +21,9 @@ use crate::xyz::{Point, Xyz};
 /// [`Simulation`](crate::Simulation) adds the memory that makes them asynchronous.
 #[derive(Clone, Debug)]
 pub struct Server<T: Real> {
-    settings: Settings,
+    pub(crate) settings: Settings,
     /// One copy a variable, since a rule may keep state.
-    rules: Xyz<Aggregator<T>>,
+    pub(crate) rules: Xyz<Aggregator<T>>,
     state: ServerState<T>,
     /// The aggregates, which are turned into the next values in place.
     work: Point<T>,
@@ -183,20 +183,16 @@ impl<T: Real> Server<T> {
     /// If the state is damaged or comes from a problem of another size.
     pub fn restore(&mut self, state: ServerState<T>) -> Result<(), Error> {
         validate_point(&state.request.point)?;
-        let (found, expected) = (state.request.point.shape(), self.point().shape());
-        if found != expected {
-            return Err(Error::Invalid(format!(
-                "the saved x and y have {} and {} values, but the problem has {} and {}",
-                found.x, found.y, expected.x, expected.y
-            )));
-        }
-        let fits = self.settings.solver.fits(&state.solver, state.request.moment, found)
-            && state.output.len() == found.x;
+        let (shape @ Xyz { x, y, .. }, own) = (state.request.point.shape(), self.point().shape());
+        let expected = format!("the problem has {} and {}", own.x, own.y);
+        ensure!(shape == own, "the saved x and y have {x} and {y} values, but {expected}");
         let mut restored = Self { state, ..self.clone() };
         restored.renew_request();
-        if !(fits && restored.request().outline(None).is_consistent) {
-            return Err(Error::Invalid("the saved state does not fit this solver".into()));
-        }
+        let ServerState { request, output, solver, .. } = &restored.state;
+        let fits = self.settings.solver.fits(solver, request.moment, shape)
+            && request.outline(None).is_consistent
+            && output.len() == x;
+        ensure!(fits, "the saved state does not fit this solver");
         restored.reset_rules()?;
         *self = restored;
         Ok(())
@@ -217,14 +213,6 @@ impl<T: Real> Server<T> {
     #[doc(hidden)]
     pub fn kappa(&self) -> Option<f64> {
         self.kappa
-    }
-
-    pub(crate) fn rules(&self) -> [&Aggregator<T>; 3] {
-        self.rules.each_ref()
-    }
-
-    pub(crate) fn settings(&self) -> &Settings {
-        &self.settings
     }
 
     /// `None` if the current request needs a fresh reply from everyone.
@@ -289,13 +277,11 @@ impl<T: Real> Server<T> {
 }
 
 fn validate_point<T: Real>(point: &Point<T>) -> Result<(), Error> {
-    let shape = point.shape();
-    if shape.x == 0 || shape.y == 0 || shape.y != shape.z {
-        return Err(Error::Invalid(format!(
-            "x and y must not be empty, and z must be as long as y; they have {}, {} and {} values",
-            shape.x, shape.y, shape.z
-        )));
-    }
+    let Xyz { x, y, z } = point.shape();
+    ensure!(
+        x > 0 && y > 0 && y == z,
+        "x and y must not be empty, and z must be as long as y; they have {x}, {y} and {z} values"
+    );
     match point.find_name(|values| !is_finite(values)) {
         Some(name) => Err(Error::Invalid(format!("{name} holds a NaN or an infinity"))),
         None => Ok(()),

@@ -71,12 +71,8 @@ impl Timing {
         let all = format!("{clients}, the number of clients");
         let most = format!("at most {all}");
         require(stragglers <= clients, "the number of stragglers", &most, stragglers)?;
-        require(
-            (1..=clients).contains(&quorum),
-            "the quorum",
-            &format!("from 1 to {all}"),
-            quorum,
-        )?;
+        let range = format!("from 1 to {all}");
+        require((1..=clients).contains(&quorum), "the quorum", &range, quorum)?;
         require(!self.local_steps.contains(&0), "a number of local steps", "at least 1", 0)
     }
 

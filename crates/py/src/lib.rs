@@ -13,7 +13,6 @@ mod rules;
 mod setup;
 mod simulation;
 mod threads;
-mod timing;
 mod updates;
 
 use pyo3::prelude::*;
@@ -21,27 +20,19 @@ use pyo3::prelude::*;
 #[pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
-    use crate::errors::{Faulty, FaultyModels};
-    #[pymodule_export]
-    use crate::falsify::falsify;
-    #[pymodule_export]
-    use crate::halves::{Server, reply};
-    #[pymodule_export]
-    use crate::memory::{Memory, before_fork, end_fork};
-    #[pymodule_export]
-    use crate::models::{aggregate_models, certify, forge, skipped};
-    #[pymodule_export]
-    use crate::node::dtype_names;
-    #[pymodule_export]
-    use crate::oracle::{Batch, check_derivatives};
-    #[pymodule_export]
-    use crate::rules::{aggregate, attack_names, guarantee, rule_name, rule_names};
-    #[pymodule_export]
-    use crate::setup::defaults;
-    #[pymodule_export]
-    use crate::simulation::Simulation;
-    #[pymodule_export]
-    use crate::threads::{after_fork, get_threads, set_threads};
+    use crate::{
+        errors::{Faulty, FaultyModels},
+        falsify::falsify,
+        halves::{Server, reply},
+        memory::{Memory, before_fork, end_fork},
+        models::{aggregate_models, certify, forge, skipped},
+        node::dtype_names,
+        oracle::{Batch, check_derivatives},
+        rules::{aggregate, attack_names, guarantee, rule_name, rule_names},
+        setup::defaults,
+        simulation::Simulation,
+        threads::{after_fork, get_threads, set_threads},
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -21,23 +21,19 @@ type Given<'py> = (Vec<Node<'py>>, Option<Node<'py>>, bool);
 /// The default rule, and pairs of a glob and its rule.
 type Rules = (String, Vec<(String, String)>);
 
-/// The updates, voted on and read.
-struct Models<'py> {
-    policy: Policy,
-    structure: Structure<Node<'py>>,
-    values: Values<Bytes<'py>>,
-}
-
 fn policy((rule, entries): &Rules) -> PyResult<Policy> {
     Policy::new(rule.parse::<RuleSpec>().or_raise()?, entries).or_raise()
 }
 
-impl<'py> Models<'py> {
-    fn read((updates, like, relative): Given<'py>, policy: Policy, f: usize) -> PyResult<Self> {
-        let structure = Structure::vote(updates, like, f, &policy).or_raise()?;
-        let values = Values::read(&structure, relative).or_raise()?;
-        Ok(Self { policy, structure, values })
-    }
+/// Votes on the updates, and reads them.
+fn read<'py>(
+    (updates, like, relative): Given<'py>,
+    policy: &Policy,
+    f: usize,
+) -> PyResult<(Structure<Node<'py>>, Values<Bytes<'py>>)> {
+    let structure = Structure::vote(updates, like, f, policy).or_raise()?;
+    let values = Values::read(&structure, relative).or_raise()?;
+    Ok((structure, values))
 }
 
 /// Evaluates `$body` with `$table` in the precision that the values need.
@@ -87,9 +83,8 @@ pub(crate) fn aggregate_models<'py>(
     call: Call,
     memory: Option<&Memory>,
 ) -> PyResult<(Object<'py>, Reported)> {
-    let context = call.context()?;
-    let Models { policy, structure, mut values } =
-        Models::read(given, policy(&rules)?, context.f())?;
+    let (context, policy) = (call.context()?, policy(&rules)?);
+    let (structure, mut values) = read(given, &policy, context.f())?;
     with_table!(values, |table| {
         let (row, report) = run(py, &mut table, &policy, &context, memory)?;
         let output = structure.output(&table, row.try_readonly()?.as_slice()?).or_raise()?;
@@ -110,9 +105,8 @@ pub(crate) fn certify<'py>(
     kappa: Option<f64>,
     own_rule: Option<Object<'py>>,
 ) -> PyResult<(Certified, Reported)> {
-    let context = call.context()?;
-    let Models { policy, structure, mut values } =
-        Models::read(given, policy(&rules)?, context.f())?;
+    let (context, policy) = (call.context()?, policy(&rules)?);
+    let (structure, mut values) = read(given, &policy, context.f())?;
     with_table!(values, |table| {
         let (row, report) = run(py, &mut table, &policy, &context, None)?;
         let mut out = row.try_readwrite()?;
@@ -142,7 +136,7 @@ pub(crate) fn forge<'py>(
     let attack = attack.parse::<Attack>().or_raise()?;
     let (attackers, context) = (count("attackers", &attackers)?, call.context()?);
     let any_rule = policy(&("mean".into(), Vec::new()))?;
-    let Models { structure, mut values, .. } = Models::read((honest, None, false), any_rule, 0)?;
+    let (structure, mut values) = read((honest, None, false), &any_rule, 0)?;
     with_table!(values, |table| {
         let rule = rule.map(str::parse::<Aggregator<_>>).transpose().or_raise()?;
         let rows = table.honest_rows().or_raise()?;

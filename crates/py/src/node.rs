@@ -6,9 +6,9 @@ use std::ops::Deref;
 use byzopt_models::{Content, Dtype, Failure, Key, Numbers, Origin, Output, Value};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::{PyOverflowError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PySlice, PyString, PyTuple};
+use pyo3::{IntoPyObjectExt, intern};
 
 use crate::arguments::Object;
 
@@ -139,11 +139,7 @@ fn shorten(text: &str) -> String {
 pub(crate) fn tree<'py>(output: Output<Node<'py>>, row: &Object<'py>) -> PyResult<Object<'py>> {
     let py = row.py();
     let array = |values: Object<'py>, dtype: Dtype, shape: &[usize], is_passed: bool| {
-        Ok::<_, PyErr>(
-            (values, dtype.name(), PyTuple::new(py, shape)?, is_passed)
-                .into_pyobject(py)?
-                .into_any(),
-        )
+        (values, dtype.name(), PyTuple::new(py, shape)?, is_passed).into_bound_py_any(py)
     };
     let value = match output.value {
         Value::Container(items) => {
@@ -160,5 +156,5 @@ pub(crate) fn tree<'py>(output: Output<Node<'py>>, row: &Object<'py>) -> PyResul
         Value::Other(node) => node.0.clone(),
     };
     let examples = PyList::new(py, output.examples.iter().map(|node| &node.0))?;
-    Ok((examples, value).into_pyobject(py)?.into_any())
+    (examples, value).into_bound_py_any(py)
 }

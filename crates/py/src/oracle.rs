@@ -45,6 +45,8 @@ impl Batch {
     }
 }
 
+type Loss = Result<f64, OracleError>;
+
 /// Calls the Python half's `CheckedOracle`.
 pub(crate) struct PyOracle(pub(crate) Py<PyAny>);
 
@@ -56,7 +58,7 @@ impl PyOracle {
         inputs: [&[T]; 3],
         batch: &byzopt_fed::Batch,
         outputs: [(&str, Option<&mut [T]>); N],
-    ) -> Result<f64, OracleError> {
+    ) -> Loss {
         let mut wanted: Vec<_> =
             outputs.into_iter().filter_map(|(name, out)| Some((name, out?))).collect();
         let loss = Python::attach(|py| -> PyResult<f64> {
@@ -81,13 +83,7 @@ impl PyOracle {
 }
 
 impl<T: Real + Element> Oracle<T> for PyOracle {
-    fn lower(
-        &mut self,
-        x: &[T],
-        y: &[T],
-        batch: &byzopt_fed::Batch,
-        out: Lower<T>,
-    ) -> Result<f64, OracleError> {
+    fn lower(&mut self, x: &[T], y: &[T], batch: &byzopt_fed::Batch, out: Lower<T>) -> Loss {
         let outputs = [
             ("gradient", out.gradient),
             ("hessian_product", out.hessian_product),
@@ -96,13 +92,7 @@ impl<T: Real + Element> Oracle<T> for PyOracle {
         self.evaluate("lower", [x, y, out.direction], batch, outputs)
     }
 
-    fn upper(
-        &mut self,
-        x: &[T],
-        y: &[T],
-        batch: &byzopt_fed::Batch,
-        out: Upper<T>,
-    ) -> Result<f64, OracleError> {
+    fn upper(&mut self, x: &[T], y: &[T], batch: &byzopt_fed::Batch, out: Upper<T>) -> Loss {
         let outputs = [("gradient_x", out.gradient_x), ("gradient_y", out.gradient_y)];
         self.evaluate("upper", [x, y, &[]], batch, outputs)
     }

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::arguments::{Call, Object, count};
 use crate::errors::OrRaise;
 use crate::memory::{Memory, with_aggregators};
-use crate::updates::{Updates, work};
+use crate::updates::{Updates, empty, work};
 
 /// The dropped clients; the n and f that were left; the kind of guarantee; the κ that this call is
 /// sure to meet; the repaired and the uncovered entries; and warnings.
@@ -48,7 +48,7 @@ fn run<'py, T: Real + Element>(
     context: &Context,
     memory: Option<&Memory>,
 ) -> PyResult<(Object<'py>, Reported)> {
-    let (rows, value) = (updates.rows()?, updates.output(py)?);
+    let (rows, value) = (updates.rows()?, empty::<T>(py, &updates.shape)?);
     let mut out = value.try_readwrite()?;
     let (out, work) = (out.as_slice_mut()?, work(rows.n(), rows.d()));
     let report = with_aggregators(py, work, &[rule], context, memory, |aggregators, context| {

@@ -6,9 +6,8 @@ use numpy::{Element, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arguments::{Object, count, word};
+use crate::arguments::{Object, count, up_to, word};
 use crate::errors::OrRaise;
-use crate::timing::Timing;
 use crate::updates::{borrow, prepared};
 
 /// The settings of a run, from a dict.
@@ -46,6 +45,37 @@ impl Setup<'_> {
 
     pub(crate) fn rule<T: Real>(&self) -> PyResult<Aggregator<T>> {
         self.rule.parse::<Aggregator<T>>().or_raise()
+    }
+}
+
+/// The attributes of a `byzopt.Timing`.
+#[derive(FromPyObject)]
+struct Timing<'py> {
+    median: f64,
+    sigma: f64,
+    compute: f64,
+    stragglers: Object<'py>,
+    slowdown: f64,
+    inner: bool,
+    outer_staleness: Object<'py>,
+    inner_staleness: Object<'py>,
+    quorum: Option<Object<'py>>,
+    local_steps: Vec<Object<'py>>,
+}
+
+impl Timing<'_> {
+    fn read(&self) -> PyResult<byzopt_fed::Timing> {
+        let mut timing = byzopt_fed::Timing::default();
+        (timing.median, timing.sigma, timing.compute) = (self.median, self.sigma, self.compute);
+        (timing.slowdown, timing.inner) = (self.slowdown, self.inner);
+        timing.stragglers = count("stragglers", &self.stragglers)?;
+        timing.outer_staleness = word("outer_staleness", &self.outer_staleness)?;
+        timing.inner_staleness = word("inner_staleness", &self.inner_staleness)?;
+        timing.quorum = self.quorum.as_ref().map(|quorum| count("quorum", quorum)).transpose()?;
+        for steps in &self.local_steps {
+            timing.local_steps.push(up_to(u16::MAX.into(), "each of local_steps", steps)? as u16);
+        }
+        Ok(timing)
     }
 }
 

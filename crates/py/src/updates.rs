@@ -17,7 +17,7 @@ pub(crate) struct Updates<'py, T: Element> {
     arrays: Vec<PyReadonlyArrayDyn<'py, T>>,
     n: usize,
     /// The shape of one update.
-    shape: Vec<usize>,
+    pub(crate) shape: Vec<usize>,
 }
 
 /// The array, if its memory is a slice of `T` in C order. A subclass, such as a masked array, may
@@ -33,11 +33,8 @@ pub(crate) fn borrow<'py, T: Element>(object: &Object<'py>) -> Option<PyReadonly
 pub(crate) fn prepared<'py, T: Element>(
     object: &Object<'py>,
 ) -> PyResult<PyReadonlyArrayDyn<'py, T>> {
-    borrow(object).ok_or_else(not_prepared)
-}
-
-pub(crate) fn not_prepared() -> PyErr {
-    PyTypeError::new_err("expected contiguous arrays, all of float32 or all of float64")
+    let expected = "expected contiguous arrays, all of float32 or all of float64";
+    borrow(object).ok_or_else(|| PyTypeError::new_err(expected))
 }
 
 impl<'py, T: Real + Element> Updates<'py, T> {
@@ -64,11 +61,6 @@ impl<'py, T: Real + Element> Updates<'py, T> {
             _ => Rows::from_slices(slices),
         }
         .or_raise()
-    }
-
-    /// An array for one update.
-    pub(crate) fn output(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArrayDyn<T>>> {
-        empty(py, &self.shape)
     }
 }
 

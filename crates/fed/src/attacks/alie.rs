@@ -3,11 +3,11 @@
 use byzopt::Real;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::parameters::Choice::{self, Auto, Fixed, Search};
-use super::parameters::parameters;
 use super::search::{Ray, search};
 use super::statistics::{Columns, map_columns};
 use super::strategy::{Attackers, Exchange, Strategy};
+use crate::catalogue::Choice::{self, Auto, Fixed, Search};
+use crate::catalogue::parameters;
 use crate::error::Error;
 
 const ETA: f64 = 1.5;

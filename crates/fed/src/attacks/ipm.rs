@@ -2,11 +2,11 @@
 
 use byzopt::Real;
 
-use super::parameters::Choice::{self, Auto, Fixed};
-use super::parameters::parameters;
 use super::search::{Ray, search};
 use super::statistics::Columns;
 use super::strategy::{Attackers, Exchange, Strategy};
+use crate::catalogue::Choice::{self, Auto, Fixed};
+use crate::catalogue::parameters;
 use crate::error::Error;
 use crate::vector::norm;
 

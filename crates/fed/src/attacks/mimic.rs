@@ -8,10 +8,10 @@ use byzopt::Real;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::parameters::Choice::{self, Fixed, Search};
-use super::parameters::parameters;
 use super::statistics::Columns;
 use super::strategy::{Attackers, Exchange, Strategy};
+use crate::catalogue::Choice::{self, Fixed, Search};
+use crate::catalogue::parameters;
 use crate::error::{Error, require};
 use crate::stream::{Moment, Purpose};
 use crate::vector::norm;

@@ -6,9 +6,9 @@
 
 use byzopt::Real;
 
-use super::parameters::parameters;
 use super::statistics::Columns;
 use super::strategy::{Attackers, Exchange, Strategy};
+use crate::catalogue::parameters;
 use crate::error::Error;
 use crate::vector::norm;
 

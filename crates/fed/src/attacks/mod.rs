@@ -1,6 +1,5 @@
 //! The attacks and their list. μ and s are the mean and standard deviation of the honest messages.
 
-mod parameters;
 mod search;
 mod statistics;
 pub(crate) mod strategy;
@@ -20,7 +19,7 @@ use byzopt::{Aggregator, Context, Real, Rows};
 use self::strategy::{Attackers, Exchange, Source, Strategy};
 use crate::catalogue::{Named, catalogue};
 use crate::compiled;
-use crate::error::{Error, require};
+use crate::error::{Error, ensure, require};
 use crate::stream::Moment;
 use crate::vector::is_finite;
 use crate::xyz::Shape;
@@ -113,12 +112,11 @@ impl Attack {
         context: &Context,
         rule: Option<&Aggregator<T>>,
     ) -> Result<Vec<Vec<T>>, Error> {
-        if self.runs_the_protocol() {
-            return Err(Error::Invalid(format!(
-                "`{self}` cannot be forged from honest rows: its clients compute their messages \
-                 on their own problem"
-            )));
-        }
+        ensure!(
+            !self.runs_the_protocol(),
+            "`{self}` cannot be forged from honest rows: its clients compute their messages on \
+             their own problem"
+        );
         self.validate(honest.n())?;
         let rows: Vec<Cow<[T]>> = (0..honest.n()).map(|row| contiguous(honest, row)).collect();
         if let Some(row) = rows.iter().position(|row| !is_finite(row)) {

@@ -3,8 +3,8 @@
 
 use byzopt::Real;
 
-use super::parameters::parameters;
 use super::strategy::{Attackers, Exchange, Source, Strategy};
+use crate::catalogue::parameters;
 use crate::error::Error;
 
 parameters!(Honest = "none");

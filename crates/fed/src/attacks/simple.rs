@@ -2,9 +2,8 @@
 
 use byzopt::Real;
 
-use super::parameters::{finite, parameters};
 use super::strategy::{Attackers, Exchange, Strategy};
-use crate::catalogue::size;
+use crate::catalogue::{finite, parameters, size};
 use crate::error::Error;
 
 parameters!(BitFlip = "bit-flip");

@@ -14,7 +14,7 @@
 
 use byzopt::{Aggregator, Context, Real, Rows};
 
-use crate::error::{Error, require};
+use crate::error::{Error, ensure, require};
 
 /// The owner of each entry of x. `None` leaves an entry to the rule.
 #[derive(Clone, Debug)]
@@ -31,8 +31,8 @@ impl Owners {
         require(owners.len() == entries, "the number of owners", &expected, owners.len())?;
         let mut owns = vec![false; clients];
         for &owner in owners.iter().flatten() {
-            let absent = || Error::Invalid(format!("there is no client {owner} among {clients}"));
-            *owns.get_mut(owner).ok_or_else(absent)? = true;
+            ensure!(owner < clients, "there is no client {owner} among {clients}");
+            owns[owner] = true;
         }
         // With fewer, attackers who send zeros would shorten every other owner's vector to 0.
         let count = owns.iter().filter(|&&owns| owns).count();

@@ -2,7 +2,7 @@
 
 use byzopt::Real;
 
-use crate::catalogue::short;
+use crate::catalogue::Text;
 use crate::error::Error;
 use crate::server::Server;
 use crate::stream::Moment;
@@ -14,7 +14,7 @@ pub(super) fn explain<T: Real>(
     server: &Server<T>,
     honest: &[bool],
 ) -> String {
-    let [x, y, z] = server.settings().step.into_array().map(rounded);
+    let [x, y, z] = server.settings.step.into_array().map(rounded);
     let mut advice = format!("the steps may be too large (x {x}, y {y}, z {z})");
     if honest.contains(&false) {
         advice += ", or attackers get past the rule";
@@ -46,5 +46,5 @@ pub(super) fn explain<T: Real>(
 
 /// To three digits, since a schedule gives long ones.
 fn rounded(value: f64) -> String {
-    short(format!("{value:.2e}").parse().unwrap_or(value))
+    format!("{value:.2e}").parse().unwrap_or(value).text()
 }

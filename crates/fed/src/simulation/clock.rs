@@ -19,7 +19,7 @@ use crate::timing::Timing;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Clock<T> {
-    now: f64,
+    pub(super) now: f64,
     /// By client. It stays empty under a synchronous solver.
     jobs: Vec<Option<Job<T>>>,
     /// By kind, then by client.
@@ -50,10 +50,6 @@ impl<T> Clock<T> {
 }
 
 impl<T: Real> Clock<T> {
-    pub(super) fn now(&self) -> f64 {
-        self.now
-    }
-
     /// Whether a saved clock can belong to a run with this many clients.
     pub(super) fn fits(&self, clients: usize) -> bool {
         let is_time = |time: f64| time.is_finite() && time.is_sign_positive();

@@ -14,7 +14,7 @@ use crate::attacks::Attack;
 use crate::attacks::strategy::Exchange;
 use crate::client::Client;
 use crate::cost::Cost;
-use crate::error::Error;
+use crate::error::{Error, ensure};
 use crate::oracle::Oracle;
 use crate::ownership::Owners;
 use crate::server::{Server, ServerState};
@@ -30,7 +30,10 @@ const WORTH_THREADS: Duration = Duration::from_micros(100);
 #[derive(Debug)]
 pub struct Simulation<T: Real, O> {
     server: Server<T>,
-    members: Vec<Member<T, O>>,
+    /// This and the next four have an entry for each client.
+    clients: Vec<Client<T>>,
+    oracles: Vec<O>,
+    honest: Vec<bool>,
     messages: Vec<Vec<T>>,
     /// Who took up the last request.
     working: Vec<bool>,
@@ -40,13 +43,6 @@ pub struct Simulation<T: Real, O> {
     cost: Cost,
     status: Status,
     clients_took: Duration,
-}
-
-#[derive(Debug)]
-struct Member<T, O> {
-    client: Client<T>,
-    oracle: O,
-    honest: bool,
 }
 
 /// How the rounds that were asked for ended.
@@ -84,19 +80,19 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         rule: Aggregator<T>,
         settings: &Settings,
     ) -> Result<Self, Error> {
-        rule.guarantee(oracles.len(), settings.tolerated)?;
-        settings.timing.validate(oracles.len())?;
-        let member = |(index, oracle)| {
-            let local_steps = settings.timing.local_steps_of(index);
-            Member { client: Client { local_steps, ..Client::new(index) }, oracle, honest: true }
-        };
+        let (n, timing) = (oracles.len(), &settings.timing);
+        rule.guarantee(n, settings.tolerated)?;
+        timing.validate(n)?;
+        let client = |at| Client { local_steps: timing.local_steps_of(at), ..Client::new(at) };
         Ok(Self {
-            sequential: false,
             server: Server::new(start, rule, settings)?,
-            messages: vec![Vec::new(); oracles.len()],
-            working: vec![true; oracles.len()],
+            clients: (0..n).map(client).collect(),
+            oracles,
+            honest: vec![true; n],
+            messages: vec![Vec::new(); n],
+            working: vec![true; n],
             clock: Clock::new(),
-            members: oracles.into_iter().enumerate().map(member).collect(),
+            sequential: false,
             attack: Attack::default(),
             cost: Cost::default(),
             status: Status::Finished,
@@ -116,28 +112,24 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         attack: Attack,
         attackers: impl IntoIterator<Item = usize>,
     ) -> Result<Self, Error> {
-        let (n, is_none) = (self.members.len(), attack == Attack::default());
-        self.members.iter_mut().for_each(|member| member.honest = true);
+        let (n, is_none) = (self.clients.len(), attack == Attack::default());
+        self.honest.fill(true);
         for index in attackers {
-            let absent = || Error::Invalid(format!("there is no client {index} among {n}"));
-            self.members.get_mut(index).ok_or_else(absent)?.honest = is_none;
+            ensure!(index < n, "there is no client {index} among {n}");
+            self.honest[index] = is_none;
         }
-        let honest = self.members.iter().filter(|member| member.honest).count();
-        if honest == 0 {
-            return Err(Error::Invalid(format!("all {n} clients attack; one must be honest")));
-        }
-        attack.validate(honest)?;
+        let attackers: Vec<usize> = (0..n).filter(|&index| !self.honest[index]).collect();
+        ensure!(attackers.len() < n, "all {n} clients attack; one must be honest");
+        attack.validate(n - attackers.len())?;
         if attack.flips_labels() || self.attack.flips_labels() {
-            for (index, member) in self.members.iter_mut().enumerate() {
-                member.oracle.flip_labels(attack.flips_labels() && !member.honest).map_err(
-                    |cause| {
-                        Error::Invalid(format!("client {index} cannot run `{attack}`: {cause}"))
-                    },
-                )?;
+            for (index, oracle) in self.oracles.iter_mut().enumerate() {
+                let refusal = |cause| format!("client {index} cannot run `{attack}`: {cause}");
+                let flipped = attack.flips_labels() && !self.honest[index];
+                oracle.flip_labels(flipped).map_err(refusal).map_err(Error::Invalid)?;
             }
         }
         if let Some(detector) = &mut self.server.detector {
-            detector.attackers = (0..n).filter(|&index| !self.members[index].honest).collect();
+            detector.attackers = attackers;
         }
         Ok(Self { attack, ..self })
     }
@@ -153,8 +145,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     ///
     /// If x has another length, an index is out of range, or at most 2f clients own entries.
     pub fn with_owners(mut self, owners: Vec<Option<usize>>) -> Result<Self, Error> {
-        let (entries, f) = (self.server.point().x.len(), self.server.settings().tolerated);
-        self.server.owners = Some(Owners::new(owners, entries, self.members.len(), f)?);
+        let (entries, f) = (self.server.point().x.len(), self.server.settings.tolerated);
+        self.server.owners = Some(Owners::new(owners, entries, self.clients.len(), f)?);
         Ok(self)
     }
 
@@ -187,9 +179,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
             match self.server.receive(&self.messages).and_then(|_| in_range(self.server.point())) {
                 Ok(()) => {}
                 Err(error @ (Error::Diverged(_) | Error::TooManyFaulty { .. })) => {
-                    let honest: Vec<bool> = self.members.iter().map(|one| one.honest).collect();
-                    self.status =
-                        Status::Diverged(cause::explain(&error, round, &self.server, &honest));
+                    let cause = cause::explain(&error, round, &self.server, &self.honest);
+                    self.status = Status::Diverged(cause);
                 }
                 Err(other) => return Err(other),
             }
@@ -204,7 +195,7 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
 
     /// The virtual time so far. See [`Timing`](crate::Timing).
     pub fn time(&self) -> f64 {
-        self.clock.now()
+        self.clock.now
     }
 
     /// What the server took from each client in the last exchange, attacks included. An asynchronous
@@ -215,8 +206,8 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
 
     /// What the run has used so far.
     pub fn cost(&self) -> Cost {
-        let honest = self.members.iter().filter(|member| member.honest);
-        let samples = honest.fold(0, |sum: u64, member| sum.saturating_add(member.client.samples));
+        let honest = self.clients.iter().zip(&self.honest).filter(|(_, honest)| **honest);
+        let samples = honest.map(|(client, _)| client.samples).fold(0, u64::saturating_add);
         Cost { samples, ..self.cost }
     }
 
@@ -233,7 +224,7 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     pub fn snapshot(&self) -> Snapshot<T> {
         Snapshot {
             server: self.server.state().clone(),
-            clients: self.members.iter().map(|member| member.client.clone()).collect(),
+            clients: self.clients.clone(),
             cost: self.cost(),
             status: self.status.clone(),
             clock: self.clock.clone(),
@@ -246,34 +237,21 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     ///
     /// If the snapshot is damaged, or has another number of clients or size of problem.
     pub fn restore(&mut self, snapshot: Snapshot<T>) -> Result<(), Error> {
-        let (found, expected) = (snapshot.clients.len(), self.members.len());
-        if found != expected {
-            return Err(Error::Invalid(format!(
-                "the snapshot has {found} clients, but the simulation has {expected}"
-            )));
-        }
-        if !snapshot.clock.fits(expected) {
-            return Err(Error::Invalid(
-                "the snapshot's jobs and stored replies are damaged".into(),
-            ));
-        }
+        let (found, n) = (snapshot.clients.len(), self.clients.len());
+        ensure!(found == n, "the snapshot has {found} clients, but the simulation has {n}");
+        ensure!(snapshot.clock.fits(n), "the snapshot's jobs and stored replies are damaged");
         self.server.restore(snapshot.server)?;
-        for (member, client) in self.members.iter_mut().zip(snapshot.clients) {
-            member.client = client;
-        }
+        self.clients = snapshot.clients;
         (self.cost, self.status, self.clock) = (snapshot.cost, snapshot.status, snapshot.clock);
         Ok(())
     }
 
     /// Lets the time of one exchange pass. Returns its kind if the server takes stored replies.
     fn wait(&mut self) -> Option<usize> {
-        let (request, timing) = (self.server.request(), &self.server.settings().timing);
+        let (request, timing) = (self.server.request(), &self.server.settings.timing);
         let delay = |client: usize| {
-            timing.delay(
-                request.moment,
-                client,
-                request.outline(timing.local_steps_of(client)).batches,
-            )
+            let batches = request.outline(timing.local_steps_of(client)).batches;
+            timing.delay(request.moment, client, batches)
         };
         self.working.fill(true);
         if timing.is_instant() || !(timing.inner || request.outline(None).is_outer) {
@@ -282,28 +260,29 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         let reuse = self.server.reuse();
         match reuse {
             Some(reuse) => self.clock.wait(reuse, request, timing, delay, &mut self.working),
-            None => self.clock.wait_for_all(self.members.len(), delay),
+            None => self.clock.wait_for_all(self.clients.len(), delay),
         }
         reuse.map(|reuse| reuse.kind)
     }
 
     fn collect_replies(&mut self) -> Result<(), Error> {
         let (request, everyone) = (self.server.request(), self.attack.runs_the_protocol());
-        let reply = |((member, message), &works): ((&mut Member<T, O>, &mut Vec<T>), &bool)| {
-            let computes = works && (member.honest || everyone);
-            if !computes {
-                // Or else the attacker's last false message would be stored as its reply.
-                message.clear();
+        let reply = |(index, ((client, oracle), message)): (usize, ((&mut _, &mut O), &mut _))| {
+            if self.working[index] && (self.honest[index] || everyone) {
+                return Client::reply(client, request, oracle, message).err();
             }
-            computes.then(|| member.client.reply(request, &mut member.oracle, message).err())?
+            // Or else the attacker's last false message would be stored as its reply.
+            Vec::clear(message);
+            None
         };
         let started = Instant::now();
         // The time measured decides only where the work is done, never its result.
         let failure = if !self.sequential && self.clients_took > WORTH_THREADS {
-            let members = self.members.par_iter_mut().zip(&mut self.messages).zip(&self.working);
-            members.with_max_len(1).find_map_first(reply)
+            let all = self.clients.par_iter_mut().zip(&mut self.oracles).zip(&mut self.messages);
+            all.enumerate().with_max_len(1).find_map_first(reply)
         } else {
-            self.members.iter_mut().zip(&mut self.messages).zip(&self.working).find_map(reply)
+            let all = self.clients.iter_mut().zip(&mut self.oracles).zip(&mut self.messages);
+            all.enumerate().find_map(reply)
         };
         self.clients_took = started.elapsed();
         failure.map_or(Ok(()), Err)
@@ -313,16 +292,16 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     fn attack(&mut self, shape: Shape) -> Result<(), Error> {
         // An attacker that does not run the protocol has computed and stored no reply.
         self.messages.iter_mut().for_each(|message| message.resize(shape.total(), T::zero()));
-        let (mut honest, mut attackers) = (Vec::with_capacity(self.members.len()), Vec::new());
-        for (index, (member, message)) in self.members.iter().zip(&mut self.messages).enumerate() {
-            if member.honest {
+        let (mut honest, mut attackers) = (Vec::with_capacity(self.clients.len()), Vec::new());
+        for (index, message) in self.messages.iter_mut().enumerate() {
+            if self.honest[index] {
                 honest.push(message.as_slice())
             } else {
                 attackers.push((index, message))
             }
         }
-        let (moment, f) = (self.server.request().moment, self.server.settings().tolerated);
-        let (attack, rules) = (&self.attack, Some(self.server.rules()));
+        let (moment, f) = (self.server.request().moment, self.server.settings.tolerated);
+        let (attack, rules) = (&self.attack, Some(self.server.rules.each_ref()));
         attack.send(&Exchange { attack, honest: &honest, shape, moment, f, rules }, &mut attackers)
     }
 }

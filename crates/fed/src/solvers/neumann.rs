@@ -11,8 +11,8 @@ use crate::vector::{add_scaled, scale};
 /// The default number of Hessian products in a series.
 pub(super) const TERMS: u16 = 5;
 
-pub(super) fn parse_terms(call: &mut Call) -> Result<u16, String> {
-    call.number("terms", TERMS, "a whole number from 0 to 65535", |_| true)
+pub(super) fn terms(call: &mut Call, key: &'static str, default: u16) -> Result<u16, String> {
+    call.number(key, default, "a whole number from 0 to 65535", |_| true)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -189,10 +189,8 @@ impl<T: Real> Worker<T> {
     fn forward(&mut self, unrolled: Unrolled, job: Job<T>) -> Computed {
         let Job { sampler, point, carried, out, .. } = job;
         let is_first = unrolled.index == 0;
-        let building = self.building.take().filter(|_| !is_first);
-        let building = self
-            .building
-            .insert(building.unwrap_or_else(|| PartialCut::new(self.y.clone(), point)));
+        self.building.take_if(|_| is_first);
+        let building = self.building.get_or_insert_with(|| PartialCut::new(self.y.clone(), point));
         sampler.lower(&point.x, &building.w, Lower::of_gradient(&mut building.stepped))?;
         building.path.push(building.w.clone());
         building.descend(unrolled.step);

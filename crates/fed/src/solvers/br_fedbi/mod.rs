@@ -11,7 +11,7 @@ use byzopt::grammar::Call;
 
 pub(crate) use self::client::{Ask, Estimates};
 pub(crate) use self::page::Page;
-use crate::catalogue::{self, Named};
+use crate::catalogue::{Named, large_batch};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum BrFedBi {
@@ -33,7 +33,7 @@ impl Named for BrFedBi {
 
     fn parse(&mut self, call: &mut Call) -> Result<(), String> {
         let Self::Page { refresh, probability } = self else { return Ok(()) };
-        *refresh = catalogue::refresh(call)?;
+        *refresh = large_batch(call, "refresh")?;
         *probability = call.optional("p", "above 0 and at most 1", |p| p > 0.0 && p <= 1.0)?;
         Ok(())
     }

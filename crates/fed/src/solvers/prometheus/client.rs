@@ -67,11 +67,8 @@ impl ClientHalf for Ask {
         };
         let mut estimates = evaluate(&x, &y)?;
         if let Some(old) = agent.as_ref().filter(|_| !refreshes) {
-            add_scaled(
-                &mut estimates,
-                1.0,
-                &difference(&old.estimates, &evaluate(&old.x, &old.y)?),
-            );
+            let correction = difference(&old.estimates, &evaluate(&old.x, &old.y)?);
+            add_scaled(&mut estimates, 1.0, &correction);
         }
         add_scaled(&mut tracked, 1.0, &estimates[..split]);
         out[..split].copy_from_slice(&tracked);

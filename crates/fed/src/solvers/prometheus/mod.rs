@@ -10,33 +10,12 @@
 mod client;
 mod server;
 
-use byzopt::grammar::{Call, argument};
-
 pub(crate) use self::client::{Ask, Tracking};
-use crate::catalogue::{self, Named};
-use crate::solvers::neumann::{TERMS, parse_terms};
+use crate::catalogue::{count, large_batch, parameters};
+use crate::solvers::neumann::{TERMS, terms};
 
-const PERIOD: u16 = 10;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Prometheus {
-    terms: u16,
-    period: u16,
-    refresh: Option<usize>,
-}
-
-impl Named for Prometheus {
-    const DEFAULTS: &[(&str, Self)] =
-        &[("prometheus", Self { terms: TERMS, period: PERIOD, refresh: None })];
-
-    fn parse(&mut self, call: &mut Call) -> Result<(), String> {
-        (self.terms, self.period) = (parse_terms(call)?, catalogue::count(call, "period", PERIOD)?);
-        self.refresh = catalogue::refresh(call)?;
-        Ok(())
-    }
-
-    fn arguments(self) -> Vec<Option<String>> {
-        let refresh = self.refresh.map(|size| format!("refresh={size}"));
-        vec![argument("terms", self.terms, TERMS), argument("period", self.period, PERIOD), refresh]
-    }
-}
+parameters!(Prometheus = "prometheus",
+    terms: u16 = TERMS => terms,
+    period: u16 = 10 => count,
+    refresh: Option<usize> = None => |call, key, _| large_batch(call, key)
+);

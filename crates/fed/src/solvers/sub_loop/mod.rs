@@ -24,7 +24,7 @@ use byzopt::grammar::{Call, argument};
 
 pub(crate) use self::client::{Ask, LocalSteps};
 use crate::catalogue::{Named, count, size};
-use crate::solvers::neumann::{TERMS, parse_terms};
+use crate::solvers::neumann::{TERMS, terms};
 
 const INNER: u16 = 1;
 const FEDNEST_STEPS: u16 = 5;
@@ -58,7 +58,7 @@ impl Named for SubLoop {
         if let Method::FedNest(local) = &mut self.method {
             *local = count(call, "local", *local)?;
         }
-        (self.inner, self.terms) = (count(call, "inner", INNER)?, parse_terms(call)?);
+        (self.inner, self.terms) = (count(call, "inner", INNER)?, terms(call, "terms", TERMS)?);
         if let Method::Afbo(steps) | Method::Afl(steps) = &mut self.method {
             steps.count = count(call, "local", steps.count)?;
             steps.size = size(call, "step", steps.size)?;
@@ -75,11 +75,7 @@ impl Named for SubLoop {
                 argument("step", steps.size, AFBO_STEPS.size),
             ),
         };
-        vec![
-            argument("inner", self.inner, INNER),
-            argument("terms", self.terms, TERMS),
-            local,
-            step,
-        ]
+        let inner = argument("inner", self.inner, INNER);
+        vec![inner, argument("terms", self.terms, TERMS), local, step]
     }
 }
