@@ -2,6 +2,7 @@
 
 use byzopt::Real;
 
+use crate::catalogue::Text;
 use crate::error::Error;
 use crate::server::Server;
 use crate::stream::Moment;
@@ -13,7 +14,7 @@ pub(super) fn explain<T: Real>(
     server: &Server<T>,
     honest: &[bool],
 ) -> String {
-    let [x, y, z] = server.settings().step.into_array().map(rounded);
+    let [x, y, z] = server.settings.step.into_array().map(rounded);
     let mut advice = format!("the steps may be too large (x {x}, y {y}, z {z})");
     if honest.contains(&false) {
         advice += ", or attackers get past the rule";
@@ -45,10 +46,5 @@ pub(super) fn explain<T: Real>(
 
 /// To three digits, since a schedule gives long ones.
 fn rounded(value: f64) -> String {
-    let value = format!("{value:.2e}").parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e6).contains(&value) {
-        format!("{value}")
-    } else {
-        format!("{value:e}")
-    }
+    format!("{value:.2e}").parse().unwrap_or(value).text()
 }
