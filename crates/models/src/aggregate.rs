@@ -77,10 +77,9 @@ impl<T: Working> Table<'_, T> {
             states.push(state);
         }
         let reports = self.run_on_sound_rows(aggregators, context, out).or_else(|cause| {
-            aggregators
-                .iter_mut()
-                .zip(&states)
-                .try_for_each(|(own, state)| own.set_state(state))?;
+            for (aggregator, state) in aggregators.iter_mut().zip(&states) {
+                aggregator.set_state(state)?;
+            }
             Err(cause)
         })?;
         self.add_base(out);
@@ -100,22 +99,23 @@ impl<T: Working> Table<'_, T> {
             restarted.map(|(rule, _)| restart_warning(&policy.rules()[*rule])).collect();
         let names: Vec<&str> =
             self.floats.iter().map(|floats| floats.entry.name.as_str()).collect();
-        warnings.extend(
-            policy.unused(&names).map(|glob| {
-                format!("`{glob}` matches no entry of floats, so its rule does nothing")
-            }),
-        );
-        warnings.extend(self.bypass_warning());
-        Ok(Report {
-            n,
-            f,
-            faults: self.faults.clone(),
-            guarantee,
-            parts,
-            repaired,
-            uncovered: self.uncovered(),
-            warnings,
-        })
+        for glob in policy.unused(&names) {
+            warnings.push(format!("`{glob}` matches no entry of floats, so its rule does nothing"));
+        }
+
+        let disputed = self.integers.iter().filter(|integers| integers.median.is_disputed);
+        let uncovered = disputed.clone().map(|integers| integers.entry.name.clone()).collect();
+        // Counters are too few to matter, but the codes of a quantised model are nearly all of it.
+        let bypass = disputed.map(|integers| integers.entry.width).filter(|&width| width > 1).sum();
+        if (1..bypass).contains(&self.width()) {
+            warnings.push(format!(
+                "most values bypass the rule: {bypass} integers on which the clients differ take \
+                 their median, and a kappa covers only the {} floats; dequantise the updates first",
+                self.width()
+            ));
+        }
+        let faults = self.faults.clone();
+        Ok(Report { n, f, faults, guarantee, parts, repaired, uncovered, warnings })
     }
 
     /// The entries of each rule that has any values.
@@ -168,10 +168,9 @@ impl<T: Working> Table<'_, T> {
             if floats.passed.is_some() {
                 out.fill(T::zero());
             } else if let Some(base) = &floats.base {
-                let finite = |sum: T| sum.max(T::min_value()).min(T::max_value());
-                out.iter_mut()
-                    .zip(base.iter())
-                    .for_each(|(value, &base)| *value = finite(*value + base));
+                for (value, &base) in out.iter_mut().zip(base.iter()) {
+                    *value = (*value + base).max(T::min_value()).min(T::max_value());
+                }
             }
         }
     }
@@ -193,35 +192,13 @@ impl<T: Working> Table<'_, T> {
                     self.kept().filter_map(|client| floats.cells[client].ok()).collect();
                 let out = &mut out[floats.columns.clone()];
                 if check.needs_repair(floats.entry, out, &cells, f) {
-                    Aggregator::new(&cwtm()?).aggregate(
-                        &Rows::from_slices(cells)?,
-                        &Context::new(f),
-                        out,
-                    )?;
+                    let rows = Rows::from_slices(cells)?;
+                    Aggregator::new(&cwtm()?).aggregate(&rows, &Context::new(f), out)?;
                     repaired.push(floats.entry.name.clone());
                 }
             }
         }
         Ok(repaired)
-    }
-
-    pub(crate) fn uncovered(&self) -> Vec<String> {
-        let disputed = self.integers.iter().filter(|integers| integers.median.is_disputed);
-        disputed.map(|integers| integers.entry.name.clone()).collect()
-    }
-
-    /// Counters are too few to matter, but the codes of a quantised model are nearly all of it.
-    pub(crate) fn bypass_warning(&self) -> Option<String> {
-        let disputed = self.integers.iter().filter(|integers| integers.median.is_disputed);
-        let bypass: usize =
-            disputed.map(|integers| integers.entry.width).filter(|&width| width > 1).sum();
-        (1..bypass).contains(&self.width()).then(|| {
-            format!(
-                "most values bypass the rule: {bypass} integers on which the clients differ take \
-                 their median, and a kappa covers only the {} floats; dequantise the updates first",
-                self.width()
-            )
-        })
     }
 }
 
@@ -244,10 +221,9 @@ fn combine(a: Guarantee, b: Guarantee, join: impl Fn(f64, f64) -> f64) -> Guaran
         (AtMost { .. }, _) => (b, a),
         _ => return Unknown,
     };
-    if let (
-        AtMost { kappa, .. } | InExpectation { kappa, .. } | Conditional { kappa, .. },
-        Some(other),
-    ) = (&mut weaker, other.stated_kappa())
+    if let AtMost { kappa, .. } | InExpectation { kappa, .. } | Conditional { kappa, .. } =
+        &mut weaker
+        && let Some(other) = other.stated_kappa()
     {
         *kappa = join(*kappa, other);
     }

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use byzopt::{Certificate, Rows};
 
 use crate::error::{Error, Result, room_for};
-use crate::node::{Content, Failure, Key, Node, at};
+use crate::node::{Content, Failure, Key, Node, at, other_shape};
 use crate::structure::{Structure, Tree};
 use crate::table::Table;
-use crate::values::{Cell, Working};
+use crate::values::{Cell, UNDECLARED, Working};
 
 impl<T: Working> Table<'_, T> {
     /// Measures `output`, a result of [`aggregate`](Self::aggregate), against every choice of f
@@ -26,10 +26,9 @@ impl<T: Working> Table<'_, T> {
         let (mut rows, mut output) = (room_for::<f64>(self.n * (width + 1))?, room_for(width + 1)?);
         for client in 0..self.n {
             if !self.faults.contains_key(&client) {
-                self.integers
-                    .iter()
-                    .map(|integers| integers.cells[client])
-                    .for_each(|(dtype, bytes)| dtype.decode(bytes, &mut rows));
+                for (dtype, bytes) in self.integers.iter().map(|integers| integers.cells[client]) {
+                    dtype.decode(bytes, &mut rows);
+                }
                 rows.push(0.0);
             }
             rows.resize((client + 1) * (width + 1), f64::NAN);
@@ -58,7 +57,7 @@ impl<T: Working> Table<'_, T> {
         let mut cells = Vec::from_iter(structure.arrays.iter().map(|_| None));
         collect(structure, &structure.tree, update, &mut Vec::new(), &mut cells)?;
         for floats in self.floats.iter().filter(|floats| floats.passed.is_none()) {
-            let Some(cell) = &mut cells[floats.index] else { continue };
+            let Some(cell) = &mut cells[floats.entry.index] else { continue };
             if cell.dtype.parts() > floats.entry.dtype.parts() {
                 return Err(refusal(format!("has complex numbers{}", floats.entry.at)));
             }
@@ -67,7 +66,7 @@ impl<T: Working> Table<'_, T> {
         }
         // Integers are measured as floats, so a rule's fractions count.
         for integers in &mut self.integers {
-            let Some(cell) = &mut cells[integers.index] else { continue };
+            let Some(cell) = &mut cells[integers.entry.index] else { continue };
             cell.convert::<f64>(cell.dtype)?;
             integers.adopted = Some(cell.floats().to_vec());
         }
@@ -88,11 +87,8 @@ fn collect<N: Node>(
     cells: &mut [Option<Cell<N::Bytes>>],
 ) -> Result<()> {
     let place = at::<N>(path);
-    let failed = |failure| match failure {
-        Failure::Client(cause) => refusal(cause + &place),
-        Failure::Overflow => refusal(format!("holds a number that is too large{place}")),
-        Failure::Server(cause) => Error::Server(cause),
-    };
+    let placed = |cause: String| refusal(cause + &place);
+    let failed = |failure: Failure| failure.cause().map_or_else(|error| error, placed);
     let content = node.content().map_err(failed)?;
     match tree {
         Tree::Container(_, items) => {
@@ -112,21 +108,15 @@ fn collect<N: Node>(
             let numbers = match content {
                 Content::Numbers(numbers) => Some(numbers),
                 Content::Container(_) => node.as_numbers().map_err(failed)?,
-                Content::Other { description, .. } => {
-                    return Err(refusal(format!("has {description}{place}")));
-                }
+                Content::Other { description, .. } => Err(placed(format!("has {description}")))?,
             };
-            let (numbers, shape) = (
-                numbers.ok_or_else(|| refusal(format!("is not one array{place}")))?,
-                &structure.arrays[index].shape,
-            );
-            if numbers.shape != *shape {
-                let (own, shape) = (N::show_shape(&numbers.shape), N::show_shape(shape));
-                return Err(refusal(format!("has the shape {own} instead of {shape}{place}")));
+            let numbers = numbers.ok_or_else(|| placed("is not one array".into()))?;
+            let array = &structure.arrays[index];
+            if numbers.shape != array.shape {
+                return Err(placed(other_shape::<N>(&numbers.shape, &array.shape)));
             }
-            let (count, bytes) = (structure.arrays[index].count(), node.read().map_err(failed)?);
-            let unsound = || refusal(format!("holds other data than it declares{place}"));
-            cells[index] = Some(Cell::new(numbers.dtype, count, bytes)?.ok_or_else(unsound)?);
+            let cell = Cell::new(numbers.dtype, array.count(), node.read().map_err(failed)?)?;
+            cells[index] = Some(cell.ok_or_else(|| placed(UNDECLARED.into()))?);
         }
         Tree::Other(..) => {}
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 /// What is wrong with each faulty client, by its index, worded to follow the client's name.
 pub type Faults = BTreeMap<usize, String>;
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call was refused.
 #[derive(Debug, thiserror::Error)]

@@ -22,16 +22,13 @@ pub(crate) fn lower(cells: &[(Dtype, &[u8])], entry: &Entry) -> Result<Median> {
     let dtype = entry.dtype;
     let mut bytes = room_for(entry.width * dtype.size())?;
     let is_disputed = if dtype.is_whole() {
-        let decode = |own: Dtype, block: &[u8], out: &mut Vec<i128>| {
-            own.each_integer(block, |x| out.push(x))
-        };
-        columns(cells, entry.width, decode, i128::cmp, |x| {
-            bytes.extend(&x.to_le_bytes()[..dtype.size()])
-        })
+        let decode =
+            |own: Dtype, block: &[u8], out: &mut Vec<_>| own.each_integer(block, |x| out.push(x));
+        let push = |x: i128| bytes.extend(&x.to_le_bytes()[..dtype.size()]);
+        columns(cells, entry.width, decode, i128::cmp, push)
     } else {
-        columns(cells, entry.width, Dtype::decode, f64::total_cmp, |x| {
-            dtype.encode(&[x], &mut bytes)
-        })
+        let push = |x: f64| dtype.encode(&[x], &mut bytes);
+        columns(cells, entry.width, Dtype::decode, f64::total_cmp, push)
     };
     Ok(Median { bytes, is_disputed })
 }

@@ -4,6 +4,8 @@ use std::ops::Deref;
 
 use byzopt_formats::Dtype;
 
+use crate::error::Error;
+
 /// A place in one client's update: the whole of it, a container within it, or an entry.
 ///
 /// All that a node says is its client's word. So [`content`](Self::content) must take little work
@@ -102,9 +104,24 @@ pub enum Failure {
     Server(Box<dyn std::error::Error + Send + Sync>),
 }
 
+impl Failure {
+    /// What is wrong with the client, or else the error that ends the call.
+    pub(crate) fn cause(self) -> Result<String, Error> {
+        match self {
+            Self::Client(cause) => Ok(cause),
+            Self::Overflow => Ok("holds a number that is too large".into()),
+            Self::Server(cause) => Err(Error::Server(cause)),
+        }
+    }
+}
+
 /// The words that end a message about this place.
 pub(crate) fn at<N: Node>(path: &[Key]) -> String {
     if path.is_empty() { String::new() } else { format!(" at {}", N::show_path(path)) }
+}
+
+pub(crate) fn other_shape<N: Node>(own: &[usize], wanted: &[usize]) -> String {
+    format!("has the shape {} instead of {}", N::show_shape(own), N::show_shape(wanted))
 }
 
 pub(crate) fn dotted(path: &[Key]) -> String {

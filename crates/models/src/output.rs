@@ -6,7 +6,7 @@ use byzopt_formats::Dtype;
 
 use crate::error::{Result, room_for};
 use crate::structure::{Places, Structure, Tree};
-use crate::table::Table;
+use crate::table::{Integers, Table};
 use crate::values::Working;
 
 /// One place of the result.
@@ -41,7 +41,7 @@ impl<N> Structure<N> {
     pub fn output<T: Working>(&self, table: &Table<T>, row: &[T]) -> Result<Output<'_, N>> {
         let mut values = Vec::from_iter(self.arrays.iter().map(|_| None));
         for floats in &table.floats {
-            let (dtype, shape) = (floats.entry.dtype, &self.arrays[floats.index].shape[..]);
+            let (dtype, shape) = (floats.entry.dtype, &self.arrays[floats.entry.index].shape[..]);
             let (columns, is_passed) = (floats.columns.clone(), floats.passed.is_some());
             let value = if dtype.part() == T::DTYPE && !is_passed {
                 Value::Columns { dtype, shape, columns }
@@ -50,13 +50,13 @@ impl<N> Structure<N> {
                 dtype.encode(floats.passed.unwrap_or(&row[columns]), &mut bytes);
                 Value::Bytes { dtype, shape, bytes, is_passed }
             };
-            values[floats.index] = Some(value);
+            values[floats.entry.index] = Some(value);
         }
-        for integers in &table.integers {
-            let (dtype, shape) = (integers.entry.dtype, &self.arrays[integers.index].shape[..]);
-            let mut bytes = room_for(integers.median.bytes.len())?;
-            bytes.extend(&integers.median.bytes);
-            values[integers.index] = Some(Value::Bytes { dtype, shape, bytes, is_passed: false });
+        for Integers { entry, median, .. } in &table.integers {
+            let (dtype, shape) = (entry.dtype, &self.arrays[entry.index].shape[..]);
+            let mut bytes = room_for(median.bytes.len())?;
+            bytes.extend(&median.bytes);
+            values[entry.index] = Some(Value::Bytes { dtype, shape, bytes, is_passed: false });
         }
         let examples: Vec<usize> =
             if self.has_like { vec![self.n] } else { table.kept().collect() };

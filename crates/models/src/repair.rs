@@ -90,10 +90,9 @@ fn is_far_too_small<T: Working>(result: &[T], cells: &[&[T]], f: usize) -> bool 
         let mut within = [0_u32; BLOCK];
         for cell in cells {
             let pairs = cell[index * BLOCK..].iter().zip(block);
-            within
-                .iter_mut()
-                .zip(pairs)
-                .for_each(|(count, (&x, &own))| *count += u32::from(x <= own + own));
+            for (count, (&x, &own)) in within.iter_mut().zip(pairs) {
+                *count += u32::from(x <= own + own);
+            }
         }
         within[..block.len()].iter().any(|&count| count as usize <= f)
     })

@@ -31,12 +31,10 @@ pub struct Table<'a, T: Working> {
 
 /// An entry that a rule aggregates.
 pub(crate) struct Floats<'a, T: Working> {
-    /// Its index among the structure's arrays.
-    pub(crate) index: usize,
     pub(crate) entry: &'a Entry,
     pub(crate) columns: Range<usize>,
     /// Each client's values, or why they do not fit.
-    pub(crate) cells: Vec<std::result::Result<&'a [T], &'a str>>,
+    pub(crate) cells: Vec<Result<&'a [T], &'a str>>,
     /// What the rule sees the differences from, with zero for each value that is not finite.
     pub(crate) base: Option<Cow<'a, [T]>>,
     differences: Vec<Vec<T>>,
@@ -47,7 +45,6 @@ pub(crate) struct Floats<'a, T: Working> {
 
 /// An entry that takes its median.
 pub(crate) struct Integers<'a> {
-    pub(crate) index: usize,
     pub(crate) entry: &'a Entry,
     /// Empty for a faulty client.
     pub(crate) cells: Vec<(Dtype, &'a [u8])>,
@@ -65,11 +62,9 @@ impl<B: Deref<Target = [u8]>> Values<B> {
     pub fn table<T: Working>(&mut self) -> Result<Table<'_, T>> {
         let (n, f) = (self.n, self.f);
         for (entry, cells) in self.entries.iter_mut().filter(|(entry, _)| entry.rule.is_some()) {
-            cells
-                .iter_mut()
-                .flatten()
-                .flatten()
-                .try_for_each(|cell| cell.convert::<T>(entry.dtype))?;
+            for cell in cells.iter_mut().flatten().flatten() {
+                cell.convert::<T>(entry.dtype)?;
+            }
         }
         // Plain numbers beside strings or arrays, as in an optimiser's state, are its settings.
         let has_arrays = self.entries.iter().any(|(entry, _)| entry.origin == Origin::Typed);
@@ -79,26 +74,21 @@ impl<B: Deref<Target = [u8]>> Values<B> {
             Origin::Indices => self.others > 0 || has_arrays,
         };
         let (mut floats, mut integers) = (Vec::new(), Vec::new());
-        for (index, (entry, cells)) in self.entries.iter().enumerate() {
+        for (entry, cells) in &self.entries {
             if entry.rule.is_none() {
                 let cells = cells[..n].iter().map(|cell| match cell {
                     Some(Ok(cell)) => cell.bytes(),
                     _ => (entry.dtype, &[][..]),
                 });
-                integers.push(Integers {
-                    index,
-                    entry,
-                    cells: cells.collect(),
-                    median: Median::default(),
-                    adopted: None,
-                });
+                let (cells, median) = (cells.collect(), Median::default());
+                integers.push(Integers { entry, cells, median, adopted: None });
                 continue;
             }
             let cells = cells.iter().map(|cell| match cell {
                 Some(cell) => cell.as_ref().map(|cell| cell.floats()).map_err(String::as_str),
                 None => Err("is faulty"),
             });
-            let mut own = Floats::new(index, entry, cells.collect(), n)?;
+            let mut own = Floats::new(entry, cells.collect(), n)?;
             own.passed = if is_setting(entry.origin) { own.agreed(n - f) } else { None };
             floats.push(own);
         }
@@ -120,12 +110,7 @@ impl<B: Deref<Target = [u8]>> Values<B> {
 
 impl<'a, T: Working> Floats<'a, T> {
     /// `cells` has those of `n` clients, and then that of the base, if there is one.
-    fn new(
-        index: usize,
-        entry: &'a Entry,
-        mut cells: Vec<std::result::Result<&'a [T], &'a str>>,
-        n: usize,
-    ) -> Result<Self> {
+    fn new(entry: &'a Entry, mut cells: Vec<Result<&'a [T], &'a str>>, n: usize) -> Result<Self> {
         let base =
             cells.split_off(n).pop().transpose().map_err(|cause| Error::Like(cause.into()))?;
         let finite = |&value: &T| if value.is_finite() { value } else { T::zero() };
@@ -134,14 +119,13 @@ impl<'a, T: Working> Floats<'a, T> {
             false => base.iter().map(finite).collect(),
         });
         let mut differences = Vec::new();
-        for (cell, base) in
-            cells.iter().filter_map(|cell| Some((cell.unwrap_or(&[]), base.as_deref()?)))
-        {
+        for cell in cells.iter().map(|cell| cell.unwrap_or(&[])) {
+            let Some(base) = base.as_deref() else { break };
             let mut difference = room_for(cell.len())?;
             difference.extend(cell.iter().zip(base).map(|(&value, &base)| value - base));
             differences.push(difference);
         }
-        Ok(Self { index, entry, columns: 0..0, cells, base, differences, passed: None })
+        Ok(Self { entry, columns: 0..0, cells, base, differences, passed: None })
     }
 
     /// The values that at least `least` clients have exactly.
@@ -171,9 +155,8 @@ impl<'a, T: Working> Table<'a, T> {
     pub fn honest_rows(&mut self) -> Result<Rows<'_, T>> {
         self.pass_masks();
         for floats in self.floats.iter().filter(|floats| floats.passed.is_none()) {
-            for (client, cause) in
-                floats.cells.iter().enumerate().filter_map(|(at, cell)| Some((at, cell.err()?)))
-            {
+            for (client, cell) in floats.cells.iter().enumerate() {
+                let &Err(cause) = cell else { continue };
                 self.faults.entry(client).or_insert(cause.into());
             }
         }
@@ -224,11 +207,9 @@ impl<'a, T: Working> Table<'a, T> {
 
     /// An infinity that n − f clients share is meant, as in a mask for attention.
     fn pass_masks(&mut self) {
-        let least = self.n - self.f;
-        for floats in
-            self.floats.iter_mut().filter(|floats| self.has_several && floats.passed.is_none())
+        for floats in self.floats.iter_mut().filter(|own| self.has_several && own.passed.is_none())
         {
-            floats.passed = floats.agreed(least).filter(|values| !all_finite(values));
+            floats.passed = floats.agreed(self.n - self.f).filter(|values| !all_finite(values));
         }
     }
 

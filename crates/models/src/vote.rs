@@ -48,9 +48,14 @@ pub(crate) fn majority<T: PartialEq + Copy>(items: &[T]) -> Option<(T, usize)> {
     (2 * count > items.len()).then_some((leader, count))
 }
 
-/// The upper median, which a minority cannot move out of the others' range. Zero without values.
-pub(crate) fn median(values: impl IntoIterator<Item = usize>) -> usize {
-    let mut values: Vec<usize> = values.into_iter().collect();
+/// Whether more than half of these are true. The hostile clients are too few to fake that.
+pub(crate) fn most(votes: impl IntoIterator<Item = bool>) -> bool {
+    votes.into_iter().map(|vote| if vote { 1_isize } else { -1 }).sum::<isize>() > 0
+}
+
+/// The lower and the upper median, which a minority cannot move out of the others' range.
+pub(crate) fn middles(values: impl Iterator<Item = usize>) -> Option<(usize, usize)> {
+    let mut values: Vec<usize> = values.collect();
     values.sort_unstable();
-    values.get(values.len() / 2).copied().unwrap_or(0)
+    Some((values[values.len().checked_sub(1)? / 2], values[values.len() / 2]))
 }

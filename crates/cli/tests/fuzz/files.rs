@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use byzopt_formats::tensor_file::Reader;
-use byzopt_models::files::{Floats, Mark, Remarks, TextOptions, Updates};
+use byzopt_models::files::{Floats, Mark, Reading, TextOptions, Updates};
 use proptest::prelude::*;
 use proptest::{collection, sample};
 use zip::write::SimpleFileOptions;
@@ -21,8 +21,7 @@ fn arrays() -> [Vec<u8>; 2] {
 }
 
 fn gives_equal_rows(bytes: &[u8]) -> bool {
-    let Ok(updates) =
-        Updates::parse(bytes.into(), TextOptions::default(), 1, &mut Remarks::default())
+    let Ok(updates) = Updates::parse(bytes.into(), &mut Reading::new(TextOptions::default(), 1))
     else {
         return false;
     };
@@ -30,7 +29,7 @@ fn gives_equal_rows(bytes: &[u8]) -> bool {
         Floats::Single(values) => values.len(),
         Floats::Double(values) => values.len(),
     };
-    assert!(length > 0 && length.is_multiple_of(updates.clients.count()));
+    assert!(length > 0 && length.is_multiple_of(updates.count));
     true
 }
 
@@ -93,9 +92,9 @@ proptest! {
     ) {
         let decimal = comma.map(|comma| if comma { Mark::Comma } else { Mark::Point });
         let options = TextOptions { header, names, decimal, skip_empty_rows };
-        let updates = Updates::parse(pieces.concat().into(), options, 1, &mut Remarks::default());
-        if let Ok(Updates { values: Floats::Double(values), clients, .. }) = updates {
-            prop_assert!(!values.is_empty() && values.len().is_multiple_of(clients.count()));
+        let updates = Updates::parse(pieces.concat().into(), &mut Reading::new(options, 1));
+        if let Ok(Updates { values: Floats::Double(values), count, .. }) = updates {
+            prop_assert!(!values.is_empty() && values.len().is_multiple_of(count));
         }
     }
 }

@@ -54,13 +54,13 @@ impl Dtype {
             I32 => items(bytes).for_each(|item| visit(i32::from_le_bytes(item).into())),
             U64 => items(bytes).for_each(|item| visit(u64::from_le_bytes(item).into())),
             I64 => items(bytes).for_each(|item| visit(i64::from_le_bytes(item).into())),
-            floats => floats.blocks(bytes).flatten().for_each(|value| visit(value as i128)),
+            _ => self.floats(bytes).for_each(|value| visit(value as i128)),
         }
     }
 
-    /// The values in `bytes` as floats, a few at a time.
-    pub fn blocks(self, bytes: &[u8]) -> impl Iterator<Item = Vec<f64>> {
-        bytes.chunks(BLOCK * self.part().size()).map(move |block| {
+    /// The values in `bytes` as floats. Only a few are decoded at a time.
+    pub fn floats(self, bytes: &[u8]) -> impl Iterator<Item = f64> {
+        bytes.chunks(BLOCK * self.part().size()).flat_map(move |block| {
             let mut values = Vec::with_capacity(BLOCK);
             self.decode(block, &mut values);
             values

@@ -87,10 +87,8 @@ impl<R: Read + Seek> Archive<R> {
             return Fault::other("has members that share their bytes or end beyond the file");
         }
         if self.unpacked / BEST_COMPRESSION > length {
-            let claimed = self.unpacked;
-            return Fault::other(format!(
-                "claims {claimed} bytes, more than its {length} can hold"
-            ));
+            let cause = format!("claims {} bytes, more than its {length} can hold", self.unpacked);
+            return Fault::other(cause);
         }
         let described = match member.compression() {
             CompressionMethod::Stored => array::describe(&mut member, size, name),

@@ -1,6 +1,6 @@
 //! What one cell holds.
 
-use super::notation::Notation;
+use super::notation::Mark;
 
 /// How programs write a value that is missing or undefined, besides `nan`.
 const NOT_A_NUMBER: &[&str] = &[
@@ -39,7 +39,7 @@ pub fn kind(cell: &str) -> Kind {
     if cell.is_empty() {
         return Kind::Empty;
     }
-    if Notation::any_reads(cell) {
+    if Mark::Point.reads(cell) || Mark::Comma.reads(cell) {
         return Kind::Number;
     }
     let has_letters = cell.contains(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E'));
@@ -50,6 +50,14 @@ pub fn kind(cell: &str) -> Kind {
     if only_figures || opens_with_digit && !cell.contains(' ') { Kind::Garbled } else { Kind::Word }
 }
 
+pub fn is_number(cell: &str) -> bool {
+    kind(cell) == Kind::Number
+}
+
+pub fn is_word(cell: &str) -> bool {
+    kind(cell) == Kind::Word
+}
+
 /// The value of a spelling of NaN or infinity that Rust does not know.
 pub fn non_finite(cell: &str) -> Option<f64> {
     let unsigned = cell.strip_prefix(['-', '+', '−']).unwrap_or(cell);
@@ -57,11 +65,7 @@ pub fn non_finite(cell: &str) -> Option<f64> {
     let word = unsigned.trim_end_matches('0');
     let is_in = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     if is_in(INFINITY) {
-        return Some(if cell.starts_with(['-', '−']) {
-            f64::NEG_INFINITY
-        } else {
-            f64::INFINITY
-        });
+        return Some(if cell.starts_with(['-', '−']) { -f64::INFINITY } else { f64::INFINITY });
     }
     (is_in(NOT_A_NUMBER) && (word == unsigned || word.contains('#'))).then_some(f64::NAN)
 }

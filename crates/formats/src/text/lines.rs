@@ -1,4 +1,4 @@
-//! From text to lines of cells.
+//! From a line of text to its cells.
 //!
 //! The csv crate does not serve here. It cannot split at runs of spaces, does not see a quote after
 //! padding or a comment after a value, and lets an unclosed quote swallow later rows.
@@ -7,7 +7,6 @@ use std::fmt::Display;
 
 use super::cell::{self, Kind};
 use crate::error::Error;
-use crate::wording::skipped;
 
 /// As a separator, any run of white space.
 pub const SPACES: char = ' ';
@@ -19,16 +18,12 @@ pub struct Line<'a> {
     /// At least one; without their quotes and padding.
     pub cells: Vec<&'a str>,
     /// How many empty cells were taken from the front.
-    margin: usize,
+    pub(super) margin: usize,
 }
 
 impl<'a> Line<'a> {
     pub fn has(&self, kind: Kind) -> bool {
         self.cells.iter().any(|cell| cell::kind(cell) == kind)
-    }
-
-    pub fn first_kind(&self) -> Kind {
-        cell::kind(self.cells[0])
     }
 
     pub fn filled(&self) -> usize {
@@ -66,38 +61,6 @@ pub fn is_comment(line: &str) -> bool {
     let first_cell = line.split([',', ';', '|', '\t', ' ']).next().unwrap_or(line);
     ["#", "%", "//", "```"].iter().any(|opening| line.starts_with(opening))
         && cell::non_finite(first_cell).is_none()
-}
-
-/// The lines that are neither blank nor comments. `declared` says that the first is `sep=`.
-pub fn split<'a>(
-    mut text: &'a str,
-    separator: char,
-    declared: bool,
-    notes: &mut Vec<String>,
-) -> Vec<Line<'a>> {
-    let (mut lines, mut comments, mut blanks) = (Vec::new(), Vec::new(), Vec::new());
-    let mut number = 1;
-    while !text.is_empty() {
-        let (line, mut rest) = text.split_once('\n').unwrap_or((text, ""));
-        if declared && number == 1 {
-            notes.push("skipped line 1, which declares the separator".into());
-        } else if line.trim().is_empty() && !(separator == '\t' && line.contains('\t')) {
-            blanks.push(number);
-        } else if is_comment(line) {
-            comments.push(number);
-        } else {
-            let cells;
-            (cells, rest) = record(text, separator);
-            let whole = text[..text.len() - rest.len()].trim_end_matches('\n');
-            lines.push(Line { number, text: whole.trim(), cells, margin: 0 });
-            number += whole.matches('\n').count();
-        }
-        (text, number) = (rest, number + 1);
-    }
-    blanks.retain(|&blank| lines.last().is_some_and(|last| blank < last.number));
-    notes.extend(skipped("comment line", &comments));
-    notes.extend(skipped("blank line", &blanks));
-    lines
 }
 
 /// The cells of the first line of `text`, and the text after it. A quoted cell may span lines.
@@ -153,6 +116,5 @@ fn before_comment(cell: &str, separator: char) -> Option<&str> {
         return Some("");
     }
     let (before, _) = cell.split_once('#')?;
-    (before.ends_with(char::is_whitespace) && cell::kind(before.trim()) == Kind::Number)
-        .then_some(before)
+    (before.ends_with(char::is_whitespace) && cell::is_number(before.trim())).then_some(before)
 }

@@ -13,7 +13,7 @@ pub mod notation;
 pub mod separator;
 mod sheet;
 
-pub use cell::{Kind, all_floats, counts, is_whole, kind, non_finite};
+pub use cell::{Kind, all_floats, counts, is_number, is_whole, is_word, kind, non_finite};
 pub use lines::{Line, SPACES, record};
 pub use notation::{Mark, Notation};
 pub use sheet::{Content, Sheet};

@@ -16,12 +16,14 @@ pub struct Notation {
     pub grouped: bool,
 }
 
-impl Notation {
-    pub fn any_reads(cell: &str) -> bool {
-        let reads = |mark| Self { mark, grouped: true }.read(cell).is_some();
-        reads(Mark::Point) || reads(Mark::Comma)
+impl Mark {
+    /// Whether `cell` is a number with this mark, and perhaps the other between thousands.
+    pub(super) fn reads(self, cell: &str) -> bool {
+        Notation { mark: self, grouped: true }.read(cell).is_some()
     }
+}
 
+impl Notation {
     /// An empty cell is NaN.
     pub fn read(self, cell: &str) -> Option<f64> {
         let (mark, other) = if self.mark == Mark::Point { ('.', ',') } else { (',', '.') };
@@ -38,9 +40,8 @@ impl Notation {
         }
         // French and Swiss spreadsheets group thousands with marks that mean nothing else.
         let integer = cell.split(mark).next().unwrap_or(cell);
-        if let Some(&gap) =
-            ['\u{a0}', '\u{202f}', '\'', '’'].iter().find(|&&gap| is_grouped(integer, gap))
-        {
+        let gaps = ['\u{a0}', '\u{202f}', '\'', '’'];
+        if let Some(gap) = gaps.into_iter().find(|&gap| is_grouped(integer, gap)) {
             return self.read(&(integer.replace(gap, "") + &cell[integer.len()..]));
         }
         let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
@@ -62,14 +63,10 @@ impl Notation {
 }
 
 /// Whether `text` is an integer with `mark` between its thousands.
-pub fn is_grouped(text: &str, mark: char) -> bool {
+pub(super) fn is_grouped(text: &str, mark: char) -> bool {
     let Some((lead, rest)) = text.trim_start_matches(['-', '+', '−']).split_once(mark) else {
         return false;
     };
     let leads = is_whole(lead) && lead.len() <= 3 && !lead.starts_with('0');
     leads && rest.split(mark).all(|group| is_whole(group) && group.len() == 3)
-}
-
-pub fn has_both_marks(cell: &str) -> bool {
-    cell.contains(',') && cell.contains('.') && Notation::any_reads(cell)
 }

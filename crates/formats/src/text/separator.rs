@@ -1,6 +1,6 @@
 //! Which character separates the cells. Each line has one vote, however long it is.
 
-use super::cell::{Kind, kind};
+use super::cell::{Kind, is_number, kind};
 use super::lines::{SPACES, is_comment, record};
 use super::notation::Mark;
 
@@ -32,7 +32,7 @@ pub fn detect(text: &str, decimal: Option<Mark>) -> char {
     let comma_is_mark = decimal == Some(Mark::Comma);
     let (mut votes, mut lone_numbers) = ([0_usize; CANDIDATES.len()], 0);
     for line in openings(text) {
-        if (comma_is_mark || !line.contains(',')) && kind(line.trim()) == Kind::Number {
+        if (comma_is_mark || !line.contains(',')) && is_number(line.trim()) {
             lone_numbers += 1;
         }
         // A line votes for its first reading only. Were `ann;1,5` to vote for the comma as well,
@@ -59,10 +59,6 @@ pub fn detect(text: &str, decimal: Option<Mark>) -> char {
         let is_used = |&separator: &char| last.contains(separator);
         CANDIDATES.into_iter().find(is_used).unwrap_or(for_one_column)
     }
-}
-
-fn opening(line: &str) -> &str {
-    line.char_indices().nth(OPENING_CHARACTERS).map_or(line, |(end, _)| &line[..end])
 }
 
 /// The most votes, and the first candidate that has them.
@@ -101,10 +97,8 @@ fn separator_of(line: &str) -> Option<char> {
         // A separator that leaves a number stuck to a stronger one has only cut at decimal commas.
         let is_stuck = |cell: &&str| cell.contains(['\t', ';']) && kind(cell) == Kind::Garbled;
         let (cells, _) = record(line, separator);
-        match cells.len() > 1 && !cells.iter().any(is_stuck) {
-            true => cells.iter().filter(|cell| kind(cell) == Kind::Number).count(),
-            false => 0,
-        }
+        let splits = cells.len() > 1 && !cells.iter().any(is_stuck);
+        cells.iter().filter(|cell| splits && is_number(cell)).count()
     };
     // Names and dates hold spaces too, so spaces must give over twice as many numbers.
     let weight = |separator| if separator == SPACES { 1 } else { 2 };
@@ -115,5 +109,6 @@ fn separator_of(line: &str) -> Option<char> {
 /// The lines with content, from the last to the first.
 fn openings(text: &str) -> impl Iterator<Item = &str> {
     let has_content = |line: &&str| line.contains(char::is_alphanumeric) && !is_comment(line);
-    text.lines().rev().filter(has_content).map(opening)
+    let lines = text.lines().rev().filter(has_content);
+    lines.map(|line| line.char_indices().nth(OPENING_CHARACTERS).map_or(line, |end| &line[..end.0]))
 }

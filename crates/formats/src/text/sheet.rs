@@ -1,11 +1,9 @@
-//! The reader of cells and numbers, with every choice that depends on what a file holds.
+//! A text with its separator, and its lines.
 
-use super::decimal::{Doubt, Verdict, vote};
-use super::lines::{self, Line, SPACES};
-use super::notation::{Mark, Notation};
+use super::lines::{Line, SPACES, is_comment, record};
+use super::notation::Mark;
 use super::separator;
-use crate::error::Result;
-use crate::wording::quote;
+use crate::wording::skipped;
 
 /// What the rows hold.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,8 +20,8 @@ pub struct Sheet<'a> {
     pub separator: char,
     /// Whether the first line gives the separator, as in `sep=;`.
     pub is_declared: bool,
-    content: Content,
-    mark: Option<Mark>,
+    pub(super) content: Content,
+    pub(super) mark: Option<Mark>,
 }
 
 impl<'a> Sheet<'a> {
@@ -47,43 +45,28 @@ impl<'a> Sheet<'a> {
 
     /// The lines that are neither blank nor comments.
     pub fn lines(&self, notes: &mut Vec<String>) -> Vec<Line<'a>> {
-        lines::split(self.text, self.separator, self.is_declared, notes)
-    }
-
-    /// How the numbers in these `columns` of `rows` are written, and perhaps a warning.
-    ///
-    /// A cell such as `1.250` that the rows do not settle is a fraction if its mark is the usual
-    /// one: the comma between semicolons, and the point elsewhere. Otherwise it is an error, except
-    /// that [`Content::Numbers`] between semicolons are fractions with either mark, and get the
-    /// warning. `advice` ends those messages, and tells how to give the mark.
-    pub fn notation(
-        &self,
-        rows: impl Iterator<Item = &'a Line<'a>> + Clone,
-        columns: impl Iterator<Item = usize> + Clone,
-        advice: &str,
-        notes: &mut Vec<String>,
-    ) -> Result<(Notation, Option<String>)> {
-        if let Some(mark) = self.mark {
-            return Ok((Notation { mark, grouped: true }, None));
-        }
-        let hostile =
-            if let Content::Numbers { hostile } = self.content { Some(hostile) } else { None };
-        let Verdict { notation, grouping, doubt } = vote(rows, columns, hostile);
-        let (has_commas, mut warning) = (notation.mark == Mark::Comma, None);
-        if let Some(Doubt { line, column, is_fraction }) = doubt {
-            let cell = quote(line.cells[column]);
-            let doubt = format!("{cell} may be a fraction or have its thousands grouped");
-            if is_fraction && self.separator == ';' && hostile.is_some() {
-                warning = Some(format!("line {}: {doubt}; read a fraction. {advice}", line.number));
-            } else if !is_fraction || has_commas != (self.separator == ';') {
-                return Err(line.error(column, format!("{doubt}; {advice}")));
+        let (mut lines, mut comments, mut blanks) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut text, mut number) = (self.text, 1);
+        while !text.is_empty() {
+            let (line, mut rest) = text.split_once('\n').unwrap_or((text, ""));
+            if self.is_declared && number == 1 {
+                notes.push("skipped line 1, which declares the separator".into());
+            } else if line.trim().is_empty() && !(self.separator == '\t' && line.contains('\t')) {
+                blanks.push(number);
+            } else if is_comment(line) {
+                comments.push(number);
+            } else {
+                let cells;
+                (cells, rest) = record(text, self.separator);
+                let whole = text[..text.len() - rest.len()].trim_end_matches('\n');
+                lines.push(Line { number, text: whole.trim(), cells, margin: 0 });
+                number += whole.matches('\n').count();
             }
+            (text, number) = (rest, number + 1);
         }
-        if let Some(cell) = grouping.filter(|_| hostile.is_some()) {
-            notes.push(format!("read thousands as grouped, as in {}", quote(cell)));
-        } else if has_commas && warning.is_none() {
-            notes.push("read commas as decimal marks".into());
-        }
-        Ok((notation, warning))
+        blanks.retain(|&blank| lines.last().is_some_and(|last| blank < last.number));
+        notes.extend(skipped("comment line", &comments));
+        notes.extend(skipped("blank line", &blanks));
+        lines
     }
 }

@@ -5,17 +5,11 @@
 
 mod job;
 mod limits;
-mod models;
-mod on_models;
-mod on_rows;
-mod remarks;
+mod node;
 mod result;
 mod rows;
-mod run;
 
 pub use byzopt_formats::text::Mark;
-pub use job::{Job, TextOptions};
-pub use models::Model;
-pub use remarks::{Remark, Remarks};
-pub use result::Aggregate;
-pub use rows::{Clients, Floats, Updates};
+pub use job::{Job, Remark};
+pub use result::{Aggregate, Model};
+pub use rows::{Floats, Reading, TextOptions, Updates};

@@ -9,9 +9,9 @@ use std::ops::Range;
 
 use super::{Array, Places, Tree, other};
 use crate::error::{Error, Faults, Result};
-use crate::node::{Content, Failure, Key, Node, at, dotted};
+use crate::node::{Content, Failure, Key, Node, at, dotted, other_shape};
 use crate::policy::Policy;
-use crate::vote::{commonest, median};
+use crate::vote::{commonest, middles};
 
 const MOST_LEVELS: usize = 32;
 /// How many items a client may have beyond the usual numbers, in its whole update. A few are looked
@@ -92,7 +92,7 @@ impl<'a, N: Node> Walk<'a, N> {
         }
         let voters =
             self.sound(self.voters.clone()).filter(|voter| !unreadable.contains_key(voter));
-        let usual = median(voters.map(|voter| length(&found[voter])));
+        let (_, usual) = middles(voters.map(|voter| length(&found[voter]))).unwrap_or_default();
         for (client, place) in found.iter_mut().enumerate() {
             let Some((node, content @ Content::Container(_))) = place else { continue };
             let numbers = self.afford(client, content, usual).and_then(|()| node.as_numbers());
@@ -105,7 +105,7 @@ impl<'a, N: Node> Walk<'a, N> {
         Ok((found, unreadable))
     }
 
-    fn content(&self, node: &N) -> std::result::Result<Content, Failure> {
+    fn content(&self, node: &N) -> Result<Content, Failure> {
         if self.path.len() > MOST_LEVELS {
             return Err(Failure::Client(format!("is nested more than {MOST_LEVELS} deep")));
         }
@@ -118,12 +118,7 @@ impl<'a, N: Node> Walk<'a, N> {
     }
 
     /// Takes the items that a container has beyond the `usual` number from its client's spare ones.
-    fn afford(
-        &mut self,
-        client: usize,
-        content: &Content,
-        usual: usize,
-    ) -> std::result::Result<(), Failure> {
+    fn afford(&mut self, client: usize, content: &Content, usual: usize) -> Result<(), Failure> {
         let &Content::Container(length) = content else { return Ok(()) };
         let left = self.spare[client].checked_sub(length.saturating_sub(usual));
         let too_long = || Failure::Client(format!("has {length} entries instead of {usual}"));
@@ -131,28 +126,23 @@ impl<'a, N: Node> Walk<'a, N> {
     }
 
     fn array(&mut self, found: Found<N>, shape: Vec<usize>, rule: usize) -> Result<Tree<N>> {
-        let mut places = Vec::with_capacity(found.len());
+        let mut places = Vec::from_iter(found.iter().map(|_| None));
         for (client, place) in found.into_iter().enumerate() {
-            let cause = match place {
+            match place {
                 Some((node, Content::Numbers(own))) if own.shape == shape => {
-                    places.push(Some((node, own)));
-                    continue;
+                    places[client] = Some((node, own));
                 }
                 Some((_, Content::Numbers(own))) => {
-                    let (own, shape) = (N::show_shape(&own.shape), N::show_shape(&shape));
-                    format!("has the shape {own} instead of {shape}{}", at::<N>(&self.path))
+                    self.blame(
+                        client,
+                        other_shape::<N>(&own.shape, &shape) + &at::<N>(&self.path),
+                    )?;
                 }
                 Some((_, Content::Other { description, .. })) => {
-                    format!("has {description}{}", at::<N>(&self.path))
+                    self.blame(client, format!("has {description}{}", at::<N>(&self.path)))?;
                 }
-                _ => {
-                    self.note_lack(client);
-                    places.push(None);
-                    continue;
-                }
-            };
-            self.blame(client, cause)?;
-            places.push(None);
+                _ => self.note_lack(client),
+            }
         }
         self.arrays.push(Array { path: self.path.clone(), shape, rule, places });
         Ok(Tree::Array(self.arrays.len() - 1))
@@ -204,18 +194,14 @@ impl<'a, N: Node> Walk<'a, N> {
     /// A node's answer, or None with the cause in `failed`.
     pub(super) fn or_note<T>(
         &self,
-        answer: std::result::Result<T, Failure>,
+        answer: Result<T, Failure>,
         client: usize,
         failed: &mut Faults,
     ) -> Result<Option<T>> {
-        let cause = match answer {
-            Ok(answer) => return Ok(Some(answer)),
-            Err(Failure::Server(cause)) => return Err(Error::Server(cause)),
-            Err(Failure::Client(cause)) => cause,
-            Err(Failure::Overflow) => "holds a number that is too large".into(),
-        };
-        failed.insert(client, cause + &at::<N>(&self.path));
-        Ok(None)
+        answer.map(Some).or_else(|failure| {
+            failed.insert(client, failure.cause()? + &at::<N>(&self.path));
+            Ok(None)
+        })
     }
 }
 

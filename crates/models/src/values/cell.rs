@@ -7,6 +7,9 @@ use byzopt_formats::{Dtype, Kind, Stored};
 
 use crate::error::{Result, room_for};
 
+/// What is wrong with values that [`Cell::new`] does not take.
+pub(crate) const UNDECLARED: &str = "holds other data than it declares";
+
 /// A float type that the rules compute in.
 pub trait Working: Real + Stored {}
 
@@ -40,11 +43,8 @@ impl<B: Deref<Target = [u8]>> Cell<B> {
         let is_narrow = !dtype.is_whole() && dtype.part().size() < Dtype::F32.size();
         let fills =
             |part: &Dtype| count.checked_mul(dtype.parts() * part.size()) == Some(bytes.len());
-        let Some(stored) =
-            is_narrow.then_some(Dtype::F32).into_iter().chain([dtype.part()]).find(fills)
-        else {
-            return Ok(None);
-        };
+        let mut candidates = is_narrow.then_some(Dtype::F32).into_iter().chain([dtype.part()]);
+        let Some(stored) = candidates.find(fills) else { return Ok(None) };
         let mut cell = Self { dtype, values: Storage::Given(stored, bytes) };
         if is_narrow {
             cell.convert::<f32>(dtype)?;
@@ -66,8 +66,7 @@ impl<B: Deref<Target = [u8]>> Cell<B> {
         if standard.holds(self.dtype) {
             return None;
         }
-        let has_fraction =
-            || !self.dtype.is_whole() && self.blocks().flatten().any(|x| x.trunc() != x);
+        let has_fraction = || !self.dtype.is_whole() && self.numbers().any(|x| x.trunc() != x);
         if self.dtype.parts() > standard.parts() || (standard.is_whole() && has_fraction()) {
             return Some(Misfit::Kind(self.dtype.kind()));
         }
@@ -77,23 +76,23 @@ impl<B: Deref<Target = [u8]>> Cell<B> {
             stored.each_integer(bytes, |value| overflows |= !range.contains(&value));
         } else {
             let largest = standard.largest();
-            overflows = self.blocks().flatten().any(|x| x.abs() > largest && x.is_finite());
+            overflows = self.numbers().any(|x| x.abs() > largest && x.is_finite());
         }
         overflows.then_some(Misfit::Overflow)
     }
 
     pub(crate) fn is_finite(&self) -> bool {
-        self.dtype.is_whole() || self.blocks().flatten().all(f64::is_finite)
+        self.dtype.is_whole() || self.numbers().all(f64::is_finite)
     }
 
     /// It stops at the first block that differs.
     pub(crate) fn has_values_of(&self, other: &Self) -> bool {
-        self.blocks().eq(other.blocks())
+        self.numbers().eq(other.numbers())
     }
 
-    fn blocks(&self) -> impl Iterator<Item = Vec<f64>> {
+    fn numbers(&self) -> impl Iterator<Item = f64> {
         let (stored, bytes) = self.bytes();
-        stored.blocks(bytes)
+        stored.floats(bytes)
     }
 
     /// Stores the values as [`floats`](Self::floats) needs them, for an entry of this dtype.
@@ -117,7 +116,7 @@ impl<B: Deref<Target = [u8]>> Cell<B> {
         let (stored, bytes) = self.bytes();
         let mut values = room_for(bytes.len() / stored.size() * spread)?;
         if spread > 1 {
-            values.extend(self.blocks().flatten().flat_map(|real| [T::narrow(real), T::zero()]));
+            values.extend(self.numbers().flat_map(|real| [T::narrow(real), T::zero()]));
         } else {
             stored.decode(bytes, &mut values);
         }

@@ -7,8 +7,8 @@ use std::ops::Deref;
 
 use byzopt_formats::Dtype;
 
-pub(crate) use cell::Cell;
 pub use cell::Working;
+pub(crate) use cell::{Cell, UNDECLARED};
 
 use crate::error::{Error, Faults, Result, require_few};
 use crate::node::{Failure, Node, Origin, at, dotted};
@@ -30,6 +30,8 @@ pub struct Values<B> {
 
 /// All that is settled about an entry of numbers.
 pub(crate) struct Entry {
+    /// Among [`Structure::arrays`].
+    pub(crate) index: usize,
     /// The dotted path.
     pub(crate) name: String,
     /// The words that end a message about it.
@@ -43,9 +45,9 @@ pub(crate) struct Entry {
 }
 
 /// Each client's values or why they do not fit, and then those of the base, if there is one.
-pub(crate) type Cells<B> = Places<std::result::Result<Cell<B>, String>>;
+pub(crate) type Cells<B> = Places<Result<Cell<B>, String>>;
 
-type Read<B> = Places<std::result::Result<Cell<B>, Misfit>>;
+type Read<B> = Places<Result<Cell<B>, Misfit>>;
 
 impl<B: Deref<Target = [u8]>> Values<B> {
     /// Reads one client after another. With `relative`, the server's model is read too: the rules
@@ -59,11 +61,8 @@ impl<B: Deref<Target = [u8]>> Values<B> {
         let mut faults = structure.faults.clone();
         let mut read: Vec<Read<B>> = arrays.iter().map(|_| Vec::new()).collect();
         for client in 0..n + usize::from(relative && structure.has_like) {
-            let own = if faults.contains_key(&client) {
-                Ok(Vec::new())
-            } else {
-                read_client(arrays, client)?
-            };
+            let is_sound = !faults.contains_key(&client);
+            let own = if is_sound { read_client(arrays, client)? } else { Ok(Vec::new()) };
             let own = own.or_else(|cause| {
                 if client == n {
                     return Err(Error::Like(cause));
@@ -84,9 +83,8 @@ impl<B: Deref<Target = [u8]>> Values<B> {
 
     /// Whether the rules have to compute in f64, because an entry has that precision.
     pub fn is_double(&self) -> bool {
-        self.entries
-            .iter()
-            .any(|(entry, _)| entry.rule.is_some() && entry.dtype.part() == Dtype::F64)
+        let mut entries = self.entries.iter();
+        entries.any(|(entry, _)| entry.rule.is_some() && entry.dtype.part() == Dtype::F64)
     }
 
     /// Gives an entry its dtype, and finds the clients whose values cannot take it.
@@ -99,6 +97,7 @@ impl<B: Deref<Target = [u8]>> Values<B> {
             standard::choose(&Vec::from_iter((0..self.n).map(sent)), self.f, like, array.count());
         let origin = commonest((0..self.n).filter_map(numbers).map(|numbers| numbers.origin));
         let entry = Entry {
+            index: self.entries.len(),
             name: dotted(&array.path),
             at: at::<N>(&array.path),
             dtype,
@@ -141,28 +140,22 @@ impl Entry {
 fn read_client<N: Node>(
     arrays: &[Array<N>],
     client: usize,
-) -> Result<std::result::Result<Read<N::Bytes>, String>> {
+) -> Result<Result<Read<N::Bytes>, String>> {
     let mut cells = Vec::with_capacity(arrays.len());
     for array in arrays {
         let Some((node, numbers)) = &array.places[client] else {
             cells.push(None);
             continue;
         };
-        let cause = match node.read().map(|bytes| Cell::new(numbers.dtype, array.count(), bytes)) {
-            Ok(Ok(Some(cell))) => {
-                cells.push(Some(Ok(cell)));
-                continue;
-            }
-            Err(Failure::Overflow) => {
-                cells.push(Some(Err(Misfit::Overflow)));
-                continue;
-            }
-            Ok(Ok(None)) => "holds other data than it declares".into(),
-            Ok(Err(cause)) => return Err(cause),
-            Err(Failure::Client(cause)) => cause,
-            Err(Failure::Server(cause)) => return Err(Error::Server(cause)),
-        };
-        return Ok(Err(cause + &at::<N>(&array.path)));
+        let faulty = |cause: String| Ok(Err(cause + &at::<N>(&array.path)));
+        cells.push(Some(match node.read() {
+            Ok(bytes) => match Cell::new(numbers.dtype, array.count(), bytes)? {
+                Some(cell) => Ok(cell),
+                None => return faulty(UNDECLARED.into()),
+            },
+            Err(Failure::Overflow) => Err(Misfit::Overflow),
+            Err(failure) => return faulty(failure.cause()?),
+        }));
     }
     Ok(Ok(cells))
 }

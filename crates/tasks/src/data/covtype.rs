@@ -39,14 +39,9 @@ fn read(bytes: &[u8]) -> Result<Contents, String> {
     let rows = labels.len();
     let table =
         Table::numbered(values, &labels, lines).ok_or("the file is empty: it has no rows")?;
-    let mut contents = table.prepare(0, Vec::new())?;
-    contents.notes.clear();
-    if rows != OFFICIAL_ROWS {
-        contents
-            .notes
-            .push(format!("the file has {rows} rows, and the official one {OFFICIAL_ROWS}"));
-    }
-    Ok(contents)
+    let note = format!("the file has {rows} rows, and the official one {OFFICIAL_ROWS}");
+    let notes = if rows == OFFICIAL_ROWS { Vec::new() } else { vec![note] };
+    Ok(Contents { notes, ..table.prepare(0, Vec::new())? })
 }
 
 /// Appends the line's features and returns its class.

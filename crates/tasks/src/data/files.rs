@@ -35,10 +35,8 @@ pub(super) fn read(path: &Path, most: u64) -> Result<Vec<u8>, Error> {
 fn content(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     let too_long = |allowed| io::Error::other(format!("the file {}", excess(allowed, most)));
     let (file, mut stored) = (File::open(path)?, Vec::new());
-    if file.metadata()?.len() > most {
-        return Err(too_long(most));
-    }
-    if file.take(most + 1).read_to_end(&mut stored)? as u64 > most {
+    if file.metadata()?.len() > most || file.take(most + 1).read_to_end(&mut stored)? as u64 > most
+    {
         return Err(too_long(most));
     }
     if !stored.starts_with(&[0x1f, 0x8b]) {

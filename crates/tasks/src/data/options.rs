@@ -9,9 +9,11 @@ pub struct DataOptions {
     /// The folder in which published sets are looked for. Default: the current one.
     pub folder: PathBuf,
     /// A table's label column: its heading, or its number from 0; in `.npz`, the array's name.
-    /// Default: the one called `label`, `class`, `target` or `y`, else the last.
+    /// Default: the one called `label`, `labels`, `class`, `target` or `y`. Else it is the last
+    /// column, or the array `y_train` or `arr_1`. Beside a column `x`, the heading `y` is no sign.
     pub label: Option<String>,
-    /// A table's client column, named likewise. Default: the one called `client`, if any.
+    /// A table's client column, named likewise. Default: the one called `client`, `clients` or
+    /// `client_id`, if any.
     pub client: Option<String>,
     /// Columns of a text table to leave out, named likewise.
     pub ignore: Vec<String>,

@@ -14,18 +14,6 @@ pub(super) enum Features {
     Floats(Vec<f32>),
 }
 
-impl Features {
-    /// Images whose pixels stand for (byte / `white` − `mean`) / `deviation`.
-    pub(super) fn pixels(
-        values: Vec<u8>,
-        width: usize,
-        [white, mean, deviation]: [f32; 3],
-    ) -> Self {
-        let (scale, shift) = (1.0 / (white * deviation), -mean / deviation);
-        Self::Bytes { values, scales: vec![scale; width], shifts: vec![shift; width] }
-    }
-}
-
 pub(crate) struct Samples {
     pub(super) features: Features,
     pub(super) width: usize,
@@ -41,15 +29,17 @@ impl fmt::Debug for Samples {
 }
 
 impl Samples {
-    pub(super) fn images(pixels: Vec<u8>, labels: &[u8], standard: [f32; 3]) -> Self {
-        let width = pixels.len() / labels.len();
+    /// Images whose pixels stand for (byte / `white` − `mean`) / `deviation`.
+    pub(super) fn images(
+        values: Vec<u8>,
+        labels: &[u8],
+        [white, mean, deviation]: [f32; 3],
+    ) -> Self {
+        let width = values.len() / labels.len();
+        let (scale, shift) = (1.0 / (white * deviation), -mean / deviation);
+        let (scales, shifts) = (vec![scale; width], vec![shift; width]);
         let labels = labels.iter().map(|&label| label.into()).collect();
-        Self {
-            features: Features::pixels(pixels, width, standard),
-            width,
-            labels,
-            owners: Vec::new(),
-        }
+        Self { features: Features::Bytes { values, scales, shifts }, width, labels, owners: vec![] }
     }
 
     pub(crate) fn labels(&self) -> &[u32] {

@@ -10,21 +10,23 @@ use byzopt_formats::tensor_file::Reader;
 use byzopt_formats::wording::count;
 use byzopt_formats::{Dtype, Error, Kind, Result, Stored};
 
-use super::updates::{Clients, Floats, Updates};
+use super::reading::Reading;
+use super::updates::{Floats, Updates};
 use crate::error::room_for;
-use crate::files::limits::{require_few_clients, require_few_values};
+use crate::files::limits::{MOST_CLIENTS, MOST_VALUES, require_at_most};
 
 /// Reads the content of a `.npy` file.
-pub(super) fn from_npy(mut bytes: Vec<u8>, notes: &mut Vec<String>) -> Result<Updates> {
+pub(super) fn from_npy(mut bytes: Vec<u8>, reading: &mut Reading) -> Result<Updates> {
+    reading.warn_of_unused_options();
     let (header, data) = header::split(&bytes[MAGIC.len()..])?;
     require_rows(&header.shape)?;
     let tensor = header.tensor(UNNAMED, data.len() as u64).map_err(explain)?;
     header.arrange(&tensor, &mut bytes).map_err(explain)?;
-    decode(&tensor, header.dtype.to_string(), &bytes[bytes.len() - tensor.bytes()..], notes)
+    decode(&tensor, header.dtype.to_string(), &bytes[bytes.len() - tensor.bytes()..], reading)
 }
 
 /// Reads the only tensor of a `.npz` or `.safetensors` file.
-pub(super) fn from_sole_tensor(path: &Path, notes: &mut Vec<String>) -> Result<Updates> {
+pub(super) fn from_sole_tensor(path: &Path, reading: &mut Reading) -> Result<Updates> {
     let refusal = |fault| Error::new(format!("the file {fault}"));
     let mut reader = Reader::open(path)?.map_err(refusal)?;
     if reader.names.len() > 1 {
@@ -43,15 +45,16 @@ pub(super) fn from_sole_tensor(path: &Path, notes: &mut Vec<String>) -> Result<U
             tensor.bytes()
         )));
     }
-    require_few_values(tensor.count())?;
+    require_at_most(tensor.count(), MOST_VALUES, "values")?;
     let bytes = reader.read(0, &tensor).map_err(|fault| match fault {
         Fault::OutOfMemory(_) => explain(fault),
         _ => refusal(fault),
     })?;
-    notes.push("read its only array, with one row a client".into());
+    reading.notes.push("read its only array, with one row a client".into());
+    reading.warn_of_unused_options();
     require_rows(&tensor.shape)?;
     let code = tensor.item.in_numpy().map(|code| code.to_string());
-    decode(&tensor, code.unwrap_or_default(), &bytes, notes)
+    decode(&tensor, code.unwrap_or_default(), &bytes, reading)
 }
 
 fn require_rows(shape: &[usize]) -> Result<()> {
@@ -64,31 +67,31 @@ fn require_rows(shape: &[usize]) -> Result<()> {
 }
 
 /// `code` is the dtype as NumPy writes it, for messages.
-fn decode(tensor: &Tensor, code: String, bytes: &[u8], notes: &mut Vec<String>) -> Result<Updates> {
+fn decode(tensor: &Tensor, code: String, bytes: &[u8], reading: &mut Reading) -> Result<Updates> {
     fn values<T: Stored>(dtype: Dtype, bytes: &[u8]) -> Result<Vec<T>> {
-        require_few_values(bytes.len() / dtype.size())?;
+        require_at_most(bytes.len() / dtype.size(), MOST_VALUES, "values")?;
         let mut values = room_for(bytes.len() / dtype.size())?;
         dtype.decode(bytes, &mut values);
         Ok(values)
     }
-    let (values, is_whole) = match tensor.item.dtype().map(|dtype| (dtype, dtype.kind())) {
-        // Integers past 2^53 round. Refusing them would let one client stop the aggregation.
-        Some((dtype @ Dtype::F64, _) | (dtype, Kind::Integers)) => {
-            (Floats::Double(values(dtype, bytes)?), dtype.is_whole())
-        }
-        Some((dtype, Kind::Floats)) => (Floats::Single(values(dtype, bytes)?), false),
-        _ => return Err(explain(Fault::Dtype(code))),
+    let is_real = |dtype: &Dtype| matches!(dtype.kind(), Kind::Integers | Kind::Floats);
+    let dtype =
+        tensor.item.dtype().filter(is_real).ok_or_else(|| explain(Fault::Dtype(code.clone())))?;
+    // Integers past 2^53 round. Refusing them would let one client stop the aggregation.
+    let values = match dtype == Dtype::F64 || dtype.is_whole() {
+        true => Floats::Double(values(dtype, bytes)?),
+        false => Floats::Single(values(dtype, bytes)?),
     };
     let (shape, count) = (&tensor.shape, tensor.shape[0]);
-    require_few_clients(count)?;
-    if is_whole {
-        notes.push(format!("read the integers ({code}) as f64"));
+    require_at_most(count, MOST_CLIENTS, "rows")?;
+    if dtype.is_whole() {
+        reading.notes.push(format!("read the integers ({code}) as f64"));
     }
     if shape.len() > 2 {
         let width = tensor.count() / count;
-        notes.push(format!("flattened the shape {shape:?} to {count} rows of {width}"));
+        reading.notes.push(format!("flattened the shape {shape:?} to {count} rows of {width}"));
     }
-    Ok(Updates { values, clients: Clients { count, ..Clients::default() } })
+    Ok(Updates { values, count, lines: Vec::new(), names: Vec::new() })
 }
 
 /// Words a fault with advice for an array of rows.

@@ -4,15 +4,15 @@ use byzopt_formats::text::{Line, Mark, Notation};
 use byzopt_formats::wording::quote;
 use byzopt_formats::{Error, Result};
 
-use super::majority::most;
-use crate::files::remarks::Remarks;
+use super::reading::Reading;
+use crate::vote::most;
 
 /// Stops or warns if a comma-separated file may instead be one column with decimal commas.
 pub(super) fn check_lone_commas(
     lines: &[Line],
     has_header: bool,
     rows: &[&Line],
-    remarks: &mut Remarks,
+    reading: &mut Reading,
 ) -> Result<()> {
     let one_number = Notation { mark: Mark::Comma, grouped: false };
     let could_be_one = |row: &&Line| one_number.read(row.text).is_some();
@@ -42,7 +42,7 @@ pub(super) fn check_lone_commas(
         return Err(Error::new(cause).at_line(example.number));
     }
     if rows.iter().all(could_be_one) {
-        remarks.warnings.push(format!(
+        reading.warnings.push(format!(
             "line {}: {doubt}; read two. --decimal point confirms that, --decimal comma reads one",
             example.number
         ));

@@ -1,25 +1,27 @@
 //! Where the clients begin: below the titles and the header.
 
-use byzopt_formats::text::{Kind, Line, SPACES, counts, is_whole, kind};
+use byzopt_formats::text::{
+    Kind, Line, SPACES, all_floats, counts, is_number, is_whole, is_word, kind,
+};
 use byzopt_formats::wording::{list, quote, skipped};
 use byzopt_formats::{Error, Result};
 
-use super::majority::{most, most_are_floats, most_count};
-use super::names::{is_label, labels_after_first};
-use crate::files::remarks::Remarks;
+use super::names::{is_label, labels_after_first, most_count};
+use super::reading::Reading;
+use crate::vote::most;
 
 /// The header, if there is one, and the clients' lines. The table is `width` cells wide.
 pub(super) fn split<'a>(
     lines: &'a [Line<'a>],
     width: usize,
     separator: char,
-    given: Option<bool>,
-    remarks: &mut Remarks,
+    reading: &mut Reading,
 ) -> Result<(Option<&'a Line<'a>>, Vec<&'a Line<'a>>)> {
+    let given = reading.options.header;
     let preamble = &lines[..lines.iter().take_while(|line| !is_surely_data(line, width)).count()];
     let body = if preamble.len() < lines.len() { &lines[preamble.len()..] } else { lines };
     let numeric = body.iter().filter(|line| line.has(Kind::Number));
-    let named = most(numeric.map(|line| line.first_kind() == Kind::Word));
+    let named = most(numeric.map(|line| is_word(line.cells[0])));
 
     let mut in_words = preamble.iter().rposition(|line| is_header_in_words(line, width));
     // Of two such lines in a row, the second may be a client whose every value is garbage.
@@ -40,33 +42,26 @@ pub(super) fn split<'a>(
         in_words = last.filter(|&index| is_header_of_r(&lines[index..], width, separator));
     }
     let start = in_words.unwrap_or_else(|| first_after_titles(preamble, width, named));
-    if given == Some(false) {
-        in_words = None;
-    }
 
     let (titles, table) = lines.split_at(start);
     let (worded, gaps): (Vec<_>, Vec<_>) = titles.iter().partition(|line| line.filled() > 0);
     if let Some(first) = worded.first() {
         let numbers: Vec<usize> = worded.iter().map(|line| line.number).collect();
         let place = list("line", &numbers);
-        remarks.notes.push(format!("skipped {place} as a title: {}", quote(first.text)));
+        reading.notes.push(format!("skipped {place} as a title: {}", quote(first.text)));
     }
-    remarks.notes.extend(skipped("empty line", &Vec::from_iter(gaps.iter().map(|gap| gap.number))));
+    reading.notes.extend(skipped("empty line", &Vec::from_iter(gaps.iter().map(|gap| gap.number))));
 
     let Some((top, below)) = table.split_first() else { return Ok((None, Vec::new())) };
     let has_header = match given {
         Some(answer) => answer,
-        None => in_words.is_some() || is_header_after_all(top, below, width, named, remarks)?,
+        None => in_words.is_some() || is_header_after_all(top, below, width, named, reading)?,
     };
     if !has_header {
         return Ok((None, table.iter().collect()));
     }
-    remarks.notes.push(format!("skipped line {} as the header: {}", top.number, quote(top.text)));
+    reading.notes.push(format!("skipped line {} as the header: {}", top.number, quote(top.text)));
     Ok((Some(top), below.iter().collect()))
-}
-
-fn is_number(cell: &str) -> bool {
-    kind(cell) == Kind::Number
 }
 
 fn tally(line: &Line, first: usize, wanted: Kind) -> usize {
@@ -127,7 +122,7 @@ fn is_header_after_all(
     below: &[Line],
     width: usize,
     named: bool,
-    remarks: &mut Remarks,
+    reading: &mut Reading,
 ) -> Result<bool> {
     let doubt = format!("{} may be a header or a client", quote(top.text));
     let stop = || {
@@ -140,7 +135,7 @@ fn is_header_after_all(
     let first_column = || below.iter().map(|line| line.cells[0]).filter(|cell| !cell.is_empty());
     let labelled = named || most_count(first_column(), 0);
 
-    let corner = top.first_kind();
+    let corner = kind(top.cells[0]);
     let first = if corner == Kind::Number { 0 } else { 1 + labels_after_first(top) };
     let columns = top.cells.len().saturating_sub(first);
     let numbered =
@@ -149,27 +144,26 @@ fn is_header_after_all(
         // A spreadsheet pads a title to the table's width, so that it looks like a bare name.
         return if corner == Kind::Word && named && top.filled() == 1 { stop() } else { Ok(false) };
     };
-    let stands_out = most_are_floats(below, first);
-    match corner {
-        Kind::Word if is_label(top.cells[0]) => return Ok(true),
-        Kind::Empty if labelled || stands_out && most(first_column().map(is_whole)) => {
-            return Ok(true);
-        }
-        Kind::Empty => return stop(),
+    let filled = below.iter().filter(|row| row.filled() > 0);
+    let stands_out = most(filled.map(|row| all_floats(row.cells_from(first))));
+    let is_header = match corner {
+        Kind::Word => is_label(top.cells[0]),
+        Kind::Empty => labelled || stands_out && most(first_column().map(is_whole)),
         // A header may leave out the cell above the names.
-        Kind::Number if from == 0 && labelled && columns + 1 == width => {
-            return Ok(true);
-        }
-        _ => {}
+        Kind::Number => from == 0 && labelled && columns + 1 == width,
+        Kind::Garbled => false,
+    };
+    if is_header {
+        return Ok(true);
     }
     // A lone 0 is a common value, but not among floats that a program wrote in full.
     let is_in_full = |line: &Line| line.cells.iter().all(|cell| cell.len() > 8);
     let telling = columns > 1 || corner == Kind::Number && most(below.iter().map(is_in_full));
-    if from == 0 && stands_out && telling {
+    if corner == Kind::Empty || from == 0 && stands_out && telling {
         return stop();
     }
     if from == 0 || stands_out && telling {
-        remarks.warnings.push(format!(
+        reading.warnings.push(format!(
             "line {}: {doubt}; read a client. --header no confirms that, --header yes skips it",
             top.number
         ));

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use byzopt_formats::Result;
-use byzopt_formats::text::{Kind, Line, Notation, all_floats, counts, is_whole, kind};
+use byzopt_formats::text::{Line, all_floats, counts, is_number, is_whole, is_word};
 use byzopt_formats::wording::quote;
 
-use super::majority::{most, most_count};
-use crate::files::remarks::Remarks;
+use super::reading::Reading;
+use crate::vote::most;
 
 /// Headings of a column of names, in lower case and without punctuation. pandas calls an index
 /// that it has read back `Unnamed: 0`.
@@ -43,25 +43,29 @@ pub(super) fn further_columns(header: &Line, rows: &[&Line]) -> usize {
 }
 
 fn is_fraction(cell: &str) -> bool {
-    cell.contains(['.', ',']) && kind(cell) == Kind::Number
+    cell.contains(['.', ',']) && is_number(cell)
+}
+
+/// Whether most of the cells are what they would be in a column that reads `from`, `from` + 1, ...
+pub(super) fn most_count<'a>(cells: impl Iterator<Item = &'a str>, from: usize) -> bool {
+    most(cells.zip(from..).map(|(cell, index)| counts([cell], index)))
 }
 
 /// Whether the first of several columns holds names or an index.
 pub(super) fn present(
     header: Option<&Line>,
     rows: &[&Line],
-    given: Option<bool>,
-    remarks: &mut Remarks,
+    reading: &mut Reading,
 ) -> Result<bool> {
-    if let Some(answer) = given {
+    if let Some(answer) = reading.options.names {
         return Ok(answer);
     }
     let rows: Vec<&Line> = rows.iter().copied().filter(|row| row.filled() > 0).collect();
     let Some(top) = rows.first() else { return Ok(false) };
     let column = || rows.iter().map(|row| row.cells[0]);
     // `Nan` and `Na` are names too, so only figures speak against names.
-    let is_figure = |cell: &&str| cell.contains(char::is_numeric) && Notation::any_reads(cell);
-    let words = column().filter(|cell| kind(cell) == Kind::Word).count();
+    let is_figure = |cell: &&str| cell.contains(char::is_numeric) && is_number(cell);
+    let words = column().filter(|cell| is_word(cell)).count();
     if words > column().filter(is_figure).count() {
         return Ok(true);
     }
@@ -96,18 +100,17 @@ pub(super) fn present(
         return Err(top.error(0, cause));
     }
     if counted || mostly_counted || stands_out {
-        remarks
-            .warnings
-            .push(format!("{doubt}; read values. --names no confirms that, --names yes skips it"));
+        let choice = "read values. --names no confirms that, --names yes skips it";
+        reading.warnings.push(format!("{doubt}; {choice}"));
     }
     Ok(false)
 }
 
 /// Warns of a column of whole numbers, from `first` on, under a heading such as `client`.
-pub(super) fn warn_of_others(header: &Line, rows: &[&Line], first: usize, remarks: &mut Remarks) {
+pub(super) fn warn_of_others(header: &Line, rows: &[&Line], first: usize, reading: &mut Reading) {
     for (column, heading) in header.cells.iter().enumerate().skip(first.max(1)) {
         if is_label(heading) && rows.iter().all(|row| is_whole(row.cells[column])) {
-            remarks.warnings.push(format!(
+            reading.warnings.push(format!(
                 "read column {}, {}, as values; if it names the clients, make it the first",
                 header.column_number(column),
                 quote(heading)
@@ -118,25 +121,21 @@ pub(super) fn warn_of_others(header: &Line, rows: &[&Line], first: usize, remark
 }
 
 /// The names. A repeated one is worth a warning, since that client gets two votes.
-pub(super) fn collect(
-    rows: &[&Line],
-    given: Option<bool>,
-    remarks: &mut Remarks,
-) -> Result<Vec<String>> {
+pub(super) fn collect(rows: &[&Line], reading: &mut Reading) -> Result<Vec<String>> {
     let Some((top, last)) = rows.first().zip(rows.last()) else { return Ok(Vec::new()) };
     let (first_name, last_name) = (quote(top.cells[0]), quote(last.cells[0]));
-    if given.is_none() && SUMMARIES.contains(&plain(last.cells[0]).as_str()) {
+    if reading.options.names.is_none() && SUMMARIES.contains(&plain(last.cells[0]).as_str()) {
         let cause = format!(
             "{last_name} may be a summary or a client; start the line with # to skip it, or pass \
              --names yes to keep it"
         );
         return Err(last.error(0, cause));
     }
-    remarks.notes.push(format!("read the first column as names, {first_name} to {last_name}"));
+    reading.notes.push(format!("read the first column as names, {first_name} to {last_name}"));
     let mut seen = HashMap::new();
     let repeat = rows.iter().find_map(|row| Some((seen.insert(row.cells[0], row.number)?, row)));
     if let Some((earlier, row)) = repeat {
-        remarks.warnings.push(format!(
+        reading.warnings.push(format!(
             "lines {earlier} and {} are both named {}; each counts as a client",
             row.number,
             quote(row.cells[0])

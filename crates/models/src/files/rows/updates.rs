@@ -1,14 +1,19 @@
 //! The contents of a file of updates.
 
-use byzopt_formats::wording::{list, quote};
+use byzopt_formats::Error;
+use byzopt_formats::wording::{count, list, quote};
 
 /// At least one row, of at least one value.
 #[derive(Debug)]
 pub struct Updates {
     /// The rows, one after another.
     pub values: Floats,
-    /// Who sent them.
-    pub clients: Clients,
+    /// The number of rows.
+    pub count: usize,
+    /// The line of each row. Empty for a binary file.
+    pub(super) lines: Vec<usize>,
+    /// The name of each row. Empty if the file has none.
+    pub(super) names: Vec<String>,
 }
 
 /// Values in the precision in which they are aggregated.
@@ -19,22 +24,7 @@ pub enum Floats {
     Double(Vec<f64>),
 }
 
-/// Who sent each row, as far as the file says.
-#[derive(Debug, Default)]
-pub struct Clients {
-    pub(super) count: usize,
-    /// Empty for a binary file.
-    pub(super) lines: Vec<usize>,
-    /// Empty if the file has none.
-    pub(super) names: Vec<String>,
-}
-
-impl Clients {
-    /// The number of rows.
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
+impl Updates {
     /// Lists each of `rows` by its index, and by its name and line where it has them.
     pub(crate) fn describe(&self, rows: &[usize]) -> String {
         let describe = |&row: &usize| match (self.names.get(row), self.lines.get(row)) {
@@ -43,5 +33,20 @@ impl Clients {
             (_, None) => row.to_string(),
         };
         list("row", &Vec::from_iter(rows.iter().map(describe)))
+    }
+
+    /// Adds what only the file knows to the kernel's refusal of its rows of `d` values.
+    pub(crate) fn explain(&self, cause: byzopt::Error, d: usize) -> Error {
+        Error::new(match &cause {
+            byzopt::Error::TooManyFaulty { rows, f, .. } => {
+                let (faulty, rows) = (count(rows.len(), "faulty row"), self.describe(rows));
+                format!("{faulty}, but f is {f}: a NaN, an infinity or an empty cell in {rows}")
+            }
+            byzopt::Error::NoHonestMajority { n: 1, .. } if d > 1 => format!(
+                "{cause}. The file is one row of {d} values; give each client a row or a file of \
+                 its own"
+            ),
+            _ => cause.to_string(),
+        })
     }
 }

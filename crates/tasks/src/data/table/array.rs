@@ -63,7 +63,7 @@ pub(super) fn names(tensor: &Tensor, bytes: &[u8], rows: usize) -> Result<Vec<St
         Item::Number(dtype) if dtype.is_whole() => {
             dtype.each_integer(bytes, |x| names.push(x.to_string()))
         }
-        Item::Number(dtype) => names.extend(dtype.blocks(bytes).flatten().map(|x| x.to_string())),
+        Item::Number(dtype) => names.extend(dtype.floats(bytes).map(|x| x.to_string())),
     }
     Ok(names)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use byzopt_formats::text::{Kind, counts, kind, non_finite};
+use byzopt_formats::text::{Kind, counts, is_number, kind, non_finite};
 use byzopt_formats::wording::{list, quote, skipped};
 
 use super::layout::Layout;
@@ -53,10 +53,8 @@ impl<'a> Layout<'a> {
         let (label, client) = (given(&options.label)?, given(&options.client)?);
         let ignored: Vec<usize> =
             options.ignore.iter().map(|name| self.find(name)).collect::<Result<_, _>>()?;
-        let mut free: Vec<usize> = (0..self.width).collect();
-        free.retain(|column| {
-            !ignored.contains(column) && ![label, client].contains(&Some(*column))
-        });
+        let is_free = |at: &usize| !ignored.contains(at) && ![label, client].contains(&Some(*at));
+        let mut free: Vec<usize> = (0..self.width).filter(is_free).collect();
 
         let mut take = |names: &[&str]| {
             let headings: Vec<&str> =
@@ -83,10 +81,8 @@ impl<'a> Layout<'a> {
             !self.is_boolean(column) && (self.is_text(column) || self.is_key(column))
         });
         if free.is_empty() {
-            return Err(format!(
-                "no column of numbers is left beside the label, column {}",
-                self.name(label)
-            ));
+            let label = self.name(label);
+            return Err(format!("no column of numbers is left beside the label, column {label}"));
         }
         Ok(Roles { label, client, features: free })
     }
@@ -123,15 +119,10 @@ impl<'a> Layout<'a> {
     fn is_key(&self, column: usize) -> bool {
         let is_amount = |cell: &&str| {
             let figures = cell.trim_matches(|c: char| !c.is_ascii_digit());
-            kind(&figures.replace(' ', "")) == Kind::Number && cell.len() <= figures.len() + 3
+            is_number(&figures.replace(' ', "")) && cell.len() <= figures.len() + 3
         };
         let rows = self.rows.len();
-        10 * self
-            .column(column)
-            .filter(|cell| kind(cell) == Kind::Number)
-            .take(rows / 10 + 1)
-            .count()
-            <= rows
+        self.column(column).filter(|cell| is_number(cell)).nth(rows / 10).is_none()
             && 2 * self.column(column).filter(is_amount).count() < rows
             && 2 * self.column(column).collect::<HashSet<_>>().len() > rows
     }

@@ -1,16 +1,19 @@
-//! Which lines of a text table are titles, the header and rows.
+//! Which lines of a text table are titles, the header, rows and the footer.
 
 use std::collections::BTreeMap;
 
 use byzopt_formats::text::{Kind, Line, SPACES, Sheet, all_floats, counts, kind, record};
 use byzopt_formats::wording::{count, quote, skipped};
 
-use super::footer;
 use super::names::{CLIENT_NAMES, LABEL_NAMES, position_of};
 use crate::data::options::DataOptions;
 
 /// How many of the last lines show which columns hold numbers.
 const SAMPLE: usize = 50;
+const SUMMARIES: [&str; 9] =
+    ["total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "ergebnis"];
+/// Longer footers are left to be refused as rows.
+const LONGEST_FOOTER: usize = 10;
 
 /// At least one row, each of at least `width` cells, of which any further ones are empty.
 pub(super) struct Layout<'a> {
@@ -72,15 +75,12 @@ pub(super) fn find<'a>(
         return Err("the file has a header and no rows".into());
     }
 
-    footer::remove(&mut rows, width, notes);
+    remove_footer(&mut rows, width, notes);
 
-    let is_unused = |column| {
-        rows.iter().all(|row| row.cells.get(column).is_none_or(|cell: &&str| cell.is_empty()))
-    };
-    while width > 1
-        && is_unused(width - 1)
-        && headings.get(width - 1).is_none_or(|name| name.is_empty())
-    {
+    let lacks =
+        |cells: &[&str], column: usize| cells.get(column).is_none_or(|cell| cell.is_empty());
+    let is_unused = |at| lacks(&headings, at) && rows.iter().all(|row| lacks(&row.cells, at));
+    while width > 1 && is_unused(width - 1) {
         width -= 1;
     }
     let is_ragged =
@@ -101,6 +101,26 @@ pub(super) fn find<'a>(
 fn skip(lines: &mut Vec<Line>, what: &str, notes: &mut Vec<String>, test: impl Fn(&Line) -> bool) {
     let numbers = lines.extract_if(.., |line| test(line)).map(|line| line.number);
     notes.extend(skipped(&format!("{what} line"), &Vec::from_iter(numbers)));
+}
+
+/// Takes a spreadsheet's totals and notes off the end of `rows`, which have `width` cells.
+fn remove_footer(rows: &mut Vec<Line>, width: usize, notes: &mut Vec<String>) {
+    for _ in 0..LONGEST_FOOTER {
+        let [others @ .., last] = &rows[..] else { return };
+        // Two words cannot be what is left of a row, unless they are its label.
+        let is_note = width > 2 && last.filled() == 1 && last.has(Kind::Word);
+        let is_mark = |cell: &str| {
+            let is_summary = |word: &&str| cell.trim_end_matches(':').eq_ignore_ascii_case(word);
+            SUMMARIES.iter().any(is_summary) || is_note && cell.contains(' ')
+        };
+        let is_unique = |column, cell| others.iter().all(|row| row.cells.get(column) != Some(cell));
+        let mut cells = last.cells.iter().enumerate();
+        if others.is_empty() || !cells.any(|(at, cell)| is_mark(cell) && is_unique(at, cell)) {
+            return;
+        }
+        notes.push(format!("skipped line {} as a footer: {}", last.number, quote(last.text)));
+        rows.pop();
+    }
 }
 
 /// For each column of the width that most lines have, whether it mostly holds numbers.

@@ -54,8 +54,8 @@ pub(super) fn read(
         None => Vec::new(),
     };
 
-    let has_test = arrays.has(&["x_test"]);
-    if has_test {
+    let test_from = arrays.has(&["x_test"]).then_some(rows);
+    if test_from.is_some() {
         let (test, test_rows, test_width) = arrays.take(&["x_test"], array::features)?;
         if test_width != width {
             return Err(format!(
@@ -78,14 +78,7 @@ pub(super) fn read(
         )
     };
     let (labels, clients) = (categories("label", &labels)?, categories("client", &clients)?);
-    Ok(Table {
-        values,
-        width,
-        labels,
-        clients,
-        test_from: has_test.then_some(rows),
-        lines: Vec::new(),
-    })
+    Ok(Table { values, width, labels, clients, test_from, lines: Vec::new() })
 }
 
 fn join(first: Values, second: Values) -> Values {

@@ -42,7 +42,8 @@ impl Table {
 
     pub(crate) fn prepare(self, fold: usize, mut notes: Vec<String>) -> Result<Contents, String> {
         const CHOOSE: &str = "the option `label` names the column of classes";
-        let (rows, classes) = (self.labels.indices.len(), &self.labels.names);
+        let Categories { indices: labels, names: classes } = &self.labels;
+        let rows = labels.len();
         if classes.len() < 2 {
             return Err(format!("every row has the label {}; {CHOOSE}", quote(&classes[0])));
         }
@@ -54,12 +55,7 @@ impl Table {
         }
         let (training, test) = match self.test_from {
             Some(start) => ((0..start).collect(), (start..rows).collect()),
-            None => set_aside(
-                &self.labels.indices,
-                &self.clients.indices,
-                (TEST_PART, fold),
-                Purpose::Test,
-            ),
+            None => set_aside(labels, &self.clients.indices, (TEST_PART, fold), Purpose::Test),
         };
         if test.is_empty() {
             let whose = if self.clients.names.is_empty() { "" } else { " of one client" };
@@ -76,16 +72,12 @@ impl Table {
             notes.push(format!("the rows belong to the {}", quoted_list("client", names)));
         }
         for (what, categories) in [("label", &self.labels), ("client", &self.clients)] {
-            notes.extend(categories.lookalikes().map(|[first, second]| {
-                format!(
-                    "{} and {} look alike, but count as two {what}s",
-                    quote(first),
-                    quote(second)
-                )
-            }));
+            if let Some([first, second]) = categories.lookalikes().map(|pair| pair.map(quote)) {
+                notes.push(format!("{first} and {second} look alike, but count as two {what}s"));
+            }
         }
         let mut sizes = vec![0_usize; classes.len()];
-        self.labels.indices.iter().for_each(|&class| sizes[class as usize] += 1);
+        labels.iter().for_each(|&class| sizes[class as usize] += 1);
         let lone = classes.iter().zip(sizes).filter(|&(_, size)| size == 1);
         if let lone @ [_, ..] = &lone.map(|(name, _)| name).collect::<Vec<_>>()[..] {
             notes.push(format!("only one row has the {}", quoted_list("label", lone)));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use byzopt_formats::text::{Content, Kind, Mark, Notation, Sheet, encoding, kind, libsvm};
+use byzopt_formats::text::{Content, Mark, Notation, Sheet, encoding, is_number, is_word, libsvm};
 use byzopt_formats::wording::quote;
 use byzopt_formats::{Error, Result};
 
@@ -55,11 +55,7 @@ pub(super) fn read(bytes: &[u8], options: &DataOptions, notes: &mut Vec<String>)
         values: Values::Floats(values),
         width: roles.features.len(),
         labels: categories("label", roles.label)?,
-        clients: roles
-            .client
-            .map(|column| categories("client", column))
-            .transpose()?
-            .unwrap_or_default(),
+        clients: roles.client.map_or(Ok(Categories::default()), |at| categories("client", at))?,
         test_from: None,
         lines: layout.rows.iter().map(|row| row.number).collect(),
     })
@@ -68,7 +64,7 @@ pub(super) fn read(bytes: &[u8], options: &DataOptions, notes: &mut Vec<String>)
 /// Headings such as years are numbers, and only the word above the labels gives them away.
 fn refuse_doubtful_header(layout: &Layout, label: usize) -> Result<()> {
     let (top, below) = (layout.rows[0].cells[label], || layout.column(label).skip(1));
-    if !layout.headings.is_empty() || kind(top) != Kind::Word || below().any(|cell| cell == top) {
+    if !layout.headings.is_empty() || !is_word(top) || below().any(|cell| cell == top) {
         return Ok(());
     }
     // Among many lone labels, one more says nothing.
@@ -79,13 +75,13 @@ fn refuse_doubtful_header(layout: &Layout, label: usize) -> Result<()> {
     Err(layout.rows[0].error(label, format!("{doubt}; the option `header` says whether it is")))
 }
 
-fn feature(cell: &str, notation: Notation) -> std::result::Result<f64, String> {
+fn feature(cell: &str, notation: Notation) -> Result<f64, String> {
     match notation.read(cell) {
         Some(value) if is_usable(value) => Ok(value),
         Some(_) => Err(format!("{} is too large for a feature", quote(cell))),
         // The UCI repository marks a missing value so.
         None if cell == "?" => Ok(f64::NAN),
-        None if Notation::any_reads(cell) => {
+        None if is_number(cell) => {
             Err(format!("{} is not written like the other numbers; {GIVE_THE_MARK}", quote(cell)))
         }
         None => {

@@ -1,15 +1,18 @@
-//! Reading tensors one at a time, in whichever format the file's content shows.
+//! A file of tensors in any of the formats `.safetensors`, `.npz` and `.npy`. Its content shows the
+//! format to read, and its name the one to write.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use crate::error::Error;
-use crate::numpy::archive::{Archive, ZIP_MAGIC};
+use crate::dtype::Dtype;
+use crate::error::{Error, Result};
+use crate::numpy::archive::{self, Archive, ZIP_MAGIC};
 use crate::numpy::array::{self, UNNAMED};
 use crate::numpy::header::MAGIC;
 use crate::safetensors::{self, Located, Metadata};
 use crate::tensor::{Fault, Tensor, append};
+use crate::whole::write_whole;
 use crate::wording::quote;
 
 /// A file of which only the table of contents has been read, so its size has cost nothing.
@@ -36,12 +39,10 @@ pub fn has_names(start: &[u8]) -> bool {
 impl Reader {
     /// The outer error says that the path cannot be opened, and the inner one that its content is
     /// at fault. Whoever sent the file decides only the second.
-    pub fn open(path: &Path) -> Result<Result<Self, Fault>, Error> {
+    pub fn open(path: &Path) -> Result<Result<Self, Fault>> {
         let open = || match fs::metadata(path)? {
-            facts if facts.is_file() => {
-                Ok(Self::new(BufReader::new(File::open(path)?), facts.len()))
-            }
-            _ => Err(io::Error::other("it is not an ordinary file")),
+            facts if !facts.is_file() => Err(io::Error::other("it is not an ordinary file")),
+            facts => Ok(Self::new(BufReader::new(File::open(path)?), facts.len())),
         };
         open().map_err(|cause| Error::new(format!("cannot read it: {cause}")).in_file(path))
     }
@@ -114,4 +115,67 @@ fn refuse_member(member: &str) -> Result<String, Fault> {
          a spreadsheet as CSV)",
         quote(member)
     ))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TensorFormat {
+    Safetensors,
+    Npz,
+    Npy,
+}
+
+impl TensorFormat {
+    /// The format that the name asks for.
+    pub fn of(path: &Path) -> Result<Self> {
+        let cause = "with one file a client, the output must end in .safetensors, .npz or .npy";
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("safetensors") => Ok(Self::Safetensors),
+            Some("npz") => Ok(Self::Npz),
+            Some("npy") => Ok(Self::Npy),
+            _ => Err(Error::new(cause).in_file(path)),
+        }
+    }
+
+    /// Says why this format cannot hold the tensors.
+    fn obstacle(self, tensors: &[(Tensor, Vec<u8>)]) -> Option<String> {
+        if self == Self::Npy && tensors.len() != 1 {
+            return Some(format!("a .npy file holds one tensor, not {}", tensors.len()));
+        }
+        tensors.iter().find_map(|(Tensor { name, item, .. }, _)| {
+            let dtype = item.dtype().map_or("strings or dates", Dtype::name);
+            let cause = match self {
+                Self::Safetensors if name == "__metadata__" => "safetensors reserves the name",
+                Self::Safetensors if item.dtype().and_then(Dtype::in_safetensors).is_none() => {
+                    &format!("safetensors has no {dtype}, the dtype of")
+                }
+                Self::Npz | Self::Npy if item.in_numpy().is_none() => {
+                    &format!("NumPy has no {dtype}, the dtype of")
+                }
+                Self::Npz if leaves_its_folder(name) => {
+                    "unzip would take for a path elsewhere the name"
+                }
+                _ => return None,
+            };
+            Some(format!("{cause} {}", quote(name)))
+        })
+    }
+}
+
+fn leaves_its_folder(name: &str) -> bool {
+    name.starts_with(['/', '\\'])
+        || name.split(['/', '\\']).any(|part| part == "..")
+        || matches!(name.as_bytes(), [_, b':', b'/' | b'\\', ..])
+}
+
+/// Writes the tensors with their values, whole or not at all. Only safetensors keeps the metadata.
+pub fn write(path: &Path, tensors: &[(Tensor, Vec<u8>)], metadata: &Metadata) -> Result<()> {
+    let format = TensorFormat::of(path)?;
+    if let Some(cause) = format.obstacle(tensors) {
+        return Err(Error::new(format!("{cause}; choose another format")).in_file(path));
+    }
+    write_whole(path, |out| match format {
+        TensorFormat::Safetensors => safetensors::write(out, tensors, metadata),
+        TensorFormat::Npz => archive::write(out, tensors),
+        TensorFormat::Npy => array::write(out, &tensors[0].0, [&tensors[0].1[..]]),
+    })
 }

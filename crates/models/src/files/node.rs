@@ -1,4 +1,7 @@
-//! The clients' files as nodes for the vote.
+//! One file for each client, `.safetensors`, `.npz` or `.npy`, as nodes for the vote.
+//!
+//! The headers of all files are compared before any value is read, so no client can make the reader
+//! unpack more than a model of the majority's size.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
@@ -9,13 +12,14 @@ use byzopt_formats::tensor_file::Reader;
 use byzopt_formats::wording::quote;
 use byzopt_formats::{Dtype, Error};
 
+use crate::error::Error::OutOfMemory;
 use crate::node::{Content, Failure, Key, Node, Numbers, Origin};
 use crate::policy::Policy;
 
 /// The files of all clients.
-pub(crate) struct Files<'a> {
+pub(super) struct Files<'a> {
     paths: &'a [PathBuf],
-    pub(crate) policy: Policy,
+    pub(super) policy: Policy,
     /// Only one file is open at a time, since there may be more clients than file handles.
     open: RefCell<Option<(usize, Reader)>>,
     /// Of each file whose tensors were listed.
@@ -23,7 +27,7 @@ pub(crate) struct Files<'a> {
 }
 
 /// A client's file, or one tensor in it with its index.
-pub(crate) struct FileNode<'a> {
+pub(super) struct FileNode<'a> {
     files: &'a Files<'a>,
     client: usize,
     pub(super) tensor: Option<(usize, Tensor)>,
@@ -35,7 +39,7 @@ type Answer<T> = Result<T, Failure>;
 
 impl<'a> Files<'a> {
     /// Refuses a file that is given twice, since its client would get two votes.
-    pub(crate) fn new(paths: &'a [PathBuf], policy: Policy) -> Result<Self, Error> {
+    pub(super) fn new(paths: &'a [PathBuf], policy: Policy) -> Result<Self, Error> {
         let mut seen = HashMap::new();
         for path in paths {
             if let Some(first) = path.canonicalize().ok().and_then(|file| seen.insert(file, path)) {
@@ -47,7 +51,7 @@ impl<'a> Files<'a> {
     }
 
     /// Each client's whole file.
-    pub(crate) fn updates(&'a self) -> Vec<FileNode<'a>> {
+    pub(super) fn updates(&'a self) -> Vec<FileNode<'a>> {
         (0..self.paths.len()).map(|client| self.node(client, None)).collect()
     }
 
@@ -77,9 +81,7 @@ impl FileNode<'_> {
     /// memory there is. So a misspelt path does not use up one of f.
     fn with_file<T>(&self, job: impl FnOnce(&mut Reader) -> Result<T, Fault>) -> Answer<T> {
         let blame = |fault| match fault {
-            Fault::OutOfMemory(count) => {
-                Failure::Server(crate::error::Error::OutOfMemory(count).into())
-            }
+            Fault::OutOfMemory(count) => Failure::Server(OutOfMemory(count).into()),
             _ => Failure::Client(fault.to_string()),
         };
         let mut reader = match self.files.open.take() {
