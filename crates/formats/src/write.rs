@@ -1,6 +1,5 @@
 //! Writing numbers as `.npy` or `.csv`, without loss.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use crate::dtype::Stored;
@@ -54,15 +53,13 @@ fn write<T: Stored>(path: &Path, rows: &[&[T]], shape: Vec<usize>) -> Result<()>
     let tensor = Tensor { name: String::new(), item: Item::Number(T::DTYPE), shape };
     write_whole(path, |out| match format {
         Format::Npy => array::write(out, &tensor, rows.iter().map(|row| bytemuck::cast_slice(row))),
-        Format::Csv => write_csv(out, rows),
+        Format::Csv => {
+            // Text is read as f64, so an f32 is widened first. `Debug` writes `1.0` and never `1`,
+            // so no value can pass for a column number, an index or half of a decimal comma.
+            let cell = |&value: &T| format!("{:?}", value.into());
+            let mut writer = csv::Writer::from_writer(out);
+            rows.iter().try_for_each(|row| writer.write_record(row.iter().map(cell)))?;
+            writer.flush()
+        }
     })
-}
-
-fn write_csv<T: Stored>(out: &mut dyn Write, rows: &[&[T]]) -> io::Result<()> {
-    // Text is read as f64, so an f32 is widened first. `Debug` writes `1.0` and never `1`, so no
-    // value can pass for a column number, an index or half of a decimal comma.
-    let cell = |&value: &T| format!("{:?}", value.into());
-    let mut writer = csv::Writer::from_writer(out);
-    rows.iter().try_for_each(|row| writer.write_record(row.iter().map(cell)))?;
-    writer.flush()
 }

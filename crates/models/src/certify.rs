@@ -108,7 +108,9 @@ fn collect<N: Node>(
             let numbers = match content {
                 Content::Numbers(numbers) => Some(numbers),
                 Content::Container(_) => node.as_numbers().map_err(failed)?,
-                Content::Other { description, .. } => Err(placed(format!("has {description}")))?,
+                Content::Other { description, .. } => {
+                    return Err(placed(format!("has {description}")));
+                }
             };
             let numbers = numbers.ok_or_else(|| placed("is not one array".into()))?;
             let array = &structure.arrays[index];

@@ -47,32 +47,32 @@ pub enum Dtype {
 
 use Dtype::*;
 
-/// A dtype, its name, its kind, its size in bytes, its name in safetensors and its code in NumPy.
-type Facts = (Dtype, &'static str, Kind, usize, Option<&'static str>, Option<&'static str>);
+/// A dtype, its name, kind, size and digits, its name in safetensors and its code in NumPy.
+type Facts = (Dtype, &'static str, Kind, usize, u32, Option<&'static str>, Option<&'static str>);
 
 /// In the order of the variants, which is from the narrowest to the widest.
 const FACTS: [Facts; 21] = [
-    (Bool, "bool", Kind::Booleans, 1, Some("BOOL"), Some("b1")),
-    (U8, "uint8", Kind::Integers, 1, Some("U8"), Some("u1")),
-    (I8, "int8", Kind::Integers, 1, Some("I8"), Some("i1")),
-    (U16, "uint16", Kind::Integers, 2, Some("U16"), Some("u2")),
-    (I16, "int16", Kind::Integers, 2, Some("I16"), Some("i2")),
-    (U32, "uint32", Kind::Integers, 4, Some("U32"), Some("u4")),
-    (I32, "int32", Kind::Integers, 4, Some("I32"), Some("i4")),
-    (U64, "uint64", Kind::Integers, 8, Some("U64"), Some("u8")),
-    (I64, "int64", Kind::Integers, 8, Some("I64"), Some("i8")),
-    (F8E4M3, "float8_e4m3fn", Kind::Floats, 1, Some("F8_E4M3"), None),
-    (F8E5M2, "float8_e5m2", Kind::Floats, 1, Some("F8_E5M2"), None),
-    (F8E4M3Fnuz, "float8_e4m3fnuz", Kind::Floats, 1, Some("F8_E4M3FNUZ"), None),
-    (F8E5M2Fnuz, "float8_e5m2fnuz", Kind::Floats, 1, Some("F8_E5M2FNUZ"), None),
-    (F8E8M0, "float8_e8m0fnu", Kind::Floats, 1, Some("F8_E8M0"), None),
-    (F16, "float16", Kind::Floats, 2, Some("F16"), Some("f2")),
-    (Bf16, "bfloat16", Kind::Floats, 2, Some("BF16"), None),
-    (F32, "float32", Kind::Floats, 4, Some("F32"), Some("f4")),
-    (F64, "float64", Kind::Floats, 8, Some("F64"), Some("f8")),
-    (C32, "complex32", Kind::Complex, 4, None, None),
-    (C64, "complex64", Kind::Complex, 8, Some("C64"), Some("c8")),
-    (C128, "complex128", Kind::Complex, 16, None, Some("c16")),
+    (Bool, "bool", Kind::Booleans, 1, 1, Some("BOOL"), Some("b1")),
+    (U8, "uint8", Kind::Integers, 1, 8, Some("U8"), Some("u1")),
+    (I8, "int8", Kind::Integers, 1, 7, Some("I8"), Some("i1")),
+    (U16, "uint16", Kind::Integers, 2, 16, Some("U16"), Some("u2")),
+    (I16, "int16", Kind::Integers, 2, 15, Some("I16"), Some("i2")),
+    (U32, "uint32", Kind::Integers, 4, 32, Some("U32"), Some("u4")),
+    (I32, "int32", Kind::Integers, 4, 31, Some("I32"), Some("i4")),
+    (U64, "uint64", Kind::Integers, 8, 64, Some("U64"), Some("u8")),
+    (I64, "int64", Kind::Integers, 8, 63, Some("I64"), Some("i8")),
+    (F8E4M3, "float8_e4m3fn", Kind::Floats, 1, 4, Some("F8_E4M3"), None),
+    (F8E5M2, "float8_e5m2", Kind::Floats, 1, 3, Some("F8_E5M2"), None),
+    (F8E4M3Fnuz, "float8_e4m3fnuz", Kind::Floats, 1, 4, Some("F8_E4M3FNUZ"), None),
+    (F8E5M2Fnuz, "float8_e5m2fnuz", Kind::Floats, 1, 3, Some("F8_E5M2FNUZ"), None),
+    (F8E8M0, "float8_e8m0fnu", Kind::Floats, 1, 1, Some("F8_E8M0"), None),
+    (F16, "float16", Kind::Floats, 2, 11, Some("F16"), Some("f2")),
+    (Bf16, "bfloat16", Kind::Floats, 2, 8, Some("BF16"), None),
+    (F32, "float32", Kind::Floats, 4, 24, Some("F32"), Some("f4")),
+    (F64, "float64", Kind::Floats, 8, 53, Some("F64"), Some("f8")),
+    (C32, "complex32", Kind::Complex, 4, 11, None, None),
+    (C64, "complex64", Kind::Complex, 8, 24, Some("C64"), Some("c8")),
+    (C128, "complex128", Kind::Complex, 16, 53, None, Some("c16")),
 ];
 
 /// `f32` or `f64`: the types that values are decoded to, and written from.
@@ -140,14 +140,19 @@ impl Dtype {
         FACTS[self as usize].3
     }
 
+    /// The significant binary digits of a part.
+    fn digits(self) -> u32 {
+        FACTS[self as usize].4
+    }
+
     /// As in `F32`, if safetensors has this dtype.
     pub fn in_safetensors(self) -> Option<&'static str> {
-        FACTS[self as usize].4
+        FACTS[self as usize].5
     }
 
     /// As in `f4`, if NumPy has this dtype.
     pub(crate) fn in_numpy(self) -> Option<&'static str> {
-        FACTS[self as usize].5
+        FACTS[self as usize].6
     }
 
     /// Whether its values are integers or booleans.
@@ -217,21 +222,6 @@ impl Dtype {
             F64 => f64::from_bits(1),
             whole if whole.is_whole() => 1.0,
             small => float8::Format::of(small).smallest(),
-        }
-    }
-
-    /// The significant binary digits of a part.
-    fn digits(self) -> usize {
-        match self {
-            Bool | F8E8M0 => 1,
-            U8 | U16 | U32 | U64 => 8 * self.size(),
-            I8 | I16 | I32 | I64 => 8 * self.size() - 1,
-            F8E5M2 | F8E5M2Fnuz => 3,
-            F8E4M3 | F8E4M3Fnuz => 4,
-            Bf16 => 8,
-            F16 | C32 => 11,
-            F32 | C64 => 24,
-            F64 | C128 => 53,
         }
     }
 }

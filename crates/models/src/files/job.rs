@@ -34,7 +34,7 @@ pub struct Job {
     pub text: TextOptions,
 }
 
-/// One thing to tell the user.
+/// One thing to tell the user. A job that fails leaves them too: they often explain the error.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remark {
     /// What was done.
@@ -51,7 +51,7 @@ struct Run<'a, R> {
     finish: &'a dyn Fn(Finished) -> Result<R>,
 }
 
-/// It hides whether the updates are rows or models, and in which precision.
+/// The end of a run. It hides whether the updates are rows or models, and in which precision.
 struct Finished<'a> {
     report: Report,
     aggregate: &'a dyn Fn() -> Result<Aggregate>,
@@ -59,7 +59,6 @@ struct Finished<'a> {
     certify: &'a dyn Fn(Option<f64>) -> Result<Certificate>,
 }
 
-/// These add to `remarks` even if they fail, since what was skipped often explains the error.
 impl Job {
     /// Which rule each entry gets. It is an error if one of `entries` names no rule.
     pub fn policy(&self) -> Result<Policy> {
@@ -205,7 +204,8 @@ impl<R> Run<'_, R> {
         }
         if !report.uncovered.is_empty() {
             self.remarks.push(Note(format!(
-                "a kappa covers only floats; the lower median serves for {}, where the clients differ",
+                "a kappa covers only floats; the lower median serves for {}, where the clients \
+                 differ",
                 quoted_list("tensor", &report.uncovered)
             )));
         }

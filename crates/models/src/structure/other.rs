@@ -1,7 +1,7 @@
 //! The value of an entry that is not a number, such as a string.
 
-use crate::error::Result;
-use crate::node::{Content, Node};
+use crate::error::{Error, Result};
+use crate::node::{Content, Failure, Node};
 use crate::vote::{commonest, commonest_by};
 
 /// The index of a client with the commonest value, if more than `f` clients have it, so that an
@@ -20,8 +20,10 @@ pub(super) fn agreed<N: Node>(clients: &[Option<(N, Content)>], f: usize) -> Res
         commonest(others.iter().map(|other| other.2)).filter(|(_, count)| *count > best.1)
     {
         let alike = others.extract_if(.., |other| other.2 == form);
-        let equal = |a: &N, b| a.equals(b).or_else(|failure| failure.cause().map(|_| false));
-        let winner = commonest_by(alike, |a, b| equal(a.1, b.1))?;
+        let winner = commonest_by(alike, |a, b| match a.1.equals(b.1) {
+            Err(Failure::Server(cause)) => Err(Error::Server(cause)),
+            answer => Ok(answer.unwrap_or(false)),
+        })?;
         if let Some(((client, ..), count)) = winner.filter(|(_, count)| *count > best.1) {
             best = (Some(client), count);
         }

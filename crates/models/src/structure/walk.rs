@@ -133,10 +133,8 @@ impl<'a, N: Node> Walk<'a, N> {
                     places[client] = Some((node, own));
                 }
                 Some((_, Content::Numbers(own))) => {
-                    self.blame(
-                        client,
-                        other_shape::<N>(&own.shape, &shape) + &at::<N>(&self.path),
-                    )?;
+                    let cause = other_shape::<N>(&own.shape, &shape);
+                    self.blame(client, cause + &at::<N>(&self.path))?;
                 }
                 Some((_, Content::Other { description, .. })) => {
                     self.blame(client, format!("has {description}{}", at::<N>(&self.path)))?;

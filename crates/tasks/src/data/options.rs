@@ -10,7 +10,7 @@ pub struct DataOptions {
     pub folder: PathBuf,
     /// A table's label column: its heading, or its number from 0; in `.npz`, the array's name.
     /// Default: the one called `label`, `labels`, `class`, `target` or `y`. Else it is the last
-    /// column, or the array `y_train` or `arr_1`. Beside a column `x`, the heading `y` is no sign.
+    /// column, or the array `y_train` or `arr_1`. A heading `y` counts only if there is no `x`.
     pub label: Option<String>,
     /// A table's client column, named likewise. Default: the one called `client`, `clients` or
     /// `client_id`, if any.
