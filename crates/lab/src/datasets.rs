@@ -7,7 +7,7 @@ use std::path::Path;
 use byzopt_tasks::Dataset;
 use sha2::{Digest, Sha256};
 
-use crate::config::Source;
+use crate::config::{Config, Problem, Source};
 use crate::error::{Error, Result};
 use crate::lab::Lab;
 
@@ -17,15 +17,8 @@ const MOST_HASHED: u64 = 1 << 31;
 #[doc(hidden)]
 pub struct Datasets<'a> {
     lab: &'a Lab,
-    read: Vec<Loaded>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Loaded {
-    source: Source,
-    pub rows: Dataset,
-    /// The hash of a user's table, which may change between two starts of a run.
-    pub sha256: Option<String>,
+    /// A user's table comes with its hash, because it may change between two starts of a run.
+    read: Vec<(Source, Dataset, Option<String>)>,
 }
 
 impl<'a> Datasets<'a> {
@@ -33,22 +26,26 @@ impl<'a> Datasets<'a> {
         Self { lab, read: Vec::new() }
     }
 
-    pub(crate) fn open(&mut self, source: &Source) -> Result<Loaded> {
-        if let Some(loaded) = self.read.iter().find(|loaded| loaded.source == *source) {
-            return Ok(loaded.clone());
+    /// The rows, and their hash if they are a user's table.
+    pub(crate) fn open(&mut self, source: &Source) -> Result<(Dataset, Option<String>)> {
+        if let Some((_, rows, hash)) = self.read.iter().find(|(own, ..)| own == source) {
+            return Ok((rows.clone(), hash.clone()));
         }
         let hash = |path| sha256(path).map_err(|cause| Error::unreadable(path, cause));
-        let sha256 = source.data.table().map(hash).transpose()?;
-        let (name, mut options) = (source.data.name_or_path(), source.options.clone());
+        let hash = source.data.table().map(hash).transpose()?;
+        let (name, mut options) = (source.data.to_string(), source.options.clone());
         options.folder.clone_from(&self.lab.data_dir);
-        let rows = Dataset::load(name, &options)
+        let rows = Dataset::load(&name, &options)
             .map_err(|cause| Error::new(with_keys(&cause.to_string())))?;
-        for note in rows.notes() {
-            self.lab.observer.note(&format!("{name}: {}", with_keys(note)));
-        }
-        let loaded = Loaded { source: source.clone(), rows, sha256 };
-        self.read.push(loaded.clone());
-        Ok(loaded)
+        rows.notes().iter().for_each(|note| self.lab.observer.note(&format!("{name}: {note}")));
+        self.read.push((source.clone(), rows.clone(), hash.clone()));
+        Ok((rows, hash))
+    }
+
+    /// Reads the data of a run, if it has any, and gives their hash if they are a user's table.
+    pub(crate) fn table_sha256(&mut self, config: &Config) -> Result<Option<String>> {
+        let Problem::Learning(source, _) = &config.problem else { return Ok(None) };
+        Ok(self.open(source)?.1)
     }
 }
 

@@ -6,7 +6,8 @@ use std::path::Path;
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a job could not be done. The message names the file and the line, where there are any.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
 pub struct Error(byzopt_formats::Error);
 
 impl Error {
@@ -40,11 +41,3 @@ macro_rules! from_libraries {
 }
 
 from_libraries!(byzopt, byzopt_fed, byzopt_formats, byzopt_tasks);
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl std::error::Error for Error {}

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use byzopt_formats::write_whole;
+use itertools::Itertools;
+use serde::Serialize;
 
 use crate::error::Result;
 
@@ -20,18 +22,14 @@ pub fn six_digits(value: impl Into<Option<f64>>) -> String {
 /// Part of a file's name. Each stretch of other than letters, digits and `kept` becomes one `-`.
 pub fn file_word(text: &str, kept: &str) -> String {
     let pieces = text.split(|c: char| !c.is_ascii_alphanumeric() && !kept.contains(c));
-    pieces.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("-")
+    pieces.filter(|piece| !piece.is_empty()).join("-")
 }
 
-pub fn write_csv(
-    path: &Path,
-    heading: &[impl AsRef<[u8]>],
-    rows: impl IntoIterator<Item = Vec<String>>,
-) -> Result<()> {
+/// A row is a list of cells, or a struct, whose fields then give the heading.
+pub fn write_csv(path: &Path, rows: impl IntoIterator<Item: Serialize>) -> Result<()> {
     Ok(write_whole(path, |out| {
         let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(heading)?;
-        rows.into_iter().try_for_each(|row| writer.write_record(row))?;
+        rows.into_iter().try_for_each(|row| writer.serialize(row))?;
         writer.flush()
     })?)
 }

@@ -1,7 +1,7 @@
 //! Heat maps: tables whose cells are coloured by their numbers.
 
 use byzopt_formats::inert;
-use plotters::prelude::{DrawingBackend, RGBColor};
+use plotters::prelude::RGBColor;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{Canvas, Place, TEXT, width};
@@ -43,94 +43,58 @@ pub struct Tile {
     pub shade: Option<f64>,
 }
 
-/// In points.
-struct Measures {
-    names: f64,
-    tile: f64,
-    panel: Place,
-    abreast: usize,
-    width: f64,
-    /// Where the panels end.
-    bottom: f64,
-}
-
 impl HeatMap {
-    fn measure(&self) -> Measures {
+    pub fn draw(&self) -> Result<Drawing> {
+        let mut canvas = Canvas::new()?;
         let tiles = self.panels.iter().flat_map(|(_, rows)| rows).flatten();
-        let tile = widest(self.columns.iter().chain(tiles.map(|tile| &tile.text)), TEXT) + MARGIN;
+        let pitch = widest(self.columns.iter().chain(tiles.map(|tile| &tile.text)), TEXT) + MARGIN;
         let titles = widest(self.panels.iter().map(|(title, _)| title), TEXT + 2.0);
-        let tile = tile.max(titles / self.columns.len() as f64).max(70.0);
+        let pitch = pitch.max(titles / self.columns.len() as f64).max(70.0);
         let names = widest(self.rows.iter(), TEXT) + 1.5 * MARGIN;
-        let panel = (
-            names + tile * self.columns.len() as f64 + MARGIN,
-            HEAD + TILE_HEIGHT * self.rows.len() as f64,
-        );
-        let lines = self.panels.len().div_ceil(((WIDEST / panel.0) as usize).max(1));
-        let abreast = self.panels.len().div_ceil(lines);
-        let width = NARROWEST.max(panel.0 * abreast as f64);
-        Measures { names, tile, panel, abreast, width, bottom: panel.1 * lines as f64 }
-    }
-
-    fn draw_panel(
-        &self,
-        canvas: &Canvas<impl DrawingBackend>,
-        (title, tiles): &(String, Vec<Vec<Tile>>),
-        &Measures { names, tile: pitch, .. }: &Measures,
-    ) -> Result<()> {
         let across = |column: f64| names + pitch * column;
-        let middle = across(self.columns.len() as f64 / 2.0);
-        canvas.text(title, (middle, HEAD - 36.0), TEXT + 2.0, HPos::Center)?;
-        for (index, name) in self.columns.iter().enumerate() {
-            canvas.text(name, (across(index as f64 + 0.5), HEAD - 12.0), TEXT, HPos::Center)?;
-        }
-        for (row, (name, tiles)) in self.rows.iter().zip(tiles).enumerate() {
-            let y = HEAD + TILE_HEIGHT * (row as f64 + 0.5);
-            canvas.text(name, (names - 8.0, y), TEXT, HPos::Right)?;
-            for (column, tile) in tiles.iter().enumerate() {
-                let centre = (across(column as f64 + 0.5), y);
-                block(canvas, centre, (pitch - 2.0, TILE_HEIGHT - 2.0), tile.shade)?;
-                canvas.text(&tile.text, centre, TEXT, HPos::Center)?;
+        let wide = across(self.columns.len() as f64) + MARGIN;
+        let high = HEAD + TILE_HEIGHT * self.rows.len() as f64;
+        let lines = self.panels.len().div_ceil(((WIDEST / wide) as usize).max(1));
+        let abreast = self.panels.len().div_ceil(lines);
+
+        for (index, (title, tiles)) in self.panels.iter().enumerate() {
+            canvas.origin = (wide * (index % abreast) as f64, high * (index / abreast) as f64);
+            let middle = across(self.columns.len() as f64 / 2.0);
+            canvas.text(title, (middle, HEAD - 36.0), TEXT + 2.0, HPos::Center);
+            for (column, name) in self.columns.iter().enumerate() {
+                canvas.text(name, (across(column as f64 + 0.5), HEAD - 12.0), TEXT, HPos::Center);
+            }
+            for (row, (name, tiles)) in self.rows.iter().zip(tiles).enumerate() {
+                let y = HEAD + TILE_HEIGHT * (row as f64 + 0.5);
+                canvas.text(name, (names - 8.0, y), TEXT, HPos::Right);
+                for (column, tile) in tiles.iter().enumerate() {
+                    let centre = (across(column as f64 + 0.5), y);
+                    block(&mut canvas, centre, (pitch - 2.0, TILE_HEIGHT - 2.0), tile.shade);
+                    canvas.text(&tile.text, centre, TEXT, HPos::Center);
+                }
             }
         }
-        Ok(())
+        let (width, bottom) = (NARROWEST.max(wide * abreast as f64), high * lines as f64);
+        canvas.origin = (width / 2.0, bottom + KEY_HEIGHT / 2.0);
+        self.draw_key(&mut canvas);
+        Ok(Drawing::new(canvas, (width, bottom + KEY_HEIGHT), &self.caption, self.numbers()))
     }
 
-    fn draw_key(&self, canvas: &Canvas<impl DrawingBackend>) -> Result<()> {
+    fn draw_key(&self, canvas: &mut Canvas) {
         const STEPS: u32 = 40;
-        let Some([dark, light]) = &self.ends else { return Ok(()) };
+        let Some([dark, light]) = &self.ends else { return };
         for step in 0..=STEPS {
             let shade = f64::from(step) / f64::from(STEPS);
             let size = (KEY_WIDTH / f64::from(STEPS) + 0.5, 14.0);
-            block(canvas, (KEY_WIDTH * (shade - 0.5), 0.0), size, Some(shade))?;
+            block(canvas, (KEY_WIDTH * (shade - 0.5), 0.0), size, Some(shade));
         }
-        canvas.text(dark, (-KEY_WIDTH / 2.0 - 10.0, 0.0), TEXT, HPos::Right)?;
-        canvas.text(light, (KEY_WIDTH / 2.0 + 10.0, 0.0), TEXT, HPos::Left)
-    }
-}
-
-impl Drawing for HeatMap {
-    fn caption(&self) -> &str {
-        &self.caption
+        canvas.text(dark, (-KEY_WIDTH / 2.0 - 10.0, 0.0), TEXT, HPos::Right);
+        canvas.text(light, (KEY_WIDTH / 2.0 + 10.0, 0.0), TEXT, HPos::Left);
     }
 
-    fn size(&self) -> Place {
-        let Measures { width, bottom, .. } = self.measure();
-        (width, bottom + KEY_HEIGHT)
-    }
-
-    fn draw(&self, canvas: &mut Canvas<impl DrawingBackend>) -> Result<()> {
-        let measures = self.measure();
-        let Measures { panel: (wide, high), abreast, bottom, .. } = measures;
-        for (index, panel) in self.panels.iter().enumerate() {
-            canvas.origin = (wide * (index % abreast) as f64, high * (index / abreast) as f64);
-            self.draw_panel(canvas, panel, &measures)?;
-        }
-        canvas.origin = (measures.width / 2.0, bottom + KEY_HEIGHT / 2.0);
-        self.draw_key(canvas)
-    }
-
-    fn numbers(&self) -> (Vec<&str>, Vec<Vec<String>>) {
-        let mut rows = Vec::new();
+    fn numbers(&self) -> Vec<Vec<String>> {
+        let [row, column, value] = self.headings;
+        let mut rows = vec![["panel", row, column, value, "status"].map(String::from).into()];
         for (title, tiles) in &self.panels {
             for (row, tiles) in self.rows.iter().zip(tiles) {
                 for (column, tile) in self.columns.iter().zip(tiles) {
@@ -140,7 +104,7 @@ impl Drawing for HeatMap {
                 }
             }
         }
-        ([&["panel"][..], &self.headings, &["status"]].concat(), rows)
+        rows
     }
 }
 
@@ -149,12 +113,7 @@ fn widest<'a>(texts: impl Iterator<Item = &'a String>, size: f64) -> f64 {
 }
 
 /// A rectangle around a centre. Without a shade it is an empty frame, which no number can be.
-fn block(
-    canvas: &Canvas<impl DrawingBackend>,
-    (x, y): Place,
-    (wide, high): Place,
-    shade: Option<f64>,
-) -> Result<()> {
+fn block(canvas: &mut Canvas, (x, y): Place, (wide, high): Place, shade: Option<f64>) {
     let corners = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5)];
     let outline = corners.map(|(right, down)| (x + right * wide, y + down * high));
     match shade {

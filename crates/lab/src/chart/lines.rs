@@ -1,7 +1,7 @@
 //! The layout of a figure, and the drawing of its panels.
 
 use byzopt_formats::inert;
-use plotters::prelude::{Color, DrawingBackend, RGBColor};
+use plotters::prelude::{Color, RGBColor};
 use plotters::style::text_anchor::HPos;
 
 use super::axis::Scale;
@@ -24,31 +24,26 @@ const LEGEND_TOP: f64 = BOTTOM + 60.0;
 const SAMPLE: f64 = 32.0;
 const GRID: RGBColor = RGBColor(228, 228, 228);
 
-impl Drawing for Figure {
-    fn caption(&self) -> &str {
-        &self.caption
-    }
-
-    fn size(&self) -> Place {
-        let width = PANEL_WIDTH * self.panels.len().clamp(1, COLUMNS) as f64;
-        (width, self.panels.chunks(COLUMNS).map(row_height).sum())
-    }
-
-    fn draw(&self, canvas: &mut Canvas<impl DrawingBackend>) -> Result<()> {
-        let mut top = 0.0;
+impl Figure {
+    pub fn draw(&self) -> Result<Drawing> {
+        let (mut canvas, mut top) = (Canvas::new()?, 0.0);
         for row in self.panels.chunks(COLUMNS) {
             for (column, panel) in row.iter().enumerate() {
                 canvas.origin = (PANEL_WIDTH * column as f64, top);
-                panel.draw(canvas)?;
+                panel.draw(&mut canvas);
             }
-            top += row_height(row);
+            let last_entries = row.iter().filter_map(|panel| Some(panel.legend().last()?.0.1));
+            top += last_entries.fold(LEGEND_TOP - ROW, f64::max) + ROW;
         }
-        Ok(())
+        let width = PANEL_WIDTH * self.panels.len().clamp(1, COLUMNS) as f64;
+        Ok(Drawing::new(canvas, (width, top), &self.caption, self.numbers()))
     }
 
-    fn numbers(&self) -> (Vec<&str>, Vec<Vec<String>>) {
+    fn numbers(&self) -> Vec<Vec<String>> {
         let number = |value: f64| if value.is_finite() { format!("{value:?}") } else { "".into() };
-        let mut rows = Vec::new();
+        let [x, y] = self.columns;
+        let heading = ["panel", "series", x, y, "low", "high", "status", "note"];
+        let mut rows = vec![heading.map(String::from).into()];
         for Panel { title, series, .. } in &self.panels {
             for Series { label, points, .. } in series {
                 rows.extend(points.iter().map(|mark| {
@@ -60,15 +55,8 @@ impl Drawing for Figure {
                 }));
             }
         }
-        let [x, y] = self.columns;
-        (vec!["panel", "series", x, y, "low", "high", "status", "note"], rows)
+        rows
     }
-}
-
-fn row_height(panels: &[Panel]) -> f64 {
-    let last_entry =
-        |panel: &Panel| panel.legend().last().map_or(LEGEND_TOP - ROW, |((_, y), _)| *y);
-    panels.iter().map(last_entry).fold(0.0, f64::max) + ROW
 }
 
 /// Where values fall in a panel.
@@ -115,7 +103,7 @@ impl Panel {
         entries.enumerate().map(|(index, series)| (place(index), series)).collect()
     }
 
-    fn draw(&self, canvas: &Canvas<impl DrawingBackend>) -> Result<()> {
+    fn draw(&self, canvas: &mut Canvas) {
         let marks = || self.series.iter().flat_map(|series| &series.points);
         let heights = marks().flat_map(|mark| {
             let (low, high) = mark.band.unwrap_or((mark.y, mark.y));
@@ -132,55 +120,54 @@ impl Panel {
         let off_scale: Vec<&Series> = self.series.iter().filter(leaves).collect();
         let pitch = STRIP.min(4.0 * STRIP / off_scale.len() as f64);
         plot.top += pitch * off_scale.len() as f64;
-        self.draw_frame(canvas, &plot)?;
+        self.draw_frame(canvas, &plot);
         for (index, series) in off_scale.into_iter().enumerate() {
             for mark in series.points.iter().filter(|mark| plot.is_above(mark)) {
                 let place = (plot.place(mark.x, mark.y).0, TOP + pitch * (index as f64 + 0.5));
                 if mark.y.is_infinite() {
-                    canvas.cross(place, series.style.colour)?;
+                    canvas.cross(place, series.style.colour);
                 } else {
-                    canvas.marker(place, series.style)?;
+                    canvas.marker(place, series.style);
                 }
             }
         }
 
-        self.series.iter().try_for_each(|series| draw_series(canvas, &plot, series))?;
+        self.series.iter().for_each(|series| draw_series(canvas, &plot, series));
         for ((x, y), Series { label, style, .. }) in self.legend() {
-            canvas.path(&[(x, y), (x + SAMPLE - 6.0, y)], style.colour, 1.6, style.line)?;
-            canvas.marker((x + SAMPLE / 2.0 - 3.0, y), *style)?;
-            canvas.text(label, (x + SAMPLE, y), TEXT, HPos::Left)?;
+            canvas.path(&[(x, y), (x + SAMPLE - 6.0, y)], style.colour, 1.6, style.line);
+            canvas.marker((x + SAMPLE / 2.0 - 3.0, y), *style);
+            canvas.text(label, (x + SAMPLE, y), TEXT, HPos::Left);
         }
-        Ok(())
     }
 
-    fn draw_frame(&self, canvas: &Canvas<impl DrawingBackend>, plot: &Plot) -> Result<()> {
+    fn draw_frame(&self, canvas: &mut Canvas, plot: &Plot) {
         if plot.top > TOP {
             let strip = [(LEFT, TOP), (RIGHT, TOP), (RIGHT, plot.top), (LEFT, plot.top)];
-            canvas.fill(&strip, GRID.mix(0.6))?;
+            canvas.fill(&strip, GRID.mix(0.6));
             let place = (LEFT - 5.0, (TOP + plot.top) / 2.0);
-            canvas.text("off scale", place, TEXT - 2.0, HPos::Right)?;
+            canvas.text("off scale", place, TEXT - 2.0, HPos::Right);
         }
         for (share, label) in plot.x.ticks() {
             let x = plot.across(share);
-            canvas.path(&[(x, plot.top), (x, BOTTOM)], GRID, 0.7, Line::Solid)?;
-            canvas.text(&label, (x, BOTTOM + 14.0), TEXT, HPos::Center)?;
+            canvas.path(&[(x, plot.top), (x, BOTTOM)], GRID, 0.7, Line::Solid);
+            canvas.text(&label, (x, BOTTOM + 14.0), TEXT, HPos::Center);
         }
         for (share, label) in plot.y.ticks() {
             let y = plot.down(share);
-            canvas.path(&[(LEFT, y), (RIGHT, y)], GRID, 0.7, Line::Solid)?;
-            canvas.text(&label, (LEFT - 5.0, y), TEXT, HPos::Right)?;
+            canvas.path(&[(LEFT, y), (RIGHT, y)], GRID, 0.7, Line::Solid);
+            canvas.text(&label, (LEFT - 5.0, y), TEXT, HPos::Right);
         }
-        canvas.path(&[(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)], INK, 1.0, Line::Solid)?;
+        canvas.path(&[(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)], INK, 1.0, Line::Solid);
         let centre = (LEFT + RIGHT) / 2.0;
         let title_size =
             (TEXT + 2.0) * f64::min(1.0, (RIGHT - LEFT + 24.0) / width(&self.title, TEXT + 2.0));
-        canvas.text(&self.title, (centre, TOP - 18.0), title_size, HPos::Center)?;
-        canvas.text(&self.x.label, (centre, BOTTOM + 34.0), TEXT + 1.0, HPos::Center)?;
-        canvas.upright_text(&self.y.label, (16.0, (plot.top + BOTTOM) / 2.0), TEXT + 1.0)
+        canvas.text(&self.title, (centre, TOP - 18.0), title_size, HPos::Center);
+        canvas.text(&self.x.label, (centre, BOTTOM + 34.0), TEXT + 1.0, HPos::Center);
+        canvas.upright_text(&self.y.label, (16.0, (plot.top + BOTTOM) / 2.0), TEXT + 1.0);
     }
 }
 
-fn draw_series(canvas: &Canvas<impl DrawingBackend>, plot: &Plot, series: &Series) -> Result<()> {
+fn draw_series(canvas: &mut Canvas, plot: &Plot, series: &Series) {
     let style = series.style;
     for stretch in series.points.split(|mark| !plot.shows(mark)) {
         let edge = |side: fn((f64, f64)) -> f64| {
@@ -189,15 +176,14 @@ fn draw_series(canvas: &Canvas<impl DrawingBackend>, plot: &Plot, series: &Serie
         if stretch.len() > 1 && stretch.iter().any(|mark| mark.band.is_some()) {
             let outline: Vec<Place> =
                 edge(|band| band.0).chain(edge(|band| band.1).rev()).collect();
-            canvas.fill(&outline, style.colour.mix(0.25))?;
+            canvas.fill(&outline, style.colour.mix(0.25));
         }
         let places: Vec<Place> = stretch.iter().map(|mark| plot.place(mark.x, mark.y)).collect();
         if places.len() > 1 {
-            canvas.path(&places, style.colour, 1.6, style.line)?;
+            canvas.path(&places, style.colour, 1.6, style.line);
         }
         // A long curve gets a dozen markers, or they would hide it.
-        let mut marked = places.iter().step_by(places.len().div_ceil(16).max(1));
-        marked.try_for_each(|&place| canvas.marker(place, style))?;
+        let marked = places.iter().step_by(places.len().div_ceil(16).max(1));
+        marked.for_each(|&place| canvas.marker(place, style));
     }
-    Ok(())
 }

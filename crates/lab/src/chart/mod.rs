@@ -9,7 +9,6 @@ mod lines;
 mod style;
 
 pub use axis::Axis;
-pub use drawing::Drawing;
 pub use figure::{Figure, Mark, Panel, Series};
 pub use heat::{HeatMap, Tile};
 pub use style::{Line, Style};

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use toml::Value;
 
 use super::check::Checked;
-use super::keys;
+use super::keys::{NAMES, Values};
 use super::syntax::flatten;
-use super::values::Values;
 
 /// The limit for a grid, and so for each of its lists.
 pub const MOST_POINTS: usize = 10_000;
@@ -39,7 +39,7 @@ impl Axis {
             }
             let (written, mut choice) = (item.to_string(), Values::default());
             for (key, value) in flatten(group, item) {
-                keys::check(&key, &value, folder, &mut choice)?;
+                choice.set(&key, &value, folder)?;
             }
             if choices.contains(&choice) {
                 return Err(format!("`sweep.{name}` lists {written} twice"));
@@ -51,13 +51,13 @@ impl Axis {
 
     pub fn keys(&self) -> impl Iterator<Item = &'static str> {
         let is_set = |key: &&str| self.choices.iter().any(|choice| choice.toml(key).is_some());
-        keys::NAMES.iter().copied().filter(is_set)
+        NAMES.iter().copied().filter(is_set)
     }
 
     /// Stops varying `key`. No choice is left if that was all that they set.
     pub fn release(&mut self, key: &str) {
         for mut choice in std::mem::take(&mut self.choices) {
-            choice.remove(key);
+            choice.drop_given(|own| own == key);
             if choice != Values::default() && !self.choices.contains(&choice) {
                 self.choices.push(choice);
             }
@@ -67,15 +67,16 @@ impl Axis {
     /// The list as TOML.
     pub fn list(&self) -> String {
         let prefix = format!("{}.", self.name);
+        let setting = |(key, value): (&str, Value)| {
+            format!("{} = {value}", key.strip_prefix(&prefix).unwrap_or(key))
+        };
         let item = |choice: &Values| match choice.toml(&self.name) {
             Some(value) => value.to_string(),
-            None => {
-                let setting = |(key, value): (&str, &Value)| {
-                    format!("{} = {value}", key.strip_prefix(&prefix).unwrap_or(key))
-                };
-                format!("{{ {} }}", choice.iter().map(setting).collect::<Vec<_>>().join(", "))
-            }
+            None => format!(
+                "{{ {} }}",
+                choice.iter().sorted_by_key(|(key, _)| *key).map(setting).join(", ")
+            ),
         };
-        format!("[{}]", self.choices.iter().map(item).collect::<Vec<_>>().join(", "))
+        format!("[{}]", self.choices.iter().map(item).join(", "))
     }
 }

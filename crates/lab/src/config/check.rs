@@ -1,14 +1,13 @@
 //! The kinds of value that keys take, and what is said of a wrong one.
 
 use std::fmt::Display;
-use std::path::{self, Path};
-use std::str::FromStr;
+use std::ops::RangeBounds;
+use std::path::Path;
 
-use byzopt::grammar::Call;
 use byzopt_formats::wording::quote;
 use toml::Value;
 
-use super::names::{Choice, Data};
+use super::names::{self, Data};
 
 pub type Checked<T> = Result<T, String>;
 
@@ -24,17 +23,14 @@ pub struct Given<'a> {
 }
 
 impl Given<'_> {
-    /// A name that another library parses, such as that of a rule.
-    pub fn name<T: FromStr<Err: Display>>(&self) -> Checked<T> {
-        self.text(|text| text.parse().map_err(|cause: T::Err| cause.to_string()))
-    }
-
-    pub fn choice<T: Choice>(&self) -> Checked<T> {
-        self.text(choose)
+    /// Text that `parse` knows, such as the name of a rule.
+    pub fn name<T, E: Display>(&self, parse: impl Fn(&str) -> Result<T, E>) -> Checked<T> {
+        let text = self.require(self.value.as_str(), "text in quotes")?;
+        parse(text).map_err(|cause| format!("`{}`: {cause}", self.key))
     }
 
     pub fn data(&self) -> Checked<Data> {
-        self.text(|text| data(text, self.folder))
+        self.name(|text| names::data(text, self.folder))
     }
 
     /// R and MATLAB write a count as `200.0` or `1e3`. Past 2^53 a float may have been rounded.
@@ -47,17 +43,17 @@ impl Given<'_> {
         self.require(whole.and_then(|whole| whole.try_into().ok()), &expected)
     }
 
-    pub fn number(&self, expected: &str, is_valid: fn(f64) -> bool) -> Checked<f64> {
+    pub fn number(&self, expected: &str, valid: impl RangeBounds<f64>) -> Checked<f64> {
         let number = self.value.as_float().or(self.value.as_integer().map(|whole| whole as f64));
-        self.require(number.filter(|&number| is_valid(number)), expected)
+        self.require(number.filter(|number| valid.contains(number)), expected)
     }
 
     pub fn size(&self) -> Checked<f64> {
-        self.number("a number from 0 to 1e30", |size| (0.0..=1e30).contains(&size))
+        self.number("a number from 0 to 1e30", 0.0..=1e30)
     }
 
     pub fn part(&self) -> Checked<f64> {
-        self.number("at least 0 and below 1", |part| (0.0..1.0).contains(&part))
+        self.number("at least 0 and below 1", 0.0..1.0)
     }
 
     pub fn switch(&self) -> Checked<bool> {
@@ -86,11 +82,6 @@ impl Given<'_> {
         items.iter().map(read).collect()
     }
 
-    fn text<T>(&self, read: impl Fn(&str) -> Checked<T>) -> Checked<T> {
-        let text = self.require(self.value.as_str(), "text in quotes")?;
-        read(text).map_err(|cause| format!("`{}`: {cause}", self.key))
-    }
-
     fn require<T>(&self, read: Option<T>, expected: &str) -> Checked<T> {
         let found = || match self.value {
             Value::String(text) => format!("the text {}", quote(text)),
@@ -99,32 +90,6 @@ impl Given<'_> {
         };
         read.ok_or_else(|| format!("`{}` must be {expected}, not {}", self.key, found()))
     }
-}
-
-fn choose<T: Choice>(text: &str) -> Checked<T> {
-    let call = Call::parse(text)?;
-    let (names, mut all): (Vec<_>, Vec<_>) = T::all().into_iter().unzip();
-    let place = names.iter().position(|name| *name == call.name());
-    let place = place.ok_or_else(|| call.unknown(T::KIND, &names))?;
-    call.finish().map(|()| all.swap_remove(place))
-}
-
-fn data(text: &str, folder: &Path) -> Checked<Data> {
-    if text.contains(char::is_control) && !folder.join(text).is_file() {
-        return Err(format!(
-            "{} holds a control character, as from \\n or \\t; put a Windows path in single quotes",
-            quote(text)
-        ));
-    }
-    let published = choose(&text.to_lowercase().replace("-10", "10"));
-    let found = [folder.join(text), text.into()].into_iter().find(|path| path.is_file());
-    if published.is_ok() || (found.is_none() && !text.contains(['.', '/', '\\'])) {
-        return published.map_err(|hint| format!("{hint}, or the path of a CSV or .npz file"));
-    }
-    let path = found.map_or_else(|| path::absolute(folder.join(text)), |path| path.canonicalize());
-    let path = path.map_err(|cause| format!("{}: {cause}", quote(text)))?.into_os_string();
-    let table = path.into_string().map(Data::Table);
-    table.map_err(|path| format!("the path {} is not UTF-8", path.display()))
 }
 
 fn column(value: &Value) -> Option<String> {

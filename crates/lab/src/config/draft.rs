@@ -10,10 +10,9 @@ use toml::Value;
 
 use super::axis::Axis;
 use super::check::Checked;
+use super::keys::{NAMES, Values, group};
 use super::listing::Listing;
-use super::syntax::{self, Entry};
-use super::values::Values;
-use super::{keys, presets};
+use super::{presets, syntax};
 use crate::error::{Error, Result};
 
 /// The keys that were given for a run or a sweep, each checked alone. It parses from TOML and
@@ -53,7 +52,7 @@ impl Draft {
     /// The path of a table is looked for in `folder` first.
     fn read(text: &str, folder: &Path) -> Result<Self> {
         let (mut draft, mut seen) = (Self::default(), Vec::new());
-        for Entry { key, value, line } in syntax::entries(text)? {
+        for (key, value, line) in syntax::entries(text)? {
             let placed = |cause| Error::new(cause).at_line(line);
             // TOML itself lets `step.x` and `"step.x"` stand side by side.
             if seen.contains(&key) {
@@ -75,7 +74,7 @@ impl Draft {
         for axis in &self.axes {
             // Without quotes, a list for `step` and one for `step.x` could not stand in one file.
             let mark = if axis.name.contains('.') { "\"" } else { "" };
-            listing.push(format!("sweep.{mark}{}{mark}", axis.name), axis.list());
+            listing.0.insert(format!("sweep.{mark}{}{mark}", axis.name), axis.list());
         }
         listing
     }
@@ -84,14 +83,14 @@ impl Draft {
         if let Some(name) = key.strip_prefix("sweep.") {
             return self.vary(Axis::new(name, value, folder)?);
         }
-        let is_group = key == "sweep" || !keys::members(key).is_empty();
+        let is_group = key == "sweep" || NAMES.iter().any(|name| group(name) == Some(key));
         if is_group && value.is_table() {
             return Ok(());
         }
         if key == "sweep" {
             return Err("`sweep` must be a table of lists, such as `sweep.seed = [0, 1]`".into());
         }
-        keys::check(key, &value, folder, &mut self.values)
+        self.values.set(key, &value, folder)
     }
 
     fn vary(&mut self, axis: Axis) -> Checked<()> {

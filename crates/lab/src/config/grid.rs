@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::axis::MOST_POINTS;
 use super::defaults::USUAL_DELAY;
 use super::draft::Draft;
-use super::keys::{DELAY_MEDIAN, SOLVER};
-use super::values::Values;
+use super::keys::Values;
 use crate::error::{Error, Result};
 use crate::text::file_word;
 
@@ -31,23 +32,21 @@ pub fn expand(draft: &Draft) -> Result<Vec<Point>> {
         return Err(Error::new(format!("the grid has {count} points; the limit is {MOST_POINTS}")));
     }
     let (swept, width) = (draft.swept(), count.to_string().len());
-    let point = |index: usize| {
-        let (mut values, mut rest) = (draft.values.clone(), index);
-        for axis in draft.axes.iter().rev() {
-            values.extend(&axis.choices[rest % axis.choices.len()]);
-            rest /= axis.choices.len();
-        }
+    let point = |(index, choices): (usize, Vec<&Values>)| {
+        let mut values = draft.values.clone();
+        choices.into_iter().for_each(|choice| values.extend(choice));
         // The number keeps the folders distinct and in order, whatever the words lose.
         let mut words = vec![format!("{:0width$}", index + 1)];
         words.extend(swept.iter().filter_map(|key| word(key, &values)));
         let name: String = words.join("_").chars().take(LONGEST_NAME).collect();
         Point { name: name.trim_end_matches('.').into(), values }
     };
-    let mut points: Vec<Point> = (0..count).map(point).collect();
+    let grid = draft.axes.iter().map(|axis| &axis.choices).multi_cartesian_product();
+    let mut points = grid.enumerate().map(point).collect_vec();
     // If one solver keeps a virtual time by default, all do, so that they can be compared.
-    if points.iter().filter_map(|point| point.values.get(SOLVER)).any(|solver| solver.is_timed()) {
+    if points.iter().filter_map(|point| point.values.solver.get()).any(|solver| solver.is_timed()) {
         for Point { values, .. } in &mut points {
-            values.set(DELAY_MEDIAN, values.get(DELAY_MEDIAN).unwrap_or(USUAL_DELAY));
+            values.delay_median.or(USUAL_DELAY);
         }
     }
     Ok(points)
@@ -57,7 +56,7 @@ pub fn expand(draft: &Draft) -> Result<Vec<Point>> {
 fn word(key: &str, values: &Values) -> Option<String> {
     let text = match values.toml(key)? {
         toml::Value::String(name) => {
-            Path::new(name).file_name().unwrap_or_default().display().to_string()
+            Path::new(&name).file_name().unwrap_or_default().display().to_string()
         }
         value => format!("{key}-{value}"),
     };

@@ -2,45 +2,33 @@
 
 use std::fmt;
 
-use super::keys;
-use super::values::Values;
-use crate::error::{Error, Result};
+use indexmap::IndexMap;
+use itertools::Itertools;
 
-#[derive(PartialEq)]
-pub struct Listing(Vec<(String, String)>);
+use super::keys::Values;
+
+pub struct Listing(pub IndexMap<String, String>);
 
 impl Listing {
     pub fn of(values: &Values) -> Self {
-        let line = |key: &&str| Some((key.to_string(), values.toml(key)?.to_string()));
-        Self(keys::NAMES.iter().filter_map(line).collect())
+        Self(values.iter().map(|(key, value)| (key.into(), value.to_string())).collect())
     }
 
-    pub fn push(&mut self, key: String, value: String) {
-        self.0.push((key, value));
-    }
-
-    /// Refuses to go on in a folder that was started with other settings.
-    pub fn require_same(&self, stored: &Self) -> Result<()> {
-        if self == stored {
-            return Ok(());
-        }
-        let added = self.0.iter().filter(|(key, _)| stored.get(key).is_none());
-        let change = |(key, _): &(String, String)| {
-            let [was, now] = [stored, self].map(|listing| listing.get(key).unwrap_or("not set"));
+    /// What differs from the `stored` listing, if anything does.
+    pub fn changes(&self, stored: &Self) -> Option<String> {
+        let change = |key: &String| {
+            let [was, now] =
+                [stored, self].map(|own| own.0.get(key).map_or("not set", |text| text));
             (was != now).then(|| format!("`{key}` was {was} and is now {now}"))
         };
-        let mut changes: Vec<String> = stored.0.iter().chain(added).filter_map(change).collect();
-        if changes.is_empty() {
-            changes.push("the lists of [sweep] are in another order".into());
+        let changes = stored.0.keys().chain(self.0.keys()).unique().filter_map(change).join("; ");
+        if !changes.is_empty() {
+            return Some(changes);
         }
-        Err(Error::new(format!(
-            "the folder was started with a different config: {}. Choose another --out",
-            changes.join("; ")
-        )))
-    }
-
-    fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
+        self.0
+            .keys()
+            .ne(stored.0.keys())
+            .then(|| "the lists of [sweep] are in another order".into())
     }
 }
 

@@ -16,12 +16,9 @@ mod resolved;
 mod syntax;
 mod tuning;
 mod typo;
-mod values;
-mod warnings;
 
 pub use draft::Draft;
 pub use grid::{Point, expand};
 pub use listing::Listing;
 pub use presets::preset_list;
-pub use resolved::{Config, Learning, Problem, Quadratic, Source};
-pub use values::{Key, Values};
+pub use resolved::{Config, Problem, Source};

@@ -1,52 +1,31 @@
 //! The named choices of a config that no other library defines.
 
-use std::path::Path;
+use std::path::{self, Path};
 
+use byzopt::grammar::Call;
+use byzopt_formats::wording::quote;
 use byzopt_tasks::Task;
-
-/// One of a fixed set of choices.
-pub trait Choice: PartialEq + Sized {
-    /// What a message calls one.
-    const KIND: &str;
-
-    fn all() -> Vec<(&'static str, Self)>;
-
-    fn name(&self) -> &'static str {
-        Self::all().into_iter().find(|(_, choice)| choice == self).map_or("", |(name, _)| name)
-    }
-}
+use itertools::Itertools;
+use strum::Display;
 
 /// A learning task, or the quadratic one, which needs no data.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, Display, PartialEq)]
+#[strum(serialize_all = "kebab-case")]
 pub enum AnyTask {
+    #[strum(transparent)]
     Learning(Task),
     Quadratic,
 }
 
-impl Choice for AnyTask {
-    const KIND: &str = "task";
-
-    fn all() -> Vec<(&'static str, Self)> {
-        let learning = Task::ALL.iter().map(|&task| (task.name(), Self::Learning(task)));
-        learning.chain([("quadratic", Self::Quadratic)]).collect()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Display, PartialEq)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Schedule {
     Constant,
     Cosine,
 }
 
-impl Choice for Schedule {
-    const KIND: &str = "schedule";
-
-    fn all() -> Vec<(&'static str, Self)> {
-        vec![("constant", Self::Constant), ("cosine", Self::Cosine)]
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Display, PartialEq)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Data {
     Digits,
     Mnist,
@@ -54,29 +33,49 @@ pub enum Data {
     Cifar10,
     Covtype,
     /// The path of a user's own table. It is absolute, so a stored config works from any folder.
+    #[strum(transparent)]
     Table(String),
-}
-
-impl Choice for Data {
-    const KIND: &str = "data set";
-
-    fn all() -> Vec<(&'static str, Self)> {
-        vec![
-            ("digits", Self::Digits),
-            ("mnist", Self::Mnist),
-            ("fashion-mnist", Self::FashionMnist),
-            ("cifar10", Self::Cifar10),
-            ("covtype", Self::Covtype),
-        ]
-    }
 }
 
 impl Data {
     pub fn table(&self) -> Option<&Path> {
         if let Self::Table(path) = self { Some(Path::new(path)) } else { None }
     }
+}
 
-    pub fn name_or_path(&self) -> &str {
-        if let Self::Table(path) = self { path } else { self.name() }
+pub fn task(text: &str) -> Result<AnyTask, String> {
+    let learning = Task::ALL.iter().copied().map(AnyTask::Learning);
+    choose(text, "task", &learning.chain([AnyTask::Quadratic]).collect_vec())
+}
+
+pub fn schedule(text: &str) -> Result<Schedule, String> {
+    choose(text, "schedule", &[Schedule::Constant, Schedule::Cosine])
+}
+
+/// The path of a table is looked for in `folder` first.
+pub fn data(text: &str, folder: &Path) -> Result<Data, String> {
+    if text.contains(char::is_control) && !folder.join(text).is_file() {
+        return Err(format!(
+            "{} holds a control character, as from \\n or \\t; put a Windows path in single quotes",
+            quote(text)
+        ));
     }
+    let known = [Data::Digits, Data::Mnist, Data::FashionMnist, Data::Cifar10, Data::Covtype];
+    let published = choose(&text.to_lowercase().replace("-10", "10"), "data set", &known);
+    let found = [folder.join(text), text.into()].into_iter().find(|path| path.is_file());
+    if published.is_ok() || (found.is_none() && !text.contains(['.', '/', '\\'])) {
+        return published.map_err(|hint| format!("{hint}, or the path of a CSV or .npz file"));
+    }
+    let path = found.map_or_else(|| path::absolute(folder.join(text)), |path| path.canonicalize());
+    let path = path.map_err(|cause| format!("{}: {cause}", quote(text)))?.into_os_string();
+    let table = path.into_string().map(Data::Table);
+    table.map_err(|path| format!("the path {} is not UTF-8", path.display()))
+}
+
+fn choose<T: Clone + ToString>(text: &str, kind: &str, known: &[T]) -> Result<T, String> {
+    let (call, names) = (Call::parse(text)?, known.iter().map(T::to_string).collect_vec());
+    let Some(place) = names.iter().position(|name| name == call.name()) else {
+        return Err(call.unknown(kind, &names.iter().map(String::as_str).collect_vec()));
+    };
+    call.finish().map(|()| known[place].clone())
 }

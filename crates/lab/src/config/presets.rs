@@ -47,8 +47,8 @@ pub fn find(source: &Path) -> Result<Option<&'static str>> {
     if source.is_file() || given.contains(['.', '/', '\\']) {
         return Ok(None);
     }
-    let (hint, given) = (nearest(&given, PRESETS.iter().map(|(name, _)| *name)), quote(&given));
-    let list = preset_list();
+    let (names, list) = (Vec::from_iter(PRESETS.iter().map(|(name, _)| *name)), preset_list());
+    let (hint, given) = (nearest(&given, &names), quote(&given));
     Err(Error::new(format!("{given} is no preset and no file; did you mean `{hint}`?\n{list}")))
 }
 
@@ -80,7 +80,7 @@ mod tests {
             let draft = Draft::open(file).unwrap();
             assert!(text.starts_with("# "), "{name}");
             let again = Draft::parse(&draft.to_string(), file).unwrap();
-            assert!(again.listing() == draft.listing(), "{name}");
+            assert_eq!(again.to_string(), draft.to_string(), "{name}");
 
             let points = match draft.axes.len() {
                 0 => vec![draft.values],
@@ -90,7 +90,7 @@ mod tests {
                 let config = Config::resolve(values, &mut |_| panic!("{name} needs data")).unwrap();
                 let (n, f) = (config.clients, config.settings.tolerated);
                 assert!(config.rule.guarantee(n, f).is_ok(), "{name}");
-                assert!(values.iter().all(|(key, _)| config.values.toml(key).is_some()), "{name}");
+                assert!(values.iter().all(|(key, _)| config.keys.toml(key).is_some()), "{name}");
                 assert_eq!(Config::stored(&config.to_string(), file).unwrap(), config);
             }
             sizes.push(points.len());

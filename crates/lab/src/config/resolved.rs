@@ -1,16 +1,22 @@
-//! The typed description of one run.
+//! The typed description of one run, and what is doubtful about it.
 
 use std::f64::consts::PI;
 use std::fmt;
 
 use byzopt::RuleSpec;
-use byzopt_fed::{Attack, Settings, Solver, Xyz};
+use byzopt_fed::{Attack, Settings, Solver, Xyz, ownership_warning};
 use byzopt_proofs::instances::Heterogeneity;
 use byzopt_tasks::{DataOptions, Setup, Task};
+use itertools::Itertools;
 
+use super::keys::{
+    BY_OWNER, DATA, INNER_STALENESS, LOCAL_STEPS, OUTER_STALENESS, QUORUM, TASK, Values,
+};
 use super::listing::Listing;
 use super::names::{Data, Schedule};
-use super::values::Values;
+
+/// The keys that only some solvers use.
+const BY_SOLVER: [&str; 4] = [OUTER_STALENESS, INNER_STALENESS, QUORUM, LOCAL_STEPS];
 
 /// The checked settings of one run, defaults included. It displays as the run's `config.toml`.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,25 +31,15 @@ pub struct Config {
     pub(crate) rounds: u64,
     pub(crate) schedule: Schedule,
     pub(crate) evaluate_every: u64,
-    /// Whether the run keeps a virtual time.
-    pub(crate) is_timed: bool,
-    /// The same by key, to store, to compare and to label plots with.
-    pub(crate) values: Values,
+    /// The keys that apply, from which all the above came. They are what is stored and compared.
+    pub(crate) keys: Values,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "a run has only one")]
 pub enum Problem {
-    Learning(Learning),
-    Quadratic(Quadratic),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Learning {
-    pub source: Source,
-    pub setup: Setup,
-    /// Whether each weight of hyper-cleaning is taken from its client, and not from the rule.
-    pub by_owner: bool,
+    Learning(Source, Setup),
+    Quadratic { dimension: usize, heterogeneity: Heterogeneity, sigma: f64, spread: f64 },
 }
 
 /// Which data to read, and how.
@@ -51,14 +47,6 @@ pub struct Learning {
 pub struct Source {
     pub data: Data,
     pub options: DataOptions,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Quadratic {
-    pub dimension: usize,
-    pub heterogeneity: Heterogeneity,
-    pub sigma: f64,
-    pub spread: f64,
 }
 
 impl Config {
@@ -75,11 +63,17 @@ impl Config {
     /// Whether the task is hyper-cleaning, which learns a weight for each row.
     #[doc(hidden)]
     pub fn is_cleaning(&self) -> bool {
-        self.learning().is_some_and(|learning| learning.setup.task == Task::HyperCleaning)
+        matches!(&self.problem, Problem::Learning(_, setup) if setup.task == Task::HyperCleaning)
     }
 
-    pub(crate) fn learning(&self) -> Option<&Learning> {
-        if let Problem::Learning(learning) = &self.problem { Some(learning) } else { None }
+    /// Whether each weight of hyper-cleaning is taken from its client, and not from the rule.
+    pub(crate) fn is_by_owner(&self) -> bool {
+        self.keys.by_owner.get() == Some(&true)
+    }
+
+    /// Whether the run keeps a virtual time.
+    pub(crate) fn is_timed(&self) -> bool {
+        self.keys.delay_median.get().is_some()
     }
 
     /// The number of clients that do attack.
@@ -101,16 +95,46 @@ impl Config {
 
     /// The label for a key's value, which is empty if the key does not apply.
     pub(crate) fn shown(&self, key: &str) -> String {
-        self.values.shown(key).unwrap_or_default()
+        self.keys.shown(key).unwrap_or_default()
     }
 
-    pub(crate) fn listing(&self) -> Listing {
-        Listing::of(&self.values)
+    /// What is allowed, but may not be what the user meant by `given`, which this was resolved from.
+    pub(crate) fn warnings(&self, given: &Values) -> Vec<String> {
+        let scope = |key| match self.keys.toml(DATA) {
+            _ if BY_SOLVER.contains(&key) => self.solver().to_string(),
+            Some(data) => format!("{} with data = {data}", self.shown(TASK)),
+            None => "the quadratic task".into(),
+        };
+        let idle = given.iter().map(|(key, _)| key).filter(|key| self.keys.toml(key).is_none());
+        let mut warnings = idle
+            .sorted()
+            .map(|key| format!("`{key}` has no effect on {}", scope(key)))
+            .collect_vec();
+        if self.attack != Attack::default() && self.byzantine == 0 {
+            warnings.push("`byzantine` is 0, so no client attacks".into());
+        }
+        let batch = self.settings.batch;
+        let refresh = self.solver().page_refresh(batch);
+        if let Some(refresh) = refresh.filter(|&refresh| batch.saturating_mul(batch) >= refresh) {
+            warnings.push(format!(
+                "the rate of BR-FedBiP is proved for b < sqrt(b'), but b is {batch} and b' is \
+                 {refresh}; `batch` and `{}(refresh=..)` set them",
+                self.solver().name()
+            ));
+        }
+        // A rule that aggregates the weights may freeze them, or let attackers reverse them.
+        if self.is_cleaning() && !self.is_by_owner() {
+            let f = self.settings.tolerated;
+            let risk = ownership_warning(&self.rule, self.clients, f, self.attackers());
+            let cure = format!("`{BY_OWNER} = true` takes each weight from its own client");
+            warnings.extend(risk.map(|risk| format!("{risk}. {cure}")));
+        }
+        warnings
     }
 }
 
 impl fmt::Display for Config {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.listing().fmt(out)
+        Listing::of(&self.keys).fmt(out)
     }
 }

@@ -1,6 +1,7 @@
 //! From TOML text and `--set` arguments to dotted keys with their values.
 
 use byzopt_formats::wording::quote;
+use itertools::Itertools;
 use toml::de::DeTable;
 use toml::{Table, Value};
 
@@ -12,14 +13,8 @@ const MOST_KEYS: usize = 1000;
 /// Bounds the depth of a value that is not TOML.
 const MOST_LISTS: usize = 100;
 
-pub struct Entry {
-    pub key: String,
-    pub value: Value,
-    pub line: usize,
-}
-
-/// The settings of a document, in its order.
-pub fn entries(text: &str) -> Result<Vec<Entry>> {
+/// The settings of a document in its order, each with its line.
+pub fn entries(text: &str) -> Result<Vec<(String, Value, usize)>> {
     let line_at = |offset: usize| text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
     let refusal = |cause: toml::de::Error| {
         let line = line_at(cause.span().map_or(0, |span| span.start));
@@ -35,12 +30,10 @@ pub fn entries(text: &str) -> Result<Vec<Entry>> {
     }
     let entry = |(key, value): (String, Value)| {
         let place = places.iter().rfind(|(name, _)| *name == key);
-        Entry { line: line_at(place.map_or(0, |(_, offset)| *offset)), key, value }
+        (key, value, line_at(place.map_or(0, |(_, offset)| *offset)))
     };
     let settings = table.into_iter().flat_map(|(key, value)| flatten(&key, value));
-    let mut entries: Vec<Entry> = settings.map(entry).collect();
-    entries.sort_by_key(|entry| entry.line);
-    Ok(entries)
+    Ok(settings.map(entry).sorted_by_key(|(.., line)| *line).collect())
 }
 
 /// `step = { x = 1 }` gives `step.x`. An empty table stays, so that its name is checked too.

@@ -2,36 +2,34 @@
 //! those of hyper-representation, or with a linear classifier those of regularization.
 
 use byzopt_fed::Settings;
-use byzopt_tasks::{Dataset, Task};
+use byzopt_tasks::{Dataset, Setup, Task};
 
 use super::names::Data;
-use super::resolved::{Learning, Problem, Source};
+use super::resolved::{Problem, Source};
 
 /// The rounds, the momentum, and the steps of x, y and z.
 type Tuning = (u64, f64, [f64; 3]);
 
 /// `None` leaves the batch to the solvers' library.
 pub fn batch(problem: &Problem) -> Option<usize> {
-    let Problem::Learning(Learning { source, setup, .. }) = problem else { return None };
+    let Problem::Learning(source, setup) = problem else { return None };
     let is_small = source.data == Data::Digits && !setup.task.is_linear();
     Some(if is_small { 16 } else { 64 })
 }
 
 /// The data whose size [`tuned`] cannot know without reading them. Covertype may be any sample.
 pub fn needed_data(problem: &Problem) -> Option<&Source> {
-    let Problem::Learning(Learning { source, setup, .. }) = problem else { return None };
+    let Problem::Learning(source, setup) = problem else { return None };
     let is_sample = setup.task == Task::HyperCleaning && source.data == Data::Covtype;
     (setup.task.is_linear() && (source.data.table().is_some() || is_sample)).then_some(source)
 }
 
 /// The quadratic task has one tuning for all its sizes.
 pub fn tuned(problem: &Problem, settings: &Settings, data: Option<&Dataset>) -> Tuning {
-    let Problem::Learning(task) = problem else { return (300, 0.5, [0.1, 0.3, 0.3]) };
-    let is_linear = task.setup.task.is_linear();
-    if is_linear { linear(task, settings.batch, data) } else { network(task, settings) }
-}
-
-fn network(Learning { source, setup, .. }: &Learning, settings: &Settings) -> Tuning {
+    let Problem::Learning(source, setup) = problem else { return (300, 0.5, [0.1, 0.3, 0.3]) };
+    if setup.task.is_linear() {
+        return linear(source, setup, settings.batch, data);
+    }
     let usual = settings.momentum.x;
     let (rounds, momentum, [x, y, z]) = match (setup.task, &source.data) {
         (Task::LossTuning, Data::Cifar10) => (1000, 0.8, [0.05, 0.1, 0.02]),
@@ -47,8 +45,7 @@ fn network(Learning { source, setup, .. }: &Learning, settings: &Settings) -> Tu
     (rounds, momentum, [x / local, y / local, z])
 }
 
-fn linear(task: &Learning, batch: usize, data: Option<&Dataset>) -> Tuning {
-    let Learning { source, setup, .. } = task;
+fn linear(source: &Source, setup: &Setup, batch: usize, data: Option<&Dataset>) -> Tuning {
     let (rows, features) = match (data, &source.data) {
         (Some(data), _) => (data.labels().len(), data.features()),
         (_, Data::Digits) => (1438, 64),

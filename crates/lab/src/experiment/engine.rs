@@ -5,15 +5,15 @@ use std::path::Path;
 use byzopt::{Aggregator, Real};
 use byzopt_fed::{Oracle, Point, Simulation};
 use byzopt_formats::{Stored, write_vector};
-use byzopt_proofs::instances::{self, Problem as _};
-use byzopt_tasks::Dataset;
+use byzopt_proofs::instances::{Problem as _, Quadratic};
+use byzopt_tasks::{Dataset, Setup};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::folder::{LEARNT, WEIGHTS};
 use super::metrics::{Metrics, Status};
 use super::{checkpoint, weights};
-use crate::config::{Config, Learning, Problem, Quadratic};
+use crate::config::{Config, Problem};
 use crate::datasets::Datasets;
 use crate::error::{Error, Result};
 
@@ -42,20 +42,26 @@ pub fn build(config: &Config, datasets: &mut Datasets) -> Result<Box<dyn Engine>
             "`byzantine` is {attackers}, which leaves none of the {clients} clients honest"
         )));
     }
-    match &config.problem {
-        Problem::Learning(task) => learning(config, task, datasets.open(&task.source)?.rows),
-        Problem::Quadratic(task) => quadratic(config, task),
+    match config.problem {
+        Problem::Learning(ref source, ref setup) => {
+            learning(config, setup, datasets.open(source)?.0)
+        }
+        Problem::Quadratic { dimension, heterogeneity, sigma, spread } => {
+            let seed = config.settings.seed;
+            let problem = Quadratic::new(*clients, attackers, dimension, heterogeneity, seed)?;
+            quadratic(config, problem.noisy(sigma)?.with_own_hessians(spread)?)
+        }
     }
 }
 
-fn learning(config: &Config, task: &Learning, data: Dataset) -> Result<Box<dyn Engine>> {
-    let problem = byzopt_tasks::Problem::new(&data, &task.setup)?;
+fn learning(config: &Config, setup: &Setup, data: Dataset) -> Result<Box<dyn Engine>> {
+    let problem = byzopt_tasks::Problem::new(&data, setup)?;
     let mut simulation = simulation::<f32, _>(config, problem.oracles(), problem.start())?;
-    if let Some(owners) = problem.owners().filter(|_| task.by_owner) {
+    if let Some(owners) = problem.owners().filter(|_| config.is_by_owner()) {
         simulation = simulation.with_owners(owners)?;
     }
     let report = config.is_cleaning().then(|| -> Report<f32> {
-        let (problem, setup) = (problem.clone(), task.setup.clone());
+        let (problem, setup) = (problem.clone(), setup.clone());
         Box::new(move |folder, Point { x, y, .. }| {
             weights::write(&folder.join(WEIGHTS), &problem.weights(x, y)?, &data, &setup)
         })
@@ -73,10 +79,7 @@ fn learning(config: &Config, task: &Learning, data: Dataset) -> Result<Box<dyn E
     Ok(Box::new(Simulated { config: config.clone(), simulation, score, report }))
 }
 
-fn quadratic(config: &Config, task: &Quadratic) -> Result<Box<dyn Engine>> {
-    let (n, f, seed) = (config.clients, config.attackers(), config.settings.seed);
-    let problem = instances::Quadratic::new(n, f, task.dimension, task.heterogeneity, seed)?;
-    let problem = problem.noisy(task.sigma)?.with_own_hessians(task.spread)?;
+fn quadratic(config: &Config, problem: Quadratic) -> Result<Box<dyn Engine>> {
     let simulation = simulation(config, problem.oracles(), problem.start())?;
     let score: Score<f64> = Box::new(move |point| {
         Ok(Metrics { hypergradient_error: Some(problem.error(&point.x)), ..Metrics::default() })
@@ -128,7 +131,7 @@ impl<T: Real + Stored + Serialize + DeserializeOwned, O: Oracle<T>> Engine for S
             bytes: cost.bytes,
             samples: cost.samples,
             projections: server.projections(),
-            virtual_time: self.config.is_timed.then(|| self.simulation.time()),
+            virtual_time: self.config.is_timed().then(|| self.simulation.time()),
             ..(self.score)(server.point())?
         })
     }

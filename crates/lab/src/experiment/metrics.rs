@@ -1,16 +1,11 @@
 //! What is measured during a run. Checkpoints store these types by their field names.
 
-use std::fmt;
-use std::path::Path;
-
-use byzopt_formats::write_whole;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-
 /// Where a run stands.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Status {
     /// Waiting, under way or interrupted.
@@ -25,16 +20,6 @@ impl Status {
     /// Why the run diverged, if it did.
     pub fn cause(&self) -> Option<&str> {
         if let Self::Diverged(cause) = self { Some(cause) } else { None }
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Unfinished => "unfinished",
-            Self::Finished => "finished",
-            Self::Diverged(_) => "diverged",
-        })
     }
 }
 
@@ -79,12 +64,4 @@ impl Metrics {
     pub(crate) fn is_mostly_projected(&self) -> bool {
         self.projections > self.round / 2
     }
-}
-
-pub fn write(path: &Path, rows: &[Metrics]) -> Result<()> {
-    Ok(write_whole(path, |out| {
-        let mut writer = csv::Writer::from_writer(out);
-        rows.iter().try_for_each(|row| writer.serialize(row))?;
-        writer.flush()
-    })?)
 }

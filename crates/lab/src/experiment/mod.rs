@@ -5,7 +5,6 @@ pub mod checkpoint;
 #[doc(hidden)]
 pub mod engine;
 mod folder;
-mod lock;
 mod metrics;
 mod results;
 mod run;

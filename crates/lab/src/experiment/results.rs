@@ -4,6 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::checkpoint::{self, Record};
 use super::folder::{CHECKPOINT, RUN, RUNS, SWEEP};
 use super::metrics::{Metrics, Status};
@@ -76,11 +78,8 @@ fn load_run(folder: &Path) -> Result<Option<Run>> {
 }
 
 fn sorted_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let entries = match fs::read_dir(folder) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries?,
-    };
-    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.sort();
-    Ok(paths)
+    match fs::read_dir(folder) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        entries => entries?.process_results(|all| all.map(|entry| entry.path()).sorted().collect()),
+    }
 }

@@ -5,14 +5,15 @@ use std::time::{Duration, Instant};
 
 use super::engine::{self, Engine};
 use super::folder::{CHECKPOINT, LEARNT, METRICS, RUN, RunFolder};
-use super::metrics::{self, Metrics, Status};
+use super::metrics::{Metrics, Status};
 use super::results::Run;
-use crate::config::keys::BY_OWNER;
-use crate::config::{Config, Draft, Values};
+use crate::config::keys::Values;
+use crate::config::{Config, Draft};
 use crate::datasets::Datasets;
 use crate::error::{Error, Result};
 use crate::lab::Lab;
 use crate::observer::{Meter, Work};
+use crate::text::write_csv;
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 /// Work for this many times as long as a checkpoint took, so that they cost 2% at most.
@@ -59,7 +60,7 @@ impl Lab {
         meter: &mut Meter,
     ) -> Result<Run> {
         // Whatever can be refused is refused before the folder is touched.
-        let table = table_sha256(config, datasets)?;
+        let table = datasets.table_sha256(config)?;
         let mut engine = engine::build(config, datasets)?;
         let mut folder = RunFolder::claim(out, config, table)?;
         if folder.record.status != Status::Unfinished {
@@ -110,22 +111,17 @@ impl Lab {
             self.observer.warning(&text);
         }
         let table = folder.path.join(METRICS);
-        if table.exists() { Ok(()) } else { metrics::write(&table, &folder.record.metrics) }
+        if table.exists() { Ok(()) } else { write_csv(&table, &folder.record.metrics) }
     }
 }
 
-/// The config of the run in the folder `out`. One default depends on that folder: a run that was
-/// stored without `cleaning.by_owner` began with the rule, and must go on with it.
+/// The config of the run in the folder `out`.
 pub(super) fn resolve(given: &Values, datasets: &mut Datasets, out: &Path) -> Result<Config> {
-    let mut read = |source: &_| Ok(datasets.open(source)?.rows);
-    let config = Config::resolve(given, &mut read)?;
-    let began = || RUN.stored(out).and_then(|(text, file)| Config::stored(&text, &file).ok());
-    if !config.needs_owners() || began().is_some_and(|began| began.values.get(BY_OWNER).is_none()) {
-        return Ok(config);
-    }
-    let mut given = given.clone();
-    given.set(BY_OWNER, true);
-    Config::resolve(&given, &mut read)
+    let mut config = Config::resolve(given, &mut |source| Ok(datasets.open(source)?.0))?;
+    config.default_to_owners(|| {
+        RUN.stored(out).and_then(|(text, file)| Config::stored(&text, &file).ok())
+    });
+    Ok(config)
 }
 
 pub(super) fn require_startable(config: &Config) -> Result<()> {
@@ -133,11 +129,6 @@ pub(super) fn require_startable(config: &Config) -> Result<()> {
         ..=MOST_ROUNDS => Ok(()),
         rounds => Err(Error::new(format!("`rounds` is {rounds}; the limit is {MOST_ROUNDS}"))),
     }
-}
-
-/// Reads the data, if there are any, and gives their hash if they are a user's table.
-pub(super) fn table_sha256(config: &Config, datasets: &mut Datasets) -> Result<Option<String>> {
-    config.learning().map_or(Ok(None), |learning| Ok(datasets.open(&learning.source)?.sha256))
 }
 
 fn evaluate(engine: &dyn Engine, folder: &mut RunFolder) -> Result<()> {

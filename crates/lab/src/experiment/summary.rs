@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use byzopt_formats::inert;
+use itertools::chain;
 
 use super::metrics::Metrics;
 use super::results::Run;
@@ -33,7 +34,8 @@ const MEASURED: [(&str, Cell); 11] = [
 pub fn write(path: &Path, swept: &[&str], lines: &[Line]) -> Result<()> {
     let measured = MEASURED.map(|(name, _)| name);
     let heading = [&["run"], swept, &["status"], &measured, &["reason"]].concat();
-    write_csv(path, &heading, lines.iter().map(|line| cells(line, swept)))
+    let heading = heading.into_iter().map(String::from).collect();
+    write_csv(path, chain([heading], lines.iter().map(|line| cells(line, swept))))
 }
 
 fn cells((point, run): &Line, swept: &[&str]) -> Vec<String> {
@@ -42,15 +44,12 @@ fn cells((point, run): &Line, swept: &[&str]) -> Vec<String> {
         Err(reason) => ("skipped".into(), None, Some(reason.as_str())),
     };
     let setting = |key: &&str| {
-        let resolved = run.as_ref().ok().and_then(|run| run.config.values.shown(key));
+        let resolved = run.as_ref().ok().and_then(|run| run.config.keys.shown(key));
         inert(&resolved.or(point.values.shown(key)).unwrap_or_default())
     };
-    let mut cells = vec![point.name.clone()];
-    cells.extend(swept.iter().map(setting));
-    cells.push(status);
-    cells.extend(MEASURED.map(|(_, cell)| last.and_then(cell).map(number).unwrap_or_default()));
-    cells.push(inert(reason.unwrap_or_default()));
-    cells
+    let measured = MEASURED.map(|(_, cell)| last.and_then(cell).map(number).unwrap_or_default());
+    let reason = inert(reason.unwrap_or_default());
+    chain!([point.name.clone()], swept.iter().map(setting), [status], measured, [reason]).collect()
 }
 
 /// Every digit, with an exponent where it is shorter, and counts without `.0`.

@@ -1,5 +1,6 @@
 //! Running every point of a grid.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use byzopt_formats::wording::list;
@@ -8,7 +9,7 @@ use super::engine;
 use super::folder::{RUNS, RunFolder, SUMMARY, SWEEP};
 use super::metrics::Status;
 use super::results::{Results, Run};
-use super::run::{require_startable, resolve, table_sha256};
+use super::run::{require_startable, resolve};
 use super::summary::{self, Line};
 use crate::config::{Draft, expand};
 use crate::datasets::Datasets;
@@ -52,7 +53,7 @@ impl Lab {
         let _lock = SWEEP.claim(out, &draft.listing())?;
         // Every folder is checked first, so that a changed table or a damaged file shows at once.
         for run in lines.iter_mut().filter_map(|(_, run)| run.as_mut().ok()) {
-            let table = table_sha256(&run.config, &mut datasets)?;
+            let table = datasets.table_sha256(&run.config)?;
             let folder = RunFolder::claim(&parent.join(&run.name), &run.config, table)?;
             (run.status, run.metrics) = (folder.record.status, folder.record.metrics);
         }
@@ -69,17 +70,16 @@ impl Lab {
 
     /// Resolves and builds every point.
     fn plan(&self, draft: &Draft, datasets: &mut Datasets, parent: &Path) -> Result<Vec<Line>> {
-        let (mut lines, mut warned) = (Vec::new(), Vec::new());
+        let (mut lines, mut warned) = (Vec::new(), HashSet::new());
         for point in expand(draft)? {
             let config = resolve(&point.values, datasets, &parent.join(&point.name))?;
             for warning in config.warnings(&point.values) {
-                if !warned.contains(&warning) {
+                if warned.insert(warning.clone()) {
                     self.observer.warning(&warning);
-                    warned.push(warning);
                 }
             }
             // Data that cannot be read end the sweep, and do not just skip this point.
-            table_sha256(&config, datasets)?;
+            datasets.table_sha256(&config)?;
             let run = match engine::build(&config, datasets) {
                 Ok(_) => Ok(Run::new(Path::new(&point.name), config, None)),
                 Err(reason) => {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use byzopt_formats::inert;
 use byzopt_tasks::{Dataset, Setup, Weight};
+use itertools::chain;
 
 use crate::error::Result;
 use crate::text::write_csv;
@@ -17,7 +18,7 @@ pub fn write(path: &Path, weights: &[Weight], data: &Dataset, setup: &Setup) -> 
     let class = |class: usize| inert(&data.classes()[class]);
     let cells = |&Weight { row, client, label, predicted, weight, .. }: &Weight| {
         let origin = data.origin(row).expect("the row is one of this data set");
-        let cells = [
+        [
             origin.row.to_string(),
             origin.line.map(|line| line.to_string()).unwrap_or_default(),
             if is_named { inert(&data.clients()[client]) } else { client.to_string() },
@@ -25,8 +26,8 @@ pub fn write(path: &Path, weights: &[Weight], data: &Dataset, setup: &Setup) -> 
             format!("{:?}", weight as f32),
             class(predicted),
             class(data.labels()[row] as usize),
-        ];
-        cells.into_iter().take(columns).collect()
+        ]
     };
-    write_csv(path, &HEADING[..columns], weights.iter().map(cells))
+    let rows = chain([HEADING.map(String::from)], weights.iter().map(cells));
+    write_csv(path, rows.map(|row| row[..columns].to_vec()))
 }

@@ -10,8 +10,9 @@ mod marks;
 use std::path::{Path, PathBuf};
 
 use byzopt_formats::require_folder;
+use itertools::Itertools;
 
-use crate::chart::{Drawing, Figure};
+use crate::chart::Figure;
 use crate::error::{Error, Result};
 use crate::lab::Lab;
 use crate::observer::Observer;
@@ -36,10 +37,10 @@ impl Lab {
     /// and a CSV. It needs no data set. The paths of the files are returned.
     pub fn draw(&self, name: &str, folder: &Path) -> Result<Vec<PathBuf>> {
         let Some((_, figure)) = CATALOGUE.iter().find(|(own, _)| *own == name) else {
-            let known = Self::figures().collect::<Vec<_>>().join(", ");
+            let known = Self::figures().join(", ");
             return Err(Error::new(format!("unknown figure `{name}`. Known: {known}")));
         };
         require_folder(folder)?;
-        figure(&*self.observer)?.save(folder, name, self.png)
+        figure(&*self.observer)?.draw()?.save(folder, name, self.png)
     }
 }

@@ -1,5 +1,7 @@
 //! The runs that differ only by their seed, and how they ended.
 
+use itertools::Itertools;
+
 use super::score::Score;
 use crate::chart::Mark;
 use crate::config::Config;
@@ -67,7 +69,7 @@ impl Cell<'_> {
 
     /// Its values in these dimensions.
     pub fn label(&self, dimensions: &[usize]) -> String {
-        dimensions.iter().map(|&index| &*self.labels[index]).collect::<Vec<_>>().join(", ")
+        dimensions.iter().map(|&index| &*self.labels[index]).join(", ")
     }
 
     pub fn endings(&self, score: Score) -> Vec<Ending> {
@@ -102,7 +104,6 @@ pub fn flagged(label: &str, endings: &[Ending]) -> String {
         all if all == endings.len() => Some(kind.word().to_owned()),
         some => Some(format!("{some} {}", kind.word())),
     };
-    let flags: Vec<String> =
-        [Ending::Diverged, Ending::Unfinished].into_iter().filter_map(flag).collect();
-    if flags.is_empty() { label.into() } else { format!("{label} ({})", flags.join(", ")) }
+    let flags = [Ending::Diverged, Ending::Unfinished].into_iter().filter_map(flag).join(", ");
+    if flags.is_empty() { label.into() } else { format!("{label} ({flags})") }
 }

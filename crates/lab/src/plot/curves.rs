@@ -1,5 +1,7 @@
 //! The score in the course of the runs.
 
+use itertools::Itertools;
+
 use super::cell::{Cell, Ending, flagged};
 use super::grid::Grid;
 use super::layout::{self, Subject};
@@ -25,7 +27,7 @@ pub fn figures(grid: &Grid) -> Vec<(String, Figure)> {
             cells.iter().flat_map(|cell| series(label, style, cell, grid.score, cost)).collect()
         })
     };
-    let is_timed = grid.cells.iter().all(|cell| cell.config().is_timed);
+    let is_timed = grid.cells.iter().all(|cell| cell.config().is_timed());
     let costs = COSTS.into_iter().filter(|(_, column, ..)| is_timed || *column != "virtual_time");
     costs.flat_map(against).collect()
 }
@@ -37,8 +39,7 @@ fn legend(grid: &Grid) -> String {
         (occurs(Ending::Diverged), "A run that diverged is dotted, ends at ×, and is in no mean."),
         (occurs(Ending::Unfinished), "An unfinished run is dashed, and is in no mean."),
     ];
-    let needed = sentences.into_iter().filter_map(|(needed, text)| needed.then_some(text));
-    needed.collect::<Vec<_>>().join(" ")
+    sentences.into_iter().filter_map(|(needed, text)| needed.then_some(text)).join(" ")
 }
 
 /// The mean of the finished seeds, and each other seed alone. The first has the legend's entry.

@@ -3,28 +3,25 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use indexmap::IndexMap;
+use itertools::Itertools;
+
 use super::cell::Cell;
 use super::score::Score;
-use crate::config::keys::*;
-use crate::config::{Config, Key};
+use crate::config::keys::{
+    ATTACK, BATCH, BYZANTINE, CLIENTS, DATA, MOMENTUM, OUTER_STALENESS, ROUNDS, RULE, SEED, SOLVER,
+    SPLIT, STEP_X, STEP_Y, STEP_Z, TASK,
+};
 use crate::experiment::{Results, Run};
 
 /// Each of these has a dimension of its own. The first is the one most worth seeing side by side.
-const LEADING: [&str; 4] = [SOLVER.name, RULE.name, ATTACK.name, BYZANTINE.name];
+const LEADING: [&str; 4] = [SOLVER, RULE, ATTACK, BYZANTINE];
 /// Their values are names, which need no key in a label.
-const NAMED: [&str; 6] = [TASK.name, DATA.name, SPLIT.name, SOLVER.name, RULE.name, ATTACK.name];
+const NAMED: [&str; 6] = [TASK, DATA, SPLIT, SOLVER, RULE, ATTACK];
 /// A caption states these and the named keys, even if they were not swept.
-const STATED: [&str; 3] = [CLIENTS.name, BYZANTINE.name, ROUNDS.name];
+const STATED: [&str; 3] = [CLIENTS, BYZANTINE, ROUNDS];
 /// What is often chosen anew for each solver, rule or data set.
-const TUNED: [&str; 7] = [
-    ROUNDS.name,
-    BATCH.name,
-    MOMENTUM.name,
-    STEP_X.name,
-    STEP_Y.name,
-    STEP_Z.name,
-    OUTER_STALENESS.name,
-];
+const TUNED: [&str; 7] = [ROUNDS, BATCH, MOMENTUM, STEP_X, STEP_Y, STEP_Z, OUTER_STALENESS];
 
 pub struct Grid<'a> {
     pub score: Score,
@@ -48,7 +45,7 @@ impl<'a> Grid<'a> {
         let words: HashMap<_, _> = dimensions.iter().flatten().map(wording).collect();
         let labels = |run: &&Run| -> Vec<String> {
             let word = |key: &&str| words[*key][&run.config.shown(key)].clone();
-            let label = |keys: &Vec<&str>| keys.iter().map(word).collect::<Vec<_>>().join(", ");
+            let label = |keys: &Vec<&str>| keys.iter().map(word).join(", ");
             dimensions.iter().map(label).collect()
         };
         let cells = group(runs, labels).into_iter().map(|(labels, runs)| Cell { labels, runs });
@@ -57,8 +54,8 @@ impl<'a> Grid<'a> {
     }
 
     /// The dimension that `key` leads.
-    pub fn dimension<T>(&self, key: &Key<T>) -> Option<usize> {
-        self.dimensions.iter().position(|keys| keys[0] == key.name)
+    pub fn dimension(&self, key: &str) -> Option<usize> {
+        self.dimensions.iter().position(|keys| keys[0] == key)
     }
 
     pub fn dimensions_except(&self, taken: &[usize]) -> Vec<usize> {
@@ -67,17 +64,17 @@ impl<'a> Grid<'a> {
 
     /// The combinations of these dimensions that occur.
     pub fn labels(&self, dimensions: &[usize]) -> Vec<String> {
-        let groups = group(&self.cells, |cell| cell.label(dimensions));
-        groups.into_iter().map(|(label, _)| label).collect()
+        self.cells.iter().map(|cell| cell.label(dimensions)).unique().collect()
     }
 
     /// The settings that all of `cells` share, and their seeds, for a caption.
     pub fn describe(&self, cells: &[&Cell]) -> String {
         let stated = [&NAMED[..], &STATED].concat();
-        let more = self.swept.iter().filter(|key| !stated.contains(key) && **key != SEED.name);
+        let more = self.swept.iter().filter(|key| !stated.contains(key) && **key != SEED);
         let shared = |key: &&str| {
-            let value = cells[0].config().values.toml(key)?;
-            let is_shared = cells.iter().all(|cell| cell.config().values.toml(key) == Some(value));
+            let value = cells[0].config().keys.toml(key)?;
+            let is_shared =
+                cells.iter().all(|cell| cell.config().keys.toml(key).as_ref() == Some(&value));
             is_shared.then(|| format!("{key} = {}", cells[0].config().shown(key)))
         };
         let mut parts: Vec<String> = stated.iter().chain(more).filter_map(shared).collect();
@@ -90,30 +87,24 @@ impl<'a> Grid<'a> {
 }
 
 /// Groups in the order in which they first occur.
-pub fn group<T, K: Clone + Eq + Hash>(
+pub fn group<T, K: Eq + Hash>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
-) -> Vec<(K, Vec<T>)> {
-    let (mut groups, mut places) = (Vec::new(), HashMap::new());
-    for item in items {
-        let place = *places.entry(key(&item)).or_insert_with_key(|key| {
-            groups.push((key.clone(), Vec::new()));
-            groups.len() - 1
-        });
-        groups[place].1.push(item);
-    }
+) -> IndexMap<K, Vec<T>> {
+    let mut groups: IndexMap<K, Vec<T>> = IndexMap::new();
+    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
     groups
 }
 
 fn combinations(runs: &[&Run], keys: &[&str]) -> usize {
-    let values = |config: &Config| keys.iter().map(|key| config.shown(key)).collect::<Vec<_>>();
-    group(runs, |run| values(&run.config)).len()
+    let values = |run: &&Run| keys.iter().map(|key| run.config.shown(key)).collect_vec();
+    runs.iter().map(values).unique().count()
 }
 
 /// A step that is tuned for each solver and split must not scatter them over several figures.
 fn tuned(runs: &[&Run], swept: &[&'static str]) -> Vec<&'static str> {
     let (mut tuned, others): (Vec<&str>, Vec<&str>) =
-        swept.iter().filter(|key| **key != SEED.name).partition(|key| TUNED.contains(key));
+        swept.iter().filter(|key| **key != SEED).partition(|key| TUNED.contains(key));
     let count = |keys: &[&str]| combinations(runs, keys);
     tuned.retain(|&key| {
         count(&[key]) > 1 && count(&[&others[..], &[key]].concat()) == count(&others)
@@ -124,7 +115,7 @@ fn tuned(runs: &[&Run], swept: &[&'static str]) -> Vec<&'static str> {
 fn dimensions(runs: &[&Run], swept: &[&'static str]) -> Vec<Vec<&'static str>> {
     let combinations = |keys: &[&str]| combinations(runs, keys);
     let leading = LEADING.iter().filter(|key| swept.contains(key));
-    let others = swept.iter().filter(|key| !LEADING.contains(key) && **key != SEED.name);
+    let others = swept.iter().filter(|key| !LEADING.contains(key) && **key != SEED);
     let mut dimensions: Vec<Vec<&str>> = Vec::new();
     for &key in leading.chain(others).filter(|key| combinations(&[key]) > 1) {
         let settles =
@@ -140,26 +131,22 @@ fn dimensions(runs: &[&Run], swept: &[&'static str]) -> Vec<Vec<&'static str>> {
 /// A label for each value of `key`, without the folders or solver's arguments that tell no two apart.
 /// Rules and attacks keep theirs: `rfa(start=mean)` must not pass for `rfa`.
 fn wording(runs: &[&Run], key: &str) -> HashMap<String, String> {
-    let values: Vec<String> =
-        group(runs, |run| run.config.shown(key)).into_iter().map(|(value, _)| value).collect();
+    let values = runs.iter().map(|run| run.config.shown(key)).unique().collect_vec();
     let short = |value: &str| match value.rsplit_once('(') {
-        _ if key == DATA.name => value.rsplit(['/', '\\']).next().unwrap_or(value).to_owned(),
-        Some((name, _)) if key == SOLVER.name => name.to_owned(),
+        _ if key == DATA => value.rsplit(['/', '\\']).next().unwrap_or(value).to_owned(),
+        Some((name, _)) if key == SOLVER => name.to_owned(),
         _ => value.to_owned(),
     };
-    let alike = group(values, |value| short(value));
-    let label = |name: &str| match key {
-        _ if name.is_empty() => format!("no {key}"),
-        _ if NAMED.contains(&key) => name.to_owned(),
-        _ if key == BYZANTINE.name => format!("f = {name}"),
-        _ if key == CLIENTS.name => format!("n = {name}"),
-        _ => format!("{key} = {name}"),
-    };
-    let mut labels = HashMap::new();
-    for (short, values) in &alike {
-        for value in values {
-            labels.insert(value.clone(), label(if values.len() == 1 { short } else { value }));
+    let alike = values.iter().counts_by(|value| short(value));
+    let label = |value: &String| {
+        let name = if alike[&short(value)] == 1 { short(value) } else { value.clone() };
+        match key {
+            _ if name.is_empty() => format!("no {key}"),
+            _ if NAMED.contains(&key) => name,
+            BYZANTINE => format!("f = {name}"),
+            CLIENTS => format!("n = {name}"),
+            _ => format!("{key} = {name}"),
         }
-    }
-    labels
+    };
+    values.iter().map(|value| (value.clone(), label(value))).collect()
 }

@@ -40,7 +40,7 @@ pub fn maps(grid: &Grid) -> Vec<(String, HeatMap)> {
                 score.label(),
                 sheet.settings
             ),
-            headings: [RULE.name, ATTACK.name, score.column()],
+            headings: [RULE, ATTACK, score.column()],
             rows: rows.clone(),
             columns: columns.clone(),
             ends: ends.map(|[worst, best]| {

@@ -104,7 +104,7 @@ pub fn sheets<'a, K: Clone + Eq + std::hash::Hash>(
         let word = |&index: &usize| file_word(&cells[0].labels[index], "+.").to_lowercase();
         let base = in_files.iter().map(word).fold(stem.to_owned(), |base, word| base + "_" + &word);
         let base = &base[..base.len().min(LONGEST_NAME)];
-        for panels in group(cells, |cell| panel(cell)).chunks(MOST_PANELS) {
+        for panels in Vec::from_iter(group(cells, |cell| panel(cell))).chunks(MOST_PANELS) {
             let (mut name, mut part) = (base.to_owned(), 1);
             while !taken.insert(name.clone()) {
                 part += 1;

@@ -1,6 +1,7 @@
 //! What a run is judged by.
 
 use crate::chart::{Axis, Series};
+use crate::config::Problem;
 use crate::experiment::{Metrics, Run};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -12,7 +13,11 @@ pub enum Score {
 
 impl Score {
     pub fn of(run: &Run) -> Self {
-        if run.config.learning().is_some() { Self::Accuracy } else { Self::Error }
+        if matches!(run.config.problem, Problem::Learning(..)) {
+            Self::Accuracy
+        } else {
+            Self::Error
+        }
     }
 
     fn pick<T>(self, accuracy: T, error: T) -> T {

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use byzopt_formats::{inert, write_whole};
+use itertools::{Itertools, chain};
 
 use super::cell::{Cell, Ending};
 use super::grid::{Grid, group};
@@ -35,14 +36,11 @@ impl Table {
             Some(index) => cell.labels[index].clone(),
             None => cell.config().attack.to_string(),
         };
-        let columns = group(&grid.cells, |cell| heading(cell)).into_iter().map(|(name, _)| name);
-        let mut columns: Vec<String> = columns.collect();
+        let mut columns = grid.cells.iter().map(heading).unique().collect_vec();
 
         let others = grid.dimensions_except(across.as_slice());
         let others = others.iter().flat_map(|&index| &grid.dimensions[index]).copied();
-        let mut keys = vec![RULE.name, SOLVER.name];
-        keys.extend(others.filter(|key| ![RULE.name, SOLVER.name].contains(key)));
-        keys.extend(&grid.tuned);
+        let keys = chain!([RULE, SOLVER], others, grid.tuned.clone()).unique().collect_vec();
 
         let name = |cell: &&Cell| keys.iter().map(|key| cell.config().shown(key)).collect();
         let row = |(name, cells): (Vec<String>, Vec<&Cell>)| {
@@ -56,8 +54,7 @@ impl Table {
         };
         // The rows of a rule stand together, whichever list the sweep varied first.
         let by_rule = group(&grid.cells, |cell| cell.config().rule.to_string());
-        let cells = by_rule.into_iter().flat_map(|(_, cells)| cells);
-        let rows = group(cells, name).into_iter().map(row).collect();
+        let rows = group(by_rule.into_values().flatten(), name).into_iter().map(row).collect();
         columns.push("Worst".into());
         Self { keys, columns, rows }
     }
@@ -78,7 +75,7 @@ impl Table {
         };
         let mut lines = self.lines(exact);
         lines.iter_mut().flatten().for_each(|cell| *cell = inert(cell));
-        write_csv(path, &lines.remove(0), lines)
+        write_csv(path, lines)
     }
 
     fn markdown(&self, grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
@@ -87,10 +84,8 @@ impl Table {
         let mut lines = self.lines(|ending| ending.shown(grid.score));
         let alignment = [("---", self.keys.len()), ("---:", self.columns.len())];
         lines.insert(1, alignment.map(|(rule, count)| vec![rule.to_owned(); count]).concat());
-        lines.iter().try_for_each(|line| {
-            let cells: Vec<String> = line.iter().map(|cell| escaped(cell)).collect();
-            writeln!(out, "| {} |", cells.join(" | "))
-        })
+        let cells = |line: &Vec<String>| line.iter().map(|cell| escaped(cell)).join(" | ");
+        lines.iter().try_for_each(|line| writeln!(out, "| {} |", cells(line)))
     }
 }
 

@@ -18,7 +18,7 @@ pub fn figures(grid: &Grid) -> Vec<(String, Figure)> {
         figures.extend(against(grid, along, "delta", "share of attackers δ = f/n", share));
     }
     // A federation that grows with its attackers keeps nearly the same δ.
-    let with_attackers = attackers.filter(|&index| grid.dimensions[index].contains(&CLIENTS.name));
+    let with_attackers = attackers.filter(|&index| grid.dimensions[index].contains(&CLIENTS));
     if let Some(along) = clients.or(with_attackers) {
         let count = |run: &Config| run.clients as f64;
         figures.extend(against(grid, along, "clients", "clients n", count));
