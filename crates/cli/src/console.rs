@@ -3,16 +3,14 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
-pub use byzopt_formats::wording::{count, quote};
-
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// Writes a result to standard output. A reader that stops early, as `head` does, is no error.
 pub fn result(text: impl Display) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match writeln!(out, "{text}").and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::new(format!("cannot write to standard output: {cause}")))
+            Err(format!("cannot write to standard output: {cause}").into())
         }
         _ => Ok(()),
     }
@@ -28,11 +26,8 @@ pub fn warning(text: impl Display) {
     remark("warning", text);
 }
 
-pub fn error(error: Error) {
-    remark("error", error);
-}
-
-fn remark(kind: &str, text: impl Display) {
+/// Writes one line of this kind to standard error.
+pub fn remark(kind: &str, text: impl Display) {
     // With standard error gone there is nowhere left to report a failure.
     let _ = writeln!(io::stderr().lock(), "{kind}: {text}");
 }

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::{Parser, value_parser};
 
 use commands::Command;
-use error::{Error, Result};
+use error::Result;
 
 const CHECK_FAILED: u8 = 1;
 /// clap uses the same code for bad arguments.
@@ -41,7 +41,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
-        console::error(error);
+        console::remark("error", error);
         ExitCode::from(BAD_INPUT)
     })
 }
@@ -51,11 +51,12 @@ fn run(cli: Cli) -> Result<ExitCode> {
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads.into())
             .build_global()
-            .map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?;
+            .map_err(|cause| format!("cannot start {threads} threads: {cause}"))?;
     }
     let outcome = cli.command.map_or_else(commands::check::main_job, Command::run)?;
-    outcome.print(cli.json)?;
-    Ok(if outcome.passed() { ExitCode::SUCCESS } else { ExitCode::from(CHECK_FAILED) })
+    let shown = if cli.json { outcome.json.to_string() } else { outcome.text };
+    console::result(shown.trim_end())?;
+    Ok(if outcome.passed { ExitCode::SUCCESS } else { ExitCode::from(CHECK_FAILED) })
 }
 
 #[cfg(test)]

@@ -2,22 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
-
-use crate::console;
-use crate::error::Result;
+use serde_json::Value;
 
 /// One result in both its forms, and whether the command's checks passed.
 pub struct Outcome {
-    text: String,
-    json: Value,
-    passed: bool,
-}
-
-impl Default for Outcome {
-    fn default() -> Self {
-        Self::new("", json!({}))
-    }
+    pub text: String,
+    pub json: Value,
+    pub passed: bool,
 }
 
 impl Outcome {
@@ -39,13 +30,5 @@ impl Outcome {
         self.text = format!("{}{lines}", self.text.trim_end()).trim_start().into();
         self.json["files"] = names.into();
         self
-    }
-
-    pub fn passed(&self) -> bool {
-        self.passed
-    }
-
-    pub fn print(&self, as_json: bool) -> Result<()> {
-        if as_json { console::result(&self.json) } else { console::result(self.text.trim_end()) }
     }
 }

@@ -15,8 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Nothing is printed: notes, warnings and progress go to the lab's [`Observer`]. The cargo feature
-//! `download` adds `Lab::download`, which fetches the published data sets.
+//! Nothing is printed: notes, warnings and progress go to the lab's [`Observer`].
 
 mod chart;
 mod config;
@@ -32,8 +31,6 @@ mod plot;
 mod text;
 
 pub use config::{Config, Draft};
-#[cfg(feature = "download")]
-pub use download::{Download, Mirror};
 pub use error::Error;
 pub use experiment::{Metrics, Results, Run, Status, Sweep};
 pub use lab::Lab;
@@ -42,8 +39,10 @@ pub use observer::{Observer, Progress, Work};
 /// For the command and its fuzz tests; not part of the public interface.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::config::{expand, preset_list};
+    pub use crate::config::preset_list;
     pub use crate::datasets::Datasets;
+    #[cfg(feature = "download")]
+    pub use crate::download::{Download, Mirror};
     pub use crate::experiment::{WEIGHTS, checkpoint, engine};
     pub use crate::text::six_digits;
 }

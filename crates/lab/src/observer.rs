@@ -43,6 +43,7 @@ pub enum Work<'a> {
     /// The panels of a figure.
     Figure,
     /// The bytes of the file with this name.
+    #[doc(hidden)]
     Download(&'a str),
 }
 

@@ -30,7 +30,7 @@ impl Check {
     pub fn run(self) -> Result<Outcome> {
         let chosen: Vec<&Claim> = match self.ids.as_slice() {
             [] => claims::all().iter().collect(),
-            ids => ids.iter().map(|id| Ok(claims::find(id)?)).collect::<Result<_>>()?,
+            ids => ids.iter().map(|id| claims::find(id)).collect::<Result<_, _>>()?,
         };
         let bar = progress::bar("claims", chosen.len());
         let check = |claim: &&Claim| {

@@ -1,11 +1,11 @@
 //! `byzopt data`: the published data sets.
 
-use byzopt_lab::{Download, Mirror};
+use byzopt_formats::wording::count;
+use byzopt_lab::internal::{Download, Mirror};
 use clap::Subcommand;
 use serde_json::json;
 
 use super::arguments::{DataDir, examples};
-use crate::console::count;
 use crate::error::Result;
 use crate::outcome::Outcome;
 
@@ -33,8 +33,7 @@ pub fn help() -> String {
 impl Data {
     pub fn run(self) -> Result<Outcome> {
         let Self::Get { name, mirror, data } = self;
-        let Download { name, folder, files, downloaded, .. } =
-            data.lab().download(&name, mirror)?;
+        let Download { name, folder, files, downloaded } = data.lab().download(&name, mirror)?;
         let (place, verified) = (folder.display().to_string(), count(files, "file"));
         let text = format!(
             "{name} is in {place}: {verified} verified, {downloaded} of them downloaded now"

@@ -1,10 +1,11 @@
-//! `byzopt figures`: redraw the figures.
+//! `byzopt figures` and `byzopt plot`: the project's figures, and those of a run or a sweep.
 
 use std::path::PathBuf;
 
 use byzopt_formats::require_folder;
 use byzopt_lab::Lab;
 use clap::Args;
+use serde_json::json;
 
 use super::arguments::examples;
 use crate::error::Result;
@@ -31,6 +32,24 @@ impl Figures {
             console::note(format!("drawing {name}"));
             written.extend(lab.draw(name, &self.out)?);
         }
-        Ok(Outcome::default().wrote(&written))
+        Ok(Outcome::new("", json!({})).wrote(&written))
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = examples(&["plot out/rules --png"]))]
+pub struct Plot {
+    /// The --out of a run or a sweep, finished or not. The files go to DIR/plots
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+
+    /// Write PNG beside each SVG and CSV
+    #[arg(long)]
+    png: bool,
+}
+
+impl Plot {
+    pub fn run(self) -> Result<Outcome> {
+        Ok(Outcome::new("", json!({})).wrote(&progress::lab().png(self.png).plot(&self.folder)?))
     }
 }

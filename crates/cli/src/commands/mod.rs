@@ -1,4 +1,4 @@
-//! The subcommands, one a file. Each is a clap `Args` with a `run` that returns an [`Outcome`].
+//! The subcommands. Each is a clap `Args` with a method that returns an [`Outcome`].
 
 mod aggregate;
 pub mod arguments;
@@ -7,13 +7,11 @@ mod caveat;
 mod certify;
 pub mod check;
 mod data;
+mod experiment;
 mod falsify;
 mod figures;
 mod input;
 mod kappa;
-mod plot;
-mod run;
-mod sweep;
 
 use clap::Subcommand;
 
@@ -37,11 +35,13 @@ pub enum Command {
     /// Redraw every figure that needs no download
     Figures(figures::Figures),
     /// Run one experiment, or go on with it
-    Run(run::Run),
+    #[command(after_help = experiment::help("run digits --set rule=krum --out out/krum"))]
+    Run(experiment::Experiment),
     /// Run every combination of a config's [sweep] lists, or go on with them
-    Sweep(sweep::Sweep),
+    #[command(after_help = experiment::help("sweep digits --set 'sweep.rule=[krum,gm]' --out out/rules"))]
+    Sweep(experiment::Experiment),
     /// Draw the curves and write the tables of a run or a sweep
-    Plot(plot::Plot),
+    Plot(figures::Plot),
     /// Get the published data sets
     #[command(subcommand, after_help = data::help())]
     Data(data::Data),
@@ -58,7 +58,7 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Figures(command) => command.run(),
             Self::Run(command) => command.run(),
-            Self::Sweep(command) => command.run(),
+            Self::Sweep(command) => command.sweep(),
             Self::Plot(command) => command.run(),
             Self::Data(command) => command.run(),
         }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use byzopt_lab::internal::checkpoint::{self, Record};
-use byzopt_lab::internal::{Datasets, engine, expand};
+use byzopt_lab::internal::{Datasets, engine};
 use byzopt_lab::{Config, Draft, Lab, Status};
 
 use crate::damage::damage;
@@ -17,7 +17,7 @@ fn a_damaged_config_is_refused_or_reads_back() {
         let Ok(draft) = String::from_utf8_lossy(bytes).parse::<Draft>() else { return false };
         let again: Draft = draft.to_string().parse().unwrap();
         assert_eq!(again.to_string(), draft.to_string());
-        expand(&draft).is_ok()
+        draft.points().is_ok()
     });
 }
 

@@ -8,7 +8,7 @@ use byzopt_proofs::instances::Heterogeneity;
 use byzopt_tasks::{DataOptions, Dataset, Setup, Split, Task};
 
 use super::draft::Draft;
-use super::keys::{Values, group};
+use super::keys::{USUAL_DELAY, Values, group};
 use super::names::{AnyTask, Data, Schedule};
 use super::resolved::{Config, Problem, Source};
 use super::tuning;
@@ -20,8 +20,6 @@ const USUAL_ATTACKERS: usize = 7;
 const EVALUATIONS: u64 = 20;
 /// A small table is dealt to so few clients that each gets this many rows.
 const ROWS_A_CLIENT: usize = 10;
-/// The median delay of a job, in a run that keeps a virtual time.
-pub const USUAL_DELAY: f64 = 1.0;
 
 /// Reads the data. It is called only for a default that depends on them.
 type Read<'a> = &'a mut dyn FnMut(&Source) -> Result<Dataset>;
@@ -63,6 +61,7 @@ impl Config {
         settings.step = Xyz { x: steps[0].or(x), y: steps[1].or(y), z: steps[2].or(z) };
         let (rounds, schedule) = (keys.rounds.or(rounds), keys.schedule.or(Schedule::Constant));
         let evaluate_every = keys.evaluate_every.or(rounds.div_ceil(EVALUATIONS));
+        // What was given but never asked for does not apply.
         keys.drop_given(|_| true);
         Ok(Self {
             problem,

@@ -8,8 +8,8 @@ use byzopt_formats::read_config;
 use byzopt_formats::wording::quote;
 use toml::Value;
 
-use super::axis::Axis;
 use super::check::Checked;
+use super::grid::{self, Axis, Point};
 use super::keys::{NAMES, Values, group};
 use super::listing::Listing;
 use super::{presets, syntax};
@@ -62,6 +62,12 @@ impl Draft {
             seen.push(key);
         }
         Ok(draft)
+    }
+
+    /// The grid of the sweep.
+    #[doc(hidden)]
+    pub fn points(&self) -> Result<Vec<Point>> {
+        grid::expand(&self.values, &self.axes)
     }
 
     /// The keys that the sweep varies, the slowest first.

@@ -14,6 +14,8 @@ use super::names::{AnyTask, Data, Schedule, schedule, task};
 
 /// The rules keep a table of n² distances.
 const MOST_CLIENTS: i64 = 10_000;
+/// The default of `delay.median`, in a run that keeps a virtual time.
+pub const USUAL_DELAY: f64 = 1.0;
 
 /// The value of one key. A run uses only the keys that apply to its task and its solver.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -3,7 +3,6 @@
 //!
 //! A new key takes a line in `keys.rs`, and one in `defaults.rs` that reads it into the config.
 
-mod axis;
 mod check;
 mod defaults;
 mod draft;
@@ -18,7 +17,7 @@ mod tuning;
 mod typo;
 
 pub use draft::Draft;
-pub use grid::{Point, expand};
+pub use grid::Point;
 pub use listing::Listing;
 pub use presets::preset_list;
 pub use resolved::{Config, Problem, Source};

@@ -64,7 +64,7 @@ pub fn preset_list() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::{Config, Draft, grid};
+    use crate::config::{Config, Draft};
 
     #[test]
     fn every_file_is_a_preset() {
@@ -84,7 +84,7 @@ mod tests {
 
             let points = match draft.axes.len() {
                 0 => vec![draft.values],
-                _ => grid::expand(&draft).unwrap().into_iter().map(|point| point.values).collect(),
+                _ => draft.points().unwrap().into_iter().map(|point| point.values).collect(),
             };
             for values in &points {
                 let config = Config::resolve(values, &mut |_| panic!("{name} needs data")).unwrap();

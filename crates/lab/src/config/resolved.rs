@@ -106,10 +106,8 @@ impl Config {
             None => "the quadratic task".into(),
         };
         let idle = given.iter().map(|(key, _)| key).filter(|key| self.keys.toml(key).is_none());
-        let mut warnings = idle
-            .sorted()
-            .map(|key| format!("`{key}` has no effect on {}", scope(key)))
-            .collect_vec();
+        let warning = |key| format!("`{key}` has no effect on {}", scope(key));
+        let mut warnings = idle.sorted().map(warning).collect_vec();
         if self.attack != Attack::default() && self.byzantine == 0 {
             warnings.push("`byzantine` is 0, so no client attacks".into());
         }

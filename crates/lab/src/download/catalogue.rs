@@ -35,12 +35,6 @@ pub struct File {
     pub sha256: &'static str,
 }
 
-impl DataSet {
-    pub fn files(&self) -> impl Iterator<Item = &File> {
-        self.packages.iter().flat_map(Package::files)
-    }
-}
-
 impl Package {
     pub fn name(&self) -> String {
         match self {

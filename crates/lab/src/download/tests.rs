@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::catalogue::{DataSet, File, Package, find};
-use super::fetch::get;
+use super::get;
 use super::mirror::Mirror;
 use crate::error::Result;
 

@@ -11,7 +11,7 @@ use super::metrics::Status;
 use super::results::{Results, Run};
 use super::run::{require_startable, resolve};
 use super::summary::{self, Line};
-use crate::config::{Draft, expand};
+use crate::config::Draft;
 use crate::datasets::Datasets;
 use crate::error::{Error, Result};
 use crate::lab::Lab;
@@ -71,7 +71,7 @@ impl Lab {
     /// Resolves and builds every point.
     fn plan(&self, draft: &Draft, datasets: &mut Datasets, parent: &Path) -> Result<Vec<Line>> {
         let (mut lines, mut warned) = (Vec::new(), HashSet::new());
-        for point in expand(draft)? {
+        for point in draft.points()? {
             let config = resolve(&point.values, datasets, &parent.join(&point.name))?;
             for warning in config.warnings(&point.values) {
                 if warned.insert(warning.clone()) {

@@ -4,7 +4,9 @@ use byzopt::{Aggregator, kappa_lower_bound};
 use byzopt_fed::Attack;
 use byzopt_proofs::instances::{Heterogeneity, Problem, Quadratic, Runs};
 
-use super::marks::*;
+use super::marks::{
+    CLIENTS, DELTA, ERROR, SEARCHED, SOLVERS, attained, delta, floor, marks, over_delta, symmetric,
+};
 use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
 use crate::error::Result;
 use crate::observer::{Meter, Observer, Work};
@@ -42,13 +44,10 @@ fn lower_bound() -> Result<Panel> {
     let bound = over_delta(|f| Ok(instance(f)?.bound()))?;
     let mut series =
         vec![Series::new("lower bound δ(ζ_f + ζ_g)²/(1 − 2δ)", Style::theory(Line::Solid), bound)];
-    for (solver, label, style) in [
-        ("br-fedbi", "BR-FedBi with cwtm", Style::data(0).markers(8.5)),
-        ("br-fedbim", "BR-FedBiM with cwtm", Style::data(1).markers(5.0)),
-        ("br-fedbip", "BR-FedBiP with cwtm", Style::data(2).markers(2.2)),
-    ] {
+    for (index, (solver, label, radius)) in SOLVERS.into_iter().enumerate() {
         let errors = over_delta(|f| attained(&instance(f)?, solver))?;
-        series.push(Series::new(label, style, errors));
+        let style = Style::data(index).markers(radius);
+        series.push(Series::new(format!("{label} with cwtm"), style, errors));
     }
     let y = Axis::log(ERROR).between(0.08, 120.0);
     Ok(panel("(a) The solvers attain the lower bound", y, series))

@@ -2,7 +2,7 @@
 
 use byzopt_proofs::instances::Runs;
 
-use super::marks::{CLIENTS, average, marks};
+use super::marks::{CLIENTS, SOLVERS, average, marks};
 use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
 use crate::error::Result;
 
@@ -11,12 +11,10 @@ const CAPTION: &str = "The symmetric instance with n = 25 and ζ = 0. Each point
     and β = √(1 − 24η); mean and range over 8 seeds.";
 
 const HORIZONS: [u64; 7] = [256, 512, 1024, 2048, 4096, 8192, 16384];
-const SOLVERS: [(&str, &str); 3] =
-    [("br-fedbi", "BR-FedBi"), ("br-fedbim", "BR-FedBiM"), ("br-fedbip", "BR-FedBiP")];
 
 pub fn figure() -> Result<Figure> {
     let mut exact = Vec::new();
-    for (index, ((solver, label), radius)) in SOLVERS.into_iter().zip([8.5, 5.0, 2.2]).enumerate() {
+    for (index, (solver, label, radius)) in SOLVERS.into_iter().enumerate() {
         let runs = Runs::new(solver, (CLIENTS, 0), 0.0, 0.05)?.momentum(0.5);
         let errors = marks(HORIZONS, |rounds| average(&runs, rounds, 1))?;
         exact.push(Series::new(label, Style::data(index).markers(radius), errors));
@@ -30,7 +28,7 @@ pub fn figure() -> Result<Figure> {
 }
 
 fn scheduled(f: usize, sigma: f64) -> Result<Vec<Series>> {
-    let series = |(index, &(solver, label))| {
+    let series = |(index, &(solver, label, _))| {
         let errors = marks(HORIZONS, |rounds| {
             average(&Runs::scheduled(solver, (CLIENTS, f), sigma, rounds)?, rounds, 8)
         })?;

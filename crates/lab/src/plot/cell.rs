@@ -15,13 +15,15 @@ pub struct Cell<'a> {
 }
 
 /// Only seeds that have all finished give a number: the mean of the survivors would flatter.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Ending {
     /// The mean over seeds.
     Finished(f64),
     Diverged,
     Unfinished,
     /// The sweep has no run with these settings.
+    #[strum(to_string = "not run")]
     Absent,
 }
 
@@ -38,17 +40,8 @@ impl Ending {
         if let Self::Finished(value) = self { Some(value) } else { None }
     }
 
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Finished(_) => "ok",
-            Self::Diverged => "diverged",
-            Self::Unfinished => "unfinished",
-            Self::Absent => "not run",
-        }
-    }
-
     pub fn shown(self, score: Score) -> String {
-        self.value().map_or_else(|| self.word().into(), |value| score.shown(value))
+        self.value().map_or_else(|| self.to_string(), |value| score.shown(value))
     }
 
     /// Nothing is worse than to diverge. Short of that, one unknown leaves the worst unknown.
@@ -101,8 +94,8 @@ impl Cell<'_> {
 pub fn flagged(label: &str, endings: &[Ending]) -> String {
     let flag = |kind: Ending| match endings.iter().filter(|&&ending| ending == kind).count() {
         0 => None,
-        all if all == endings.len() => Some(kind.word().to_owned()),
-        some => Some(format!("{some} {}", kind.word())),
+        all if all == endings.len() => Some(kind.to_string()),
+        some => Some(format!("{some} {kind}")),
     };
     let flags = [Ending::Diverged, Ending::Unfinished].into_iter().filter_map(flag).join(", ");
     if flags.is_empty() { label.into() } else { format!("{label} ({flags})") }

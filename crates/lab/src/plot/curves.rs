@@ -58,7 +58,7 @@ fn series(label: &str, style: Style, cell: &Cell, score: Score, cost: Cost) -> V
         let marks =
             marks.into_iter().map(|mark| Mark { unfinished, note: format!("seed {seed}"), ..mark });
         let style = style.curve(if unfinished { Line::Dashed } else { Line::Dotted });
-        let alone = Series::new(format!("{label} (seed {seed}, {})", ending.word()), style, marks);
+        let alone = Series::new(format!("{label} (seed {seed}, {ending})"), style, marks);
         all.push(if all.is_empty() { alone } else { alone.without_legend() });
     }
     all[0].label = flagged(label, &cell.endings(score));
