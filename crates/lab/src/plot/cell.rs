@@ -1,5 +1,7 @@
 //! The runs that differ only by their seed, and how they ended.
 
+use itertools::Itertools;
+
 use super::score::Score;
 use crate::chart::Mark;
 use crate::config::Config;
@@ -13,13 +15,15 @@ pub struct Cell<'a> {
 }
 
 /// Only seeds that have all finished give a number: the mean of the survivors would flatter.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Ending {
     /// The mean over seeds.
     Finished(f64),
     Diverged,
     Unfinished,
     /// The sweep has no run with these settings.
+    #[strum(to_string = "not run")]
     Absent,
 }
 
@@ -36,17 +40,8 @@ impl Ending {
         if let Self::Finished(value) = self { Some(value) } else { None }
     }
 
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Finished(_) => "ok",
-            Self::Diverged => "diverged",
-            Self::Unfinished => "unfinished",
-            Self::Absent => "not run",
-        }
-    }
-
     pub fn shown(self, score: Score) -> String {
-        self.value().map_or_else(|| self.word().into(), |value| score.shown(value))
+        self.value().map_or_else(|| self.to_string(), |value| score.shown(value))
     }
 
     /// Nothing is worse than to diverge. Short of that, one unknown leaves the worst unknown.
@@ -67,7 +62,7 @@ impl Cell<'_> {
 
     /// Its values in these dimensions.
     pub fn label(&self, dimensions: &[usize]) -> String {
-        dimensions.iter().map(|&index| &*self.labels[index]).collect::<Vec<_>>().join(", ")
+        dimensions.iter().map(|&index| &*self.labels[index]).join(", ")
     }
 
     pub fn endings(&self, score: Score) -> Vec<Ending> {
@@ -99,10 +94,9 @@ impl Cell<'_> {
 pub fn flagged(label: &str, endings: &[Ending]) -> String {
     let flag = |kind: Ending| match endings.iter().filter(|&&ending| ending == kind).count() {
         0 => None,
-        all if all == endings.len() => Some(kind.word().to_owned()),
-        some => Some(format!("{some} {}", kind.word())),
+        all if all == endings.len() => Some(kind.to_string()),
+        some => Some(format!("{some} {kind}")),
     };
-    let flags: Vec<String> =
-        [Ending::Diverged, Ending::Unfinished].into_iter().filter_map(flag).collect();
-    if flags.is_empty() { label.into() } else { format!("{label} ({})", flags.join(", ")) }
+    let flags = [Ending::Diverged, Ending::Unfinished].into_iter().filter_map(flag).join(", ");
+    if flags.is_empty() { label.into() } else { format!("{label} ({flags})") }
 }
