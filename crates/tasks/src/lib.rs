@@ -20,12 +20,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Dataset`] is read once and shared. A [`Problem`] deals its rows by a [`Split`] and yields
+//! A [`Dataset`] is read once and shared. A [`Problem`] divides its rows by a [`Split`] and yields
 //! the clients' oracles for a [`Task`], the starting point, and the [`Score`] of any point.
 
 mod data;
 mod error;
 mod network;
+mod problem;
 mod simd;
 mod split;
 mod stream;
@@ -33,13 +34,6 @@ mod tasks;
 
 pub use data::{DataOptions, Dataset, Origin};
 pub use error::Error;
-pub use split::{Share, Split};
-pub use tasks::{Learner, Problem, Score, Setup, Task, Weight};
-
-/// The names under which version 0.1.0 shared its readers with the command.
-#[doc(hidden)]
-pub mod formats {
-    pub use byzopt_formats::numpy::header as npy;
-    pub use byzopt_formats::text::{cell, decimal, encoding, libsvm, lines, notation, separator};
-    pub use byzopt_formats::{foreign, wording};
-}
+pub use problem::{Learner, Problem, Score, Setup, Share, Weight};
+pub use split::Split;
+pub use tasks::Task;

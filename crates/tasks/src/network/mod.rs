@@ -18,7 +18,7 @@ use crate::simd::GROUP;
 use activation::Activation;
 use affine::Affine;
 use convolution::{Convolution, FILTER};
-pub(crate) use pass::{Block, Sample, Source};
+pub(crate) use pass::{Block, Sample};
 
 #[derive(Clone, Copy, Debug)]
 struct Layer {
@@ -37,10 +37,6 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    /// The side and the channels of the images that the CNN takes.
-    pub(crate) const IMAGE: (usize, usize) =
-        (Convolution::First.shape().0, Convolution::First.shape().1);
-
     pub(crate) fn mlp(inputs: usize, hidden: usize, classes: usize) -> Self {
         Self { layers: dense(&[inputs, hidden, classes]), inputs, classes, piece: 4 * GROUP }
     }
@@ -57,7 +53,7 @@ impl Network {
         };
         let mut layers = vec![pooled(Convolution::First), pooled(Convolution::Second)];
         layers.extend(dense(&[layers[1].outputs(), 120, 84, classes]));
-        let (side, channels) = Self::IMAGE;
+        let (side, channels, _) = Convolution::First.shape();
         Self { layers, inputs: side * side * channels, classes, piece: GROUP }
     }
 

@@ -15,6 +15,7 @@ use byzopt::Real;
 use super::affine::Affine;
 use super::matrix::Write;
 use super::{Layer, Network, by_sample, scratch};
+use crate::data::Samples;
 use crate::simd::GROUP;
 
 /// From this many inputs on, a linear model reads its samples as rows.
@@ -46,15 +47,6 @@ impl<'a, T> Block<'a, T> {
     }
 }
 
-/// Where a pass reads its samples.
-pub(crate) trait Source<T> {
-    fn label(&self, row: usize) -> usize;
-    /// Writes these samples to `out`, one a column.
-    fn gather_columns(&self, rows: &[usize], out: &mut [T]);
-    /// Writes these samples to `out`, one a row.
-    fn gather_rows(&self, rows: &[usize], out: &mut [T]);
-}
-
 /// What a loss sees of one sample. It sets the errors.
 pub(crate) struct Sample {
     pub(crate) row: usize,
@@ -84,7 +76,7 @@ impl Network {
     pub(crate) fn pass<'a, T: Real>(
         &self,
         blocks: impl IntoIterator<Item = Block<'a, T>>,
-        (samples, rows): (&impl Source<T>, &[usize]),
+        (samples, rows): (&Samples, &[usize]),
         loss: &mut dyn FnMut(&mut Sample),
     ) {
         let mut parts = Vec::with_capacity(self.layers.len());

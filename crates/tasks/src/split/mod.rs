@@ -1,157 +1,121 @@
-//! From a data set's training rows to each client's share.
+//! The names and parameters of the splits.
 
-mod partition;
-mod spec;
+pub(crate) mod partition;
 
-use rand::Rng;
-use rand::seq::SliceRandom;
+use std::fmt;
+use std::str::FromStr;
+
+use byzopt::grammar::{Call, argument, format_call};
 
 use crate::error::Error;
-use crate::stream::{Purpose, stream};
-use partition::{Groups, LEAST_ROWS};
-use spec::Scheme;
-pub use spec::Split;
 
-/// One client's rows, as indices into [`Dataset::labels`](crate::Dataset::labels). Neither part is
-/// empty. They are disjoint, except in hyper-cleaning without [trusted](crate::Setup::trusted) rows,
-/// where both are whole.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Share {
-    rows: Vec<usize>,
-    validating: usize,
-    training_from: usize,
+const NAMES: [&str; 6] = ["iid", "dirichlet", "classes", "shards", "long-tail", "by-client"];
+const RATIO: f64 = 100.0;
+const SHARDS: usize = 200;
+const SHARDS_EACH: usize = 2;
+
+/// How the training rows are divided among the clients, parsed from text. The default is `iid`.
+///
+/// | Text | Each client gets |
+/// |---|---|
+/// | `iid` | an equal random share |
+/// | `dirichlet(alpha=1)` | its part of each class, in proportions drawn from Dirichlet(`alpha`) |
+/// | `classes(p=2)` | equally many rows of each of `p` classes |
+/// | `shards(count=200, each=2)` | `each` of `count` pieces of the rows sorted by class |
+/// | `by-client` | the rows that a table's client column gives it |
+/// | `long-tail(ratio=100)` | as `iid`, once the classes are thinned to sizes that span `ratio` |
+///
+/// `long-tail+` goes before any other split too, as in `long-tail+shards`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Split {
+    pub(crate) tail_ratio: Option<f64>,
+    pub(crate) scheme: Scheme,
 }
 
-impl Share {
-    /// The rows of the lower loss.
-    pub fn training(&self) -> &[usize] {
-        &self.rows[self.training_from..]
-    }
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Scheme {
+    #[default]
+    Iid,
+    Dirichlet {
+        alpha: f64,
+    },
+    Classes {
+        each: usize,
+    },
+    Shards {
+        count: usize,
+        each: usize,
+    },
+    ByClient,
+}
 
-    /// The rows of the upper loss.
-    pub fn validation(&self) -> &[usize] {
-        &self.rows[..self.validating]
+impl Split {
+    /// Whether the clients are those that a table's client column names.
+    #[doc(hidden)]
+    pub fn is_by_client(&self) -> bool {
+        self.scheme == Scheme::ByClient
     }
 }
 
-/// The rows to divide, and the choices of a [`Setup`](crate::Setup) that say how.
-pub(crate) struct Plan<'a> {
-    pub(crate) labels: &'a [u32],
-    pub(crate) classes: usize,
-    /// For a table with a client column, each row's index into `owner_names`.
-    pub(crate) owners: &'a [u32],
-    pub(crate) owner_names: &'a [String],
-    pub(crate) split: Split,
-    pub(crate) clients: usize,
-    pub(crate) holdout: f64,
-    pub(crate) validation: Option<f64>,
-    /// Whether every row of a client serves both losses.
-    pub(crate) overlaps: bool,
-    pub(crate) seed: u64,
+impl FromStr for Split {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        parse(text).map_err(Error::Invalid)
+    }
 }
 
-pub(crate) struct Division {
-    pub(crate) shares: Vec<Share>,
-    pub(crate) holdout: Vec<usize>,
-    /// Of the rows that there were to divide.
-    pub(crate) class_counts: Vec<usize>,
-}
-
-pub(crate) fn divide(plan: &Plan) -> Result<Division, Error> {
-    let Plan { labels, owners, split, clients, .. } = *plan;
-    let (pool, holdout) = set_aside(labels, owners, (plan.holdout, 0), Purpose::Holdout);
-    if plan.holdout > 0.0 && holdout.is_empty() {
-        let part = plan.holdout;
-        return Err(Error::Invalid(format!("a holdout of {part} is too small to get any row")));
+fn parse(text: &str) -> Result<Split, String> {
+    let mut calls = Call::parse_chain(text)?.into_iter().peekable();
+    let mut split = Split::default();
+    if let Some(mut call) = calls.next_if(|call| call.name() == "long-tail") {
+        let valid = |ratio: f64| (1.0..f64::INFINITY).contains(&ratio);
+        split.tail_ratio = Some(call.number("ratio", RATIO, "finite and at least 1", valid)?);
+        call.finish()?;
     }
-    let mut by_class = vec![Vec::new(); plan.classes];
-    pool.into_iter().for_each(|row| by_class[labels[row] as usize].push(row));
-    if let Some(ratio) = split.tail_ratio {
-        thin(&mut by_class, ratio);
-    }
-
-    let stream = &mut stream(plan.seed, Purpose::Split);
-    by_class.iter_mut().for_each(|rows| rows.shuffle(stream));
-    let groups = partition(plan, &by_class, stream).map_err(|cause| {
-        Error::Invalid(format!("the split `{split}` cannot serve {clients} clients: {cause}"))
-    })?;
-    let usual = if matches!(split.scheme, Scheme::Shards { .. }) { 0.2 } else { 0.5 };
-    let share = |mut rows: Vec<usize>| {
-        rows.shuffle(stream);
-        if plan.overlaps {
-            return Share { validating: rows.len(), training_from: 0, rows };
-        }
-        let validating = (plan.validation.unwrap_or(usual) * rows.len() as f64) as usize;
-        let validating = validating.clamp(1, rows.len() - 1);
-        Share { validating, training_from: validating, rows }
+    let Some(mut call) = calls.next() else { return Ok(split) };
+    let count = |call: &mut Call, key, default| {
+        call.number(key, default, "a whole number from 1", |n| n > 0)
     };
-    let class_counts = by_class.iter().map(Vec::len).collect();
-    Ok(Division { shares: groups.into_iter().map(share).collect(), holdout, class_counts })
-}
-
-fn partition(plan: &Plan, by_class: &Groups, stream: &mut impl Rng) -> Result<Groups, String> {
-    const NEED: &str = "each needs a row to train on and one to validate on";
-    let Plan { owners, owner_names, split, clients, .. } = *plan;
-    let rows: usize = by_class.iter().map(Vec::len).sum();
-    if clients > rows / LEAST_ROWS {
-        return Err(format!("there are {rows} rows, and {NEED}"));
-    }
-    let shares = match split.scheme {
-        Scheme::Iid => partition::iid(by_class, clients, stream),
-        Scheme::Dirichlet { alpha } => partition::dirichlet(by_class, clients, alpha, stream),
-        Scheme::Classes { each } => partition::classes(by_class, clients, each, stream)?,
-        Scheme::Shards { count, each } => {
-            partition::shards(by_class, clients, (count, each), stream)?
+    split.scheme = match call.name() {
+        "iid" => Scheme::Iid,
+        "dirichlet" => {
+            let valid = |alpha: f64| (1e-9..=1e9).contains(&alpha);
+            Scheme::Dirichlet { alpha: call.number("alpha", 1.0, "from 1e-9 to 1e9", valid)? }
         }
-        Scheme::ByClient => match owner_names.len() {
-            0 => return Err("the data has no client column".into()),
-            named if named != clients => return Err(format!("the client column names {named}")),
-            _ => {
-                let mut shares = vec![Vec::new(); clients];
-                by_class.iter().flatten().for_each(|&row| shares[owners[row] as usize].push(row));
-                shares
-            }
+        "classes" => Scheme::Classes { each: count(&mut call, "p", 2)? },
+        "shards" => Scheme::Shards {
+            count: count(&mut call, "count", SHARDS)?,
+            each: count(&mut call, "each", SHARDS_EACH)?,
         },
+        "by-client" => Scheme::ByClient,
+        "long-tail" => return Err(format!("`long-tail` is given twice in `{text}`")),
+        _ => return Err(call.unknown("split", &NAMES)),
     };
-    let Some(short) = shares.iter().position(|share| share.len() < LEAST_ROWS) else {
-        return Ok(shares);
-    };
-    let name = match split.scheme {
-        Scheme::ByClient => format!("`{}`", owner_names[short]),
-        _ => short.to_string(),
-    };
-    Err(format!("{NEED}, but client {name} gets {}", shares[short].len()))
+    call.finish()?;
+    if calls.next().is_some() {
+        return Err(format!("in `{text}`, only `long-tail+` may go before another split"));
+    }
+    Ok(split)
 }
 
-/// Class c of C keeps its first ⌈mean size · ratio^(−c/(C−1))⌉ rows.
-fn thin(by_class: &mut Groups, ratio: f64) {
-    let classes = by_class.len() as f64;
-    let mean = by_class.iter().map(Vec::len).sum::<usize>() as f64 / classes;
-    for (class, rows) in by_class.iter_mut().enumerate() {
-        let size = mean / ratio.powf(class as f64 / (classes - 1.0));
-        // Rounding must not lift a whole number to the next.
-        rows.truncate((size * (1.0 - 1e-12)).ceil() as usize);
+impl fmt::Display for Split {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let scheme = match self.scheme {
+            Scheme::Iid => "iid".into(),
+            Scheme::Dirichlet { alpha } => format!("dirichlet(alpha={alpha})"),
+            Scheme::Classes { each } => format!("classes(p={each})"),
+            Scheme::Shards { count, each } => format_call(
+                "shards",
+                &[argument("count", count, SHARDS), argument("each", each, SHARDS_EACH)],
+            ),
+            Scheme::ByClient => "by-client".into(),
+        };
+        let tail = |ratio| format_call("long-tail", &[argument("ratio", ratio, RATIO)]);
+        formatter.pad(&match self.tail_ratio {
+            None => scheme,
+            Some(ratio) if self.scheme == Scheme::Iid => tail(ratio),
+            Some(ratio) => format!("{}+{scheme}", tail(ratio)),
+        })
     }
-}
-
-/// The rows that stay and those set aside, each in order. Every owner gives `part` of its rows,
-/// rounded down and spread evenly over its classes. `owners` may be empty. No seed enters, so all
-/// runs are scored on the same rows. Each `fold` below 1/`part` takes other rows.
-pub(crate) fn set_aside(
-    labels: &[u32],
-    owners: &[u32],
-    (part, fold): (f64, usize),
-    purpose: Purpose,
-) -> (Vec<usize>, Vec<usize>) {
-    let mut order: Vec<usize> = (0..labels.len()).collect();
-    order.shuffle(&mut stream(0, purpose));
-    order.sort_by_key(|&row| (owners.get(row), labels[row]));
-    let mut aside = vec![false; labels.len()];
-    let due = |rows: usize| (rows as f64 * part) as usize;
-    for owned in order.chunk_by(|&a, &b| owners.get(a) == owners.get(b)) {
-        for (seen, &row) in (fold..).zip(owned) {
-            aside[row] = due(seen + 1) > due(seen);
-        }
-    }
-    (0..labels.len()).partition(|&row| !aside[row])
 }

@@ -4,11 +4,53 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use rand_distr::{Gamma, Open01};
 
+use super::Scheme;
+use crate::data::Dataset;
+
 /// A client needs one row for each loss.
-pub(super) const LEAST_ROWS: usize = 2;
+const LEAST_ROWS: usize = 2;
 
 /// Lists of row numbers: one a class, or one a client.
-pub(super) type Groups = Vec<Vec<usize>>;
+pub(crate) type Groups = Vec<Vec<usize>>;
+
+/// Each client's rows, or why there are not enough.
+pub(crate) fn partition(
+    data: &Dataset,
+    scheme: Scheme,
+    by_class: &Groups,
+    clients: usize,
+    stream: &mut impl Rng,
+) -> Result<Groups, String> {
+    const NEED: &str = "each needs a row to train on and one to validate on";
+    let (owners, owner_names) = (data.training().owners(), data.clients());
+    let rows: usize = by_class.iter().map(Vec::len).sum();
+    if clients > rows / LEAST_ROWS {
+        return Err(format!("there are {rows} rows, and {NEED}"));
+    }
+    let shares = match scheme {
+        Scheme::Iid => iid(by_class, clients, stream),
+        Scheme::Dirichlet { alpha } => dirichlet(by_class, clients, alpha, stream),
+        Scheme::Classes { each } => classes(by_class, clients, each, stream)?,
+        Scheme::Shards { count, each } => shards(by_class, clients, (count, each), stream)?,
+        Scheme::ByClient => match owner_names.len() {
+            0 => return Err("the data has no client column".into()),
+            named if named != clients => return Err(format!("the client column names {named}")),
+            _ => {
+                let mut shares = vec![Vec::new(); clients];
+                by_class.iter().flatten().for_each(|&row| shares[owners[row] as usize].push(row));
+                shares
+            }
+        },
+    };
+    let Some(short) = shares.iter().position(|share| share.len() < LEAST_ROWS) else {
+        return Ok(shares);
+    };
+    let name = match scheme {
+        Scheme::ByClient => format!("`{}`", owner_names[short]),
+        _ => short.to_string(),
+    };
+    Err(format!("{NEED}, but client {name} gets {}", shares[short].len()))
+}
 
 /// Piece `index` of `count` whose lengths differ by at most one.
 fn piece(rows: &[usize], index: usize, count: usize) -> &[usize] {
@@ -16,19 +58,14 @@ fn piece(rows: &[usize], index: usize, count: usize) -> &[usize] {
     &rows[edge(index)..edge(index + 1)]
 }
 
-pub(super) fn iid(by_class: &Groups, clients: usize, stream: &mut impl Rng) -> Groups {
+fn iid(by_class: &Groups, clients: usize, stream: &mut impl Rng) -> Groups {
     let mut rows = by_class.concat();
     rows.shuffle(stream);
     (0..clients).map(|client| piece(&rows, client, clients).to_vec()).collect()
 }
 
 /// There must be [`LEAST_ROWS`] rows a client.
-pub(super) fn dirichlet(
-    by_class: &Groups,
-    clients: usize,
-    alpha: f64,
-    stream: &mut impl Rng,
-) -> Groups {
+fn dirichlet(by_class: &Groups, clients: usize, alpha: f64, stream: &mut impl Rng) -> Groups {
     let gamma = Gamma::new(alpha + 1.0, 1.0).expect("alpha is positive");
     let mut shares = vec![Vec::new(); clients];
     for rows in by_class {
@@ -55,7 +92,7 @@ pub(super) fn dirichlet(
     shares
 }
 
-pub(super) fn classes(
+fn classes(
     by_class: &Groups,
     clients: usize,
     each: usize,
@@ -87,7 +124,7 @@ pub(super) fn classes(
     Ok(shares)
 }
 
-pub(super) fn shards(
+fn shards(
     by_class: &Groups,
     clients: usize,
     (count, each): (usize, usize),

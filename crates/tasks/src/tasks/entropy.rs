@@ -4,7 +4,7 @@ use crate::network::Sample;
 
 /// Returns `weight` times the cross-entropy, and sets the sample's errors to its derivatives:
 /// with p the softmax and u̇ the logits' change, `weight`·(p − label) and `weight`·p∘(u̇ − ⟨p, u̇⟩).
-pub(super) fn cross_entropy(sample: &mut Sample, weight: f64) -> f64 {
+pub(crate) fn cross_entropy(sample: &mut Sample, weight: f64) -> f64 {
     let Sample { label, logits, logits_change, error, error_change, .. } = sample;
     let largest = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let (mut total, mut drift) = (0.0, 0.0);
@@ -30,6 +30,6 @@ pub(super) fn miss_probability(sample: &mut Sample, weight: f64) -> f64 {
     weight * (1.0 - hit)
 }
 
-pub(super) fn sigmoid(value: f64) -> f64 {
+pub(crate) fn sigmoid(value: f64) -> f64 {
     1.0 / (1.0 + (-value).exp())
 }

@@ -6,94 +6,111 @@ use byzopt::Real;
 use byzopt_fed::{Lower, Upper};
 
 use super::entropy::cross_entropy;
-use crate::data::{Dataset, Samples};
+use crate::data::Dataset;
 use crate::error::Error;
-use crate::network::{Block, Network, Source};
+use crate::network::{Block, Network, Sample};
 
 /// The facts about a task, beside its two losses.
 #[derive(Debug)]
-pub(super) struct Definition {
-    pub(super) name: &'static str,
+pub(crate) struct Definition {
+    pub(crate) name: &'static str,
     /// The default λ.
-    pub(super) lambda: f64,
+    pub(crate) lambda: f64,
     /// Whether the network is a linear classifier, whatever the data.
-    pub(super) is_linear: bool,
+    pub(crate) is_linear: bool,
     /// The length of x, which starts at 0, if y is the whole network. With `None`, y is the last
     /// layer and x all layers before it.
-    pub(super) x_length: Option<fn(&Learning) -> usize>,
+    pub(crate) x_length: Option<fn(&Learning) -> usize>,
 }
 
 /// A task's lower loss without the term in λ, and its upper loss. Each overwrites the derivatives
 /// that are asked for, and returns its value.
-pub(super) type Losses<T> = (fn(At<T>, &mut Lower<T>) -> f64, fn(At<T>, Upper<T>) -> f64);
-
-/// Where a loss is evaluated.
-pub(super) struct At<'a, T> {
-    pub(super) learning: &'a Learning,
-    pub(super) x: &'a [T],
-    pub(super) y: &'a [T],
-    pub(super) rows: Rows<'a>,
-}
-
-/// Some rows of a set of samples.
-pub(super) type Rows<'a> = (&'a Samples, &'a [usize]);
+pub(crate) type Losses<T> = (fn(At<T>, &mut Lower<T>) -> f64, fn(At<T>, Upper<T>) -> f64);
 
 /// What the clients of a problem have in common.
 #[derive(Clone, Debug)]
-pub(super) struct Learning {
-    pub(super) definition: &'static Definition,
-    pub(super) data: Dataset,
-    pub(super) network: Arc<Network>,
-    pub(super) lambda: f64,
+pub(crate) struct Learning {
+    pub(crate) definition: &'static Definition,
+    pub(crate) data: Dataset,
+    pub(crate) network: Arc<Network>,
+    pub(crate) lambda: f64,
     /// Of the rows that the split divides.
-    pub(super) class_counts: Vec<usize>,
+    pub(crate) class_counts: Vec<usize>,
     /// In hyper-cleaning, one for each row of the data. A copy for a client shares them.
-    pub(super) entries: Arc<[Entry]>,
+    pub(crate) entries: Arc<[Entry]>,
     /// The rows in the lower losses of all clients.
-    pub(super) training_rows: usize,
-    pub(super) trusted: bool,
+    pub(crate) training_rows: usize,
+    pub(crate) trusted: bool,
     /// Set only in the copy that a label-flipping client holds.
-    pub(super) flipped: bool,
+    pub(crate) flipped: bool,
 }
 
 /// One row of the data set, as the clients see it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Entry {
-    pub(super) label: u32,
+pub(crate) struct Entry {
+    pub(crate) label: u32,
     /// Of its weight in x, if it is a training row.
-    pub(super) place: u32,
+    pub(crate) place: u32,
 }
 
 impl Learning {
-    /// The class that the losses take a row with this label for.
-    pub(super) fn class(&self, label: usize) -> usize {
+    /// The class that the losses take this training row for, after any corruption and flipping.
+    pub(super) fn class(&self, row: usize) -> usize {
+        let label = self.entries.get(row).map_or(self.data.labels()[row], |it| it.label) as usize;
         if self.flipped { self.network.classes() - 1 - label } else { label }
     }
 
     /// The lengths of x and y.
-    pub(super) fn shape(&self) -> (usize, usize) {
+    pub(crate) fn shape(&self) -> (usize, usize) {
         let (all, last) = (self.network.parameters(), self.network.last_layer_parameters());
         self.definition.x_length.map_or((all - last, last), |length| (length(self), all))
     }
 
-    pub(super) fn require_shape<T>(&self, x: &[T], y: &[T]) -> Result<(), Error> {
+    pub(crate) fn require_shape<T>(&self, x: &[T], y: &[T]) -> Result<(), Error> {
         require_length("x", x.len(), self.shape().0)?;
         require_length("y", y.len(), self.shape().1)
     }
+}
 
-    /// The mean cross-entropy, with the derivatives that the `blocks` ask for.
-    pub(super) fn mean_loss<T: Real, const N: usize>(
+/// Where a loss is evaluated.
+pub(crate) struct At<'a, T> {
+    pub(crate) learning: &'a Learning,
+    pub(crate) x: &'a [T],
+    pub(crate) y: &'a [T],
+    /// The batch, as indices into the training rows.
+    pub(crate) rows: &'a [usize],
+}
+
+impl<T: Real> At<'_, T> {
+    /// The sum of `loss` over the batch, with the derivatives that the `blocks` ask for.
+    pub(super) fn sum<const N: usize>(
         &self,
         blocks: [Block<T>; N],
-        rows: Rows,
+        mut loss: impl FnMut(&mut Sample) -> f64,
     ) -> f64 {
-        let (weight, mut loss) = (1.0 / rows.1.len() as f64, 0.0);
-        self.network.pass(blocks, rows, &mut |sample| {
-            sample.label = self.class(sample.label);
-            loss += cross_entropy(sample, weight);
+        let (learning, mut sum) = (self.learning, 0.0);
+        learning.network.pass(blocks, (learning.data.training(), self.rows), &mut |sample| {
+            sample.label = learning.class(sample.row);
+            sum += loss(sample);
         });
-        loss
+        sum
     }
+
+    /// As [`sum`](Self::sum), for the mean cross-entropy.
+    pub(super) fn mean_entropy<const N: usize>(&self, blocks: [Block<T>; N]) -> f64 {
+        let weight = 1.0 / self.rows.len() as f64;
+        self.sum(blocks, |sample| cross_entropy(sample, weight))
+    }
+}
+
+/// y as the block of a lower loss, and the cross product, which that block does not fill.
+pub(super) fn lower_block<'a, T>(
+    y: &'a [T],
+    out: &'a mut Lower<T>,
+) -> (Block<'a, T>, Option<&'a mut [T]>) {
+    let (product, cross) = (out.hessian_product.as_deref_mut(), out.cross_product.as_deref_mut());
+    let direction = (product.is_some() || cross.is_some()).then_some(out.direction);
+    (Block { parameters: y, direction, gradient: out.gradient.as_deref_mut(), product }, cross)
 }
 
 /// y as the block of an upper loss that does not depend on x.
@@ -102,23 +119,9 @@ pub(super) fn upper_block<'a, T: Real>(y: &'a [T], out: Upper<'a, T>) -> Block<'
     Block { gradient: out.gradient_y, ..Block::new(y) }
 }
 
-pub(super) fn require_length(name: &str, found: usize, expected: usize) -> Result<(), Error> {
+pub(crate) fn require_length(name: &str, found: usize, expected: usize) -> Result<(), Error> {
     if found == expected {
         return Ok(());
     }
     Err(Error::Invalid(format!("{name} has {found} values, but the task needs {expected}")))
-}
-
-impl<T: Real> Source<T> for Samples {
-    fn label(&self, row: usize) -> usize {
-        self.label(row)
-    }
-
-    fn gather_columns(&self, rows: &[usize], out: &mut [T]) {
-        self.gather_columns(rows, out);
-    }
-
-    fn gather_rows(&self, rows: &[usize], out: &mut [T]) {
-        self.gather_rows(rows, out);
-    }
 }

@@ -1,24 +1,97 @@
-//! The learning tasks, one a file, and the problem that a task makes of a data set.
+//! The learning tasks, one a file, and their list.
 
-mod entropy;
-mod learning;
-mod oracle;
-mod problem;
-mod score;
-mod setup;
-mod task;
-#[cfg(test)]
-mod tests;
-mod weights;
+pub(crate) mod entropy;
+pub(crate) mod learning;
 
-mod cleaning;
+pub(crate) mod cleaning;
 mod loss_tuning;
 mod regularization;
 mod representation;
 
-pub use oracle::Learner;
-pub use problem::Problem;
-pub use score::Score;
-pub use setup::Setup;
-pub use task::Task;
-pub use weights::Weight;
+use std::fmt;
+use std::str::FromStr;
+
+use byzopt::Real;
+use byzopt::grammar::Call;
+
+use crate::error::Error;
+use learning::{Definition, Losses};
+
+/// Each line names a variant of [`Task`], and the module with its `DEFINITION`, `lower` and `upper`.
+macro_rules! tasks {
+    ($($(#[$attribute:meta])* $Variant:ident in $module:ident,)+) => {
+        /// A bilevel learning task.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Task {
+            $($(#[$attribute])* $Variant,)+
+        }
+
+        impl Task {
+            /// Every task.
+            #[doc(hidden)]
+            pub const ALL: &[Self] = &[$(Self::$Variant),+];
+
+            pub(crate) fn definition(self) -> &'static Definition {
+                [$(&$module::DEFINITION),+][self as usize]
+            }
+
+            pub(crate) fn losses<T: Real>(self) -> Losses<T> {
+                match self {
+                    $(Self::$Variant => ($module::lower, $module::upper),)+
+                }
+            }
+        }
+    };
+}
+
+tasks! {
+    /// `hyper-representation`: y is the network's last layer, and x all layers before it.
+    #[default]
+    HyperRepresentation in representation,
+    /// `loss-tuning`: y is the network, and x scales and shifts each class's logit in training.
+    LossTuning in loss_tuning,
+    /// `hyper-cleaning`: y is a linear classifier, and x holds the logit of each training row's
+    /// weight in its loss. [`Problem::weights`](crate::Problem::weights) reads them.
+    HyperCleaning in cleaning,
+    /// `regularization`: y is a linear classifier, and x holds the logarithm of each feature's
+    /// penalty.
+    Regularization in regularization,
+}
+
+impl Task {
+    /// The name that it is parsed from.
+    #[doc(hidden)]
+    pub fn name(self) -> &'static str {
+        self.definition().name
+    }
+
+    /// Whether y is a linear classifier, so that the hidden width has no effect.
+    #[doc(hidden)]
+    pub fn is_linear(self) -> bool {
+        self.definition().is_linear
+    }
+
+    /// The λ that [`Setup::lambda`](crate::Setup::lambda) defaults to.
+    pub fn default_lambda(self) -> f64 {
+        self.definition().lambda
+    }
+}
+
+impl FromStr for Task {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let call = Call::parse(text).map_err(Error::Invalid)?;
+        let task = Self::ALL.iter().copied().find(|task| task.name() == call.name());
+        let names: Vec<&str> = Self::ALL.iter().map(|task| task.name()).collect();
+        let task = task.ok_or_else(|| call.unknown("task", &names));
+        task.and_then(|task| call.finish().map(|()| task)).map_err(Error::Invalid)
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}

@@ -3,8 +3,7 @@
 use byzopt::Real;
 use byzopt_fed::{Lower, Upper};
 
-use super::learning::{At, Definition, upper_block};
-use crate::network::Block;
+use super::learning::{At, Definition, lower_block, upper_block};
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "regularization",
@@ -15,14 +14,11 @@ pub(super) const DEFINITION: Definition = Definition {
 
 /// The mean cross-entropy plus ½·Σ_j exp(x_j)·Σ_c y_cj². The biases are left out of the sum.
 pub(super) fn lower<T: Real>(at: At<T>, out: &mut Lower<T>) -> f64 {
-    let At { learning, x, y, rows } = at;
-    let block = Block {
-        parameters: y,
-        direction: out.hessian_product.is_some().then_some(out.direction),
-        gradient: out.gradient.as_deref_mut(),
-        product: out.hessian_product.as_deref_mut(),
-    };
-    let loss = learning.mean_loss([block], rows);
+    let At { learning, x, y, .. } = at;
+    let (mut block, _) = lower_block(y, out);
+    // Only the penalty depends on x, so the cross product needs nothing of the network.
+    block.direction = block.direction.filter(|_| block.product.is_some());
+    let loss = at.mean_entropy([block]);
 
     let penalties: Vec<T> = x.iter().map(|x| x.exp()).collect();
     let weights = &y[..x.len() * learning.network.classes()];
@@ -52,6 +48,5 @@ pub(super) fn lower<T: Real>(at: At<T>, out: &mut Lower<T>) -> f64 {
 
 /// The mean cross-entropy.
 pub(super) fn upper<T: Real>(at: At<T>, out: Upper<T>) -> f64 {
-    let At { learning, y, rows, .. } = at;
-    learning.mean_loss([upper_block(y, out)], rows)
+    at.mean_entropy([upper_block(at.y, out)])
 }

@@ -3,10 +3,11 @@
 use byzopt::Real;
 use rayon::prelude::*;
 
-use super::entropy::cross_entropy;
-use super::learning::{Learning, Rows};
+use crate::data::Samples;
 use crate::error::Error;
 use crate::network::Block;
+use crate::tasks::entropy::cross_entropy;
+use crate::tasks::learning::Learning;
 
 /// The rows of one parallel job. It is fixed so that sums do not depend on the number of threads.
 const JOB: usize = 256;
@@ -24,7 +25,7 @@ pub struct Score {
 pub(super) fn score<T: Real>(
     learning: &Learning,
     (x, y): (&[T], &[T]),
-    (samples, rows): Rows,
+    (samples, rows): (&Samples, &[usize]),
 ) -> Result<Score, Error> {
     learning.require_shape(x, y)?;
     let body = if learning.definition.x_length.is_none() { x } else { &[] };

@@ -2,11 +2,11 @@
 
 use byzopt::Real;
 
-use super::entropy::sigmoid;
-use super::problem::Problem;
-use super::task::Task;
+use super::Problem;
 use crate::error::Error;
 use crate::network::Block;
+use crate::tasks::Task;
+use crate::tasks::entropy::sigmoid;
 
 /// What hyper-cleaning has learnt about one row.
 #[derive(Clone, Copy, Debug, PartialEq)]

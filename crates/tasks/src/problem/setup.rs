@@ -1,8 +1,8 @@
 //! What to learn, and among how many clients.
 
-use super::task::Task;
 use crate::error::{Error, require};
 use crate::split::Split;
+use crate::tasks::Task;
 
 /// The choices behind a [`Problem`](crate::Problem). Start from [`Setup::new`] and assign the
 /// fields you need.
@@ -42,11 +42,10 @@ pub struct Setup {
 impl Setup {
     /// The default choices for this task and number of clients.
     pub fn new(task: Task, clients: usize) -> Self {
-        let split = Split::default();
         Self {
             task,
             clients,
-            split,
+            split: Split::default(),
             lambda: None,
             hidden: None,
             validation: None,
@@ -71,12 +70,8 @@ impl Setup {
     pub(super) fn validate(&self) -> Result<(), Error> {
         require(self.clients > 0, "the number of clients", "at least 1", self.clients)?;
         if let Some(lambda) = self.lambda {
-            require(
-                (0.0..f64::INFINITY).contains(&lambda),
-                "lambda",
-                "finite and at least 0",
-                lambda,
-            )?;
+            let valid = (0.0..f64::INFINITY).contains(&lambda);
+            require(valid, "lambda", "finite and at least 0", lambda)?;
         }
         if let Some(hidden) = self.hidden {
             require((1..=65_536).contains(&hidden), "the hidden width", "from 1 to 65536", hidden)?;

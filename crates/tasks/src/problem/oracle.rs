@@ -5,11 +5,11 @@ use std::sync::Arc;
 use byzopt::Real;
 use byzopt_fed::{Batch, Lower, Oracle, OracleError, Upper};
 
-use super::learning::{At, Learning, require_length};
-use super::task::Task;
+use super::division::Share;
 use crate::error::Error;
 use crate::simd::GROUP;
-use crate::split::Share;
+use crate::tasks::Task;
+use crate::tasks::learning::{At, Learning, require_length};
 
 /// One client's [`Oracle`], for `f32` and `f64` alike. It holds only the numbers of its rows.
 #[derive(Clone, Debug)]
@@ -35,8 +35,7 @@ impl<T: Real> Oracle<T> for Learner {
         if out.hessian_product.is_some() || out.cross_product.is_some() {
             require_length("the direction", out.direction.len(), y.len())?;
         }
-        let rows = draw(batch, self.share.training())?;
-        let rows = (learning.data.training(), rows.as_slice());
+        let rows = &draw(batch, self.share.training())?;
         let (lower, _) = self.task.losses();
         let loss = lower(At { learning, x, y, rows }, &mut out);
         Ok(loss + penalise(learning.lambda, y, out))
@@ -53,8 +52,7 @@ impl<T: Real> Oracle<T> for Learner {
         learning.require_shape(x, y)?;
         require_output("the gradient in x", &out.gradient_x, x)?;
         require_output("the gradient in y", &out.gradient_y, y)?;
-        let rows = draw(batch, self.share.validation())?;
-        let rows = (learning.data.training(), rows.as_slice());
+        let rows = &draw(batch, self.share.validation())?;
         let (_, upper) = self.task.losses();
         Ok(upper(At { learning, x, y, rows }, out))
     }

@@ -1,21 +1,29 @@
 //! A task on a data set, divided among clients.
 
+mod division;
+mod oracle;
+mod score;
+mod setup;
+#[cfg(test)]
+mod tests;
+mod weights;
+
 use std::sync::Arc;
 
 use byzopt::Real;
 use byzopt_fed::Point;
 
-use super::cleaning;
-use super::learning::Learning;
-use super::oracle::Learner;
-use super::score::{self, Score};
-use super::setup::Setup;
-use super::task::Task;
 use crate::data::{Dataset, Model};
 use crate::error::Error;
 use crate::network::Network;
-use crate::split::{Plan, Share, divide};
 use crate::stream::{Purpose, stream};
+use crate::tasks::learning::Learning;
+use crate::tasks::{Task, cleaning};
+pub use division::Share;
+pub use oracle::Learner;
+pub use score::Score;
+pub use setup::Setup;
+pub use weights::Weight;
 
 /// Of x and y, over all clients. Their messages alone then take 16 GiB.
 const MOST_VALUES: u64 = 1 << 32;
@@ -23,9 +31,9 @@ const MOST_VALUES: u64 = 1 << 32;
 /// A task on a data set, divided among clients. The [crate's example](crate) runs one.
 #[derive(Clone, Debug)]
 pub struct Problem {
-    pub(super) task: Task,
-    pub(super) learning: Arc<Learning>,
-    pub(super) shares: Vec<Share>,
+    task: Task,
+    learning: Arc<Learning>,
+    shares: Vec<Share>,
     holdout: Vec<usize>,
     seed: u64,
 }
@@ -39,20 +47,8 @@ impl Problem {
     /// together would hold over 2³² values of x and y.
     pub fn new(data: &Dataset, setup: &Setup) -> Result<Self, Error> {
         setup.validate()?;
-        let Setup { task, split, clients, validation, holdout, seed, .. } = *setup;
-        let classes = data.classes().len();
-        let division = divide(&Plan {
-            labels: data.labels(),
-            classes,
-            owners: data.training().owners(),
-            owner_names: data.clients(),
-            split,
-            clients,
-            holdout,
-            validation,
-            overlaps: task == Task::HyperCleaning && !setup.trusted,
-            seed,
-        })?;
+        let Setup { task, clients, seed, .. } = *setup;
+        let (division, classes) = (division::divide(data, setup)?, data.classes().len());
         let network = match (setup.hidden, data.model()) {
             _ if task.is_linear() => Network::linear(data.features(), classes),
             (None, Model::Cnn) => Network::cnn(classes),
@@ -60,10 +56,10 @@ impl Problem {
                 Network::mlp(data.features(), hidden, classes)
             }
         };
+        // Client after client, as `owners` lists them.
+        let rows: Vec<usize> = division.shares.iter().flat_map(Share::training).copied().collect();
         let entries = match task {
-            Task::HyperCleaning => {
-                cleaning::entries(data, &division.shares, setup.corruption, seed)
-            }
+            Task::HyperCleaning => cleaning::entries(data, &rows, setup.corruption, seed),
             _ => Vec::new(),
         };
         let learning = Learning {
@@ -73,7 +69,7 @@ impl Problem {
             lambda: setup.lambda.unwrap_or(task.default_lambda()),
             class_counts: division.class_counts,
             entries: entries.into(),
-            training_rows: division.shares.iter().map(|share| share.training().len()).sum(),
+            training_rows: rows.len(),
             trusted: setup.trusted,
             flipped: false,
         };
