@@ -1,7 +1,6 @@
 //! The claims as a page of the manual.
 
-use super::catalogue::all;
-use super::types::Claim;
+use super::{Claim, all};
 
 const INTRODUCTION: &str = "\
 # Claims
@@ -35,7 +34,7 @@ A computation covers finitely many cases. The arguments for the κ constants are
 |---|---|---|---|---|
 ";
 
-/// The page `docs/claims.md`. It runs no claim, so it does not depend on a seed.
+/// The page `docs/theory/claims.md`. It runs no claim, so it does not depend on a seed.
 pub fn markdown() -> String {
     let rows = all().iter().map(|claim| {
         let Claim { id, verdict, evidence, .. } = claim;

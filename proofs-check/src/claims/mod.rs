@@ -21,12 +21,36 @@ mod br_fedbi;
 mod kappa;
 mod lower_bound;
 
-mod catalogue;
-
 mod manual_page;
 mod published_kappa;
 
-pub use catalogue::{all, find};
+use std::sync::LazyLock;
+
+use byzopt::grammar::Call;
+
 pub use manual_page::markdown;
 pub use published_kappa::published_kappa;
 pub use types::{Claim, Evidence, Finding, Outcome, Relation, Verdict, Witness};
+
+/// Each subject lists its own claims, in the order of the table.
+static CATALOGUE: LazyLock<Vec<Claim>> =
+    LazyLock::new(|| [kappa::CLAIMS, lower_bound::CLAIMS, br_fedbi::CLAIMS, afbo::CLAIMS].concat());
+
+/// Every claim, in the order of the table.
+pub fn all() -> &'static [Claim] {
+    &CATALOGUE
+}
+
+/// The claim with this id. Case does not matter.
+///
+/// # Errors
+///
+/// If there is none. The message names the nearest id.
+pub fn find(id: &str) -> Result<&'static Claim, byzopt::Error> {
+    let wanted = Call::parse(id).map_err(byzopt::Error::Invalid)?;
+    wanted.finish().map_err(byzopt::Error::Invalid)?;
+    all().iter().find(|claim| claim.id == wanted.name()).ok_or_else(|| {
+        let known: Vec<&str> = all().iter().map(Claim::id).collect();
+        byzopt::Error::Invalid(wanted.unknown("claim", &known))
+    })
+}

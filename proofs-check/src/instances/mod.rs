@@ -12,7 +12,6 @@
 
 mod heterogeneity;
 mod lower_bound;
-pub(crate) mod noise;
 mod noisy_runs;
 pub(crate) mod oracle;
 mod problem;
@@ -21,7 +20,7 @@ mod scenario;
 
 pub use heterogeneity::Heterogeneity;
 pub use lower_bound::{Form, LowerBound};
-pub use noise::trimmed_noise_bias;
+pub use noisy_runs::trimmed_noise_bias;
 pub use problem::{Errors, Limit, Problem};
 pub use quadratic::Quadratic;
 pub use scenario::Scenario;

@@ -1,15 +1,15 @@
-//! Runs on the symmetric instance with noise and no heterogeneity, with η_y = η_z = 4η_x.
+//! Runs on the symmetric instance with noise and no heterogeneity, and the floor they settle at.
 
 use byzopt_fed::{Error, Settings, Xyz};
 use rayon::prelude::*;
+use statrs::distribution::{Binomial, Continuous, ContinuousCDF, DiscreteCDF, Normal};
 
 use super::heterogeneity::Heterogeneity;
 use super::lower_bound::{Form, LowerBound};
-use super::noise::trimmed_noise_bias;
 use super::problem::{Errors, Problem};
 
 /// Runs that differ only in their seed. They use `cwtm` under the `far` attack, or the plain mean
-/// at f = 0.
+/// at f = 0, and η_y = η_z = 4η_x.
 pub struct Runs {
     pub(crate) instance: LowerBound,
     /// The settings of every run, but for the seed.
@@ -60,4 +60,28 @@ impl Runs {
     pub fn unit_floor((n, f): (usize, usize)) -> Result<f64, Error> {
         Ok(9.0 * trimmed_noise_bias(n, f)?.powi(2))
     }
+}
+
+/// τ: the expected mean of the n − 2f largest of n − f standard normals.
+///
+/// When f attackers stand far above the honest messages, `cwtm` keeps just those values, so noise
+/// of standard deviation σ biases it by τσ. That bias is BR-FedBi's noise floor.
+///
+/// # Errors
+///
+/// If 2f ≥ n.
+pub fn trimmed_noise_bias(n: usize, f: usize) -> Result<f64, Error> {
+    byzopt::kappa_lower_bound(n, f)?;
+    if f == 0 {
+        return Ok(0.0);
+    }
+    const STEP: f64 = 1.0 / 128.0;
+    let (normal, honest) = (Normal::standard(), (n - f) as u64);
+    // A value t is kept if at least f of the other honest values lie below it.
+    let term = |t: f64| {
+        let kept = Binomial::new(normal.cdf(t), honest - 1).map(|below| below.sf(f as u64 - 1));
+        t * normal.pdf(t) * kept.unwrap_or(f64::NAN)
+    };
+    let integral: f64 = (-1024..=1024).map(|index| term(f64::from(index) * STEP) * STEP).sum();
+    Ok(integral * honest as f64 / (n - 2 * f) as f64)
 }

@@ -1,9 +1,19 @@
 //! What the oracles of this crate share.
 
-use byzopt_fed::OracleError;
+use byzopt_fed::{Batch, OracleError};
+use rand::RngExt;
+use rand_distr::StandardNormal;
 
 /// What a call of an oracle returns: the loss.
 pub(crate) type OracleResult = Result<f64, OracleError>;
+
+/// A function whose every call gives the mean of a batch of standard normals. Without noise it
+/// gives zeros, which saves the cost of seeding a generator.
+pub(crate) fn batch_noise(batch: &Batch, is_noisy: bool) -> impl FnMut() -> f64 + use<> {
+    let mut rng = is_noisy.then(|| batch.rng());
+    let scale = (batch.size() as f64).sqrt().recip();
+    move || rng.as_mut().map_or(0.0, |rng| scale * rng.sample::<f64, _>(StandardNormal))
+}
 
 /// Writes entry `index` of a derivative. It is computed only if the caller asked for it.
 pub(crate) fn fill(out: &mut Option<&mut [f64]>, index: usize, value: impl FnOnce() -> f64) {

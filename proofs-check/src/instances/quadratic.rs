@@ -14,8 +14,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::heterogeneity::{Heterogeneity, require_scale};
-use super::noise::batch_noise;
-use super::oracle::{OracleResult, fill};
+use super::oracle::{OracleResult, batch_noise, fill};
 use super::problem::Problem;
 
 const MOST_DIMENSIONS: usize = 1000;

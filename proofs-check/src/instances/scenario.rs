@@ -5,8 +5,7 @@ use std::ops::Range;
 use byzopt_fed::{Batch, Lower, Oracle, Point, Settings, Solver, Upper, Xyz};
 
 use super::lower_bound::{Form, LowerBound};
-use super::noise::batch_noise;
-use super::oracle::{OracleResult, fill};
+use super::oracle::{OracleResult, batch_noise, fill};
 use super::problem::Problem;
 
 /// One of the two problems of a [`LowerBound`]. Both have the same clients, in the same order.

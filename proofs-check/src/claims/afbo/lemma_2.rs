@@ -3,10 +3,9 @@
 use byzopt_fed::{Settings, Xyz};
 use rand::RngExt;
 
-use crate::claims::helpers::afbo_runs::{delayed_descent, start};
-use crate::claims::helpers::scalar_problem::{Scalar, UNIT};
+use crate::claims::helpers::scalar_problem::{Scalar, UNIT, delayed_descent, start};
 use crate::claims::helpers::statistics::Estimate;
-use crate::claims::types::*;
+use crate::claims::types::{AtMost, Claim, Evidence, Exceeds, Fallible, Trial, Verdict};
 use crate::rational::whole;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -44,26 +43,23 @@ fn error(
     Ok(run.server().point().y[0].powi(2))
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let (rng, staleness) = (&mut trial.rng(), trial.pick(10, 0));
     let path = delayed_descent(trial.pick(3, 0), 40);
     let largest = path[1..].iter().map(|y| y * y).max().unwrap_or_default();
     let mut stale =
         |step| error(vec![UNIT; 18], "afbo(inner=400,terms=0)", step, staleness, rng.random());
     let contracted = (21.0_f64 / 22.0).powi(400);
-    let mut findings = vec![
-        Finding::exact("largest y² at ρ=3, β=1/2, from 1", &largest, Exceeds, &whole(1)),
-        Finding::new("y² after 400 steps at ρ=10, β=1/2", stale(0.5)?, Exceeds, 1.0),
-        Finding::new("the same at β=1/22", stale(1.0 / 22.0)?, AtMost, contracted),
-    ];
+    trial.expect("largest y² at ρ=3, β=1/2, from 1", &largest, Exceeds, &whole(1));
+    trial.expect("y² after 400 steps at ρ=10, β=1/2", stale(0.5)?, Exceeds, 1.0);
+    trial.expect("the same at β=1/22", stale(1.0 / 22.0)?, AtMost, contracted);
     for step in [0.5, 1.0] {
         let clients = vec![Scalar { lower_noise: 1.0, ..UNIT }; 4];
         let repeat = |_| error(clients.clone(), "afbo(terms=0,local=2)", step, 0, rng.random());
         let errors = (0..200).map(repeat).collect::<Fallible<Vec<_>>>()?;
-        let (what, bound) =
-            (format!("E y² after a fresh step at β={step}"), 1.0 - step + step * step / 2.0);
-        findings.push(Estimate::mean(errors).finding(&what, AtMost, bound));
+        let what = format!("E y² after a fresh step at β={step}");
+        trial.expect(&what, Estimate::mean(errors), AtMost, 1.0 - step + step * step / 2.0);
     }
-    let witness = Witness::new("g = y²/2, β = 1/2, every gradient 3 steps old");
-    Ok(Observations { findings, witness: Some(witness) })
+    trial.witness("g = y²/2, β = 1/2, every gradient 3 steps old");
+    Ok(())
 }

@@ -3,9 +3,8 @@
 use byzopt_fed::{Settings, Xyz};
 use rand::RngExt;
 
-use crate::claims::helpers::afbo_runs::{path, start};
-use crate::claims::helpers::scalar_problem::{Scalar, UNIT};
-use crate::claims::types::*;
+use crate::claims::helpers::scalar_problem::{Scalar, UNIT, path, start};
+use crate::claims::types::{AtMost, Claim, Evidence, Exceeds, Fallible, Trial, Verdict, Within};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "afbo-lemma-7",
@@ -34,7 +33,7 @@ fn bias(solver: &str, kappa: f64, terms: i32, mean: Scalar) -> Fallible<f64> {
     Ok((step - mean.b * mean.s / mean.a).abs())
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let (solver, rng, mut worst) = (trial.pick("afbo", "afl"), &mut trial.rng(), 0.0);
     let bound = |kappa: f64, terms, slope: f64| kappa * slope * (1.0 - kappa.recip()).powi(terms);
     for _ in 0..200 {
@@ -44,11 +43,9 @@ fn run(trial: Trial) -> Checked {
         worst = f64::max(worst, found / bound(kappa, terms, s));
     }
     let extreme = bias(solver, 4.0, 6, Scalar { b: 4.0, s: 1.0, w: 0.0, ..UNIT })?;
-    let findings = vec![
-        Finding::new("bias over the bound with l_f0, at worst", worst, AtMost, 1.0),
-        Finding::new("bias in the extreme case", extreme, Within(1e-12), bound(4.0, 6, 1.0)),
-        Finding::new("the same against the printed bound", extreme, Exceeds, bound(4.0, 6, 0.0)),
-    ];
-    let witness = Witness::new("f = y, g = y²/2 − 4xy, l_g1 = 4, N = 6");
-    Ok(Observations { findings, witness: Some(witness) })
+    trial.expect("bias over the bound with l_f0, at worst", worst, AtMost, 1.0);
+    trial.expect("bias in the extreme case", extreme, Within(1e-12), bound(4.0, 6, 1.0));
+    trial.expect("the same against the printed bound", extreme, Exceeds, bound(4.0, 6, 0.0));
+    trial.witness("f = y, g = y²/2 − 4xy, l_g1 = 4, N = 6");
+    Ok(())
 }

@@ -3,10 +3,9 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::claims::helpers::afbo_runs::{outer_only, path, start};
-use crate::claims::helpers::scalar_problem::{Scalar, UNIT};
+use crate::claims::helpers::scalar_problem::{Scalar, UNIT, outer_only, path, start};
 use crate::claims::helpers::statistics::Estimate;
-use crate::claims::types::*;
+use crate::claims::types::{AtLeast, Claim, Evidence, Exceeds, Fallible, Trial, Verdict, Within};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "afbo-rate",
@@ -42,7 +41,7 @@ fn floor(clients: usize, staleness: u64, quorum: usize, seed: u64) -> Fallible<E
     Ok(Estimate::mean((0..runs).into_par_iter().map(run).collect::<Fallible<Vec<_>>>()?))
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let rng = &mut trial.rng();
     // A point to fit: the error with these settings, against the value `at`.
     let mut point = |at: usize, clients, staleness, quorum| {
@@ -58,11 +57,9 @@ fn run(trial: Trial) -> Checked {
     (slow.timing.sigma, slow.timing.stragglers, slow.timing.slowdown) = (0.0, 7, 100.0);
     let x = path(start(vec![UNIT; 8], (1.0, 0.0), &slow)?, 2000)?;
     let largest = x.iter().map(|x| x * x).fold(0.0, f64::max);
-    let findings = vec![
-        by_clients.finding("slope of the error in m", Within(0.25), -1.0),
-        by_staleness.finding("slope of the error in τ + 1", Within(0.4), 1.0),
-        by_arrivals.finding("slope in m with a quorum of 1", AtLeast, -0.25),
-        Finding::new("no noise: largest ‖∇Φ‖² at η=1/32, τ=200, from 1", largest, Exceeds, 1e3),
-    ];
-    Ok(findings.into())
+    trial.expect("slope of the error in m", by_clients, Within(0.25), -1.0);
+    trial.expect("slope of the error in τ + 1", by_staleness, Within(0.4), 1.0);
+    trial.expect("slope in m with a quorum of 1", by_arrivals, AtLeast, -0.25);
+    trial.expect("no noise: largest ‖∇Φ‖² at η=1/32, τ=200, from 1", largest, Exceeds, 1e3);
+    Ok(())
 }

@@ -2,9 +2,8 @@
 
 use num_rational::BigRational;
 
-use crate::claims::helpers::afbo_runs::{delayed_descent, outer_only, path, start};
-use crate::claims::helpers::scalar_problem::UNIT;
-use crate::claims::types::*;
+use crate::claims::helpers::scalar_problem::{UNIT, delayed_descent, outer_only, path, start};
+use crate::claims::types::{AtMost, Claim, Evidence, Exceeds, Fallible, Trial, Verdict};
 use crate::rational::{fraction, whole};
 
 pub(super) const CLAIM: Claim = Claim {
@@ -33,7 +32,7 @@ fn third_step(age: usize) -> [BigRational; 2] {
     [(x[3].pow(2) - x[2].pow(2)) / whole(2), (step.pow(2) - step) * x[2].pow(2) + delay]
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     const STEP: f64 = 0.2;
     let ([change, bound], staleness) = (third_step(trial.pick(1, 0)), trial.pick(10, 0));
     let settings = outer_only(STEP, staleness as u64, 1, trial.seed)?;
@@ -45,11 +44,9 @@ fn run(trial: Trial) -> Checked {
         error.abs() / recent.map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>()
     };
     let worst = (1..200).map(share).fold(0.0, f64::max);
-    let findings = vec![
-        Finding::exact("change of Φ in the third step", &change, Exceeds, &bound),
-        Finding::new("rounds of `afbo` in which Φ rises", rises as f64, Exceeds, 0.0),
-        Finding::new("error of its step over the recent path", worst, AtMost, 1.0 + 1e-9),
-    ];
-    let witness = Witness::new("Φ = x²/2, m = 10,000, η = 1/2, every gradient one round old");
-    Ok(Observations { findings, witness: Some(witness) })
+    trial.expect("change of Φ in the third step", &change, Exceeds, &bound);
+    trial.expect("rounds of `afbo` in which Φ rises", rises as f64, Exceeds, 0.0);
+    trial.expect("error of its step over the recent path", worst, AtMost, 1.0 + 1e-9);
+    trial.witness("Φ = x²/2, m = 10,000, η = 1/2, every gradient one round old");
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The aggregation error of BR-FedBiM.
 
 use crate::claims::helpers::aggregation_error::{BETA, KAPPA, SquaredErrors, printed_bounds};
-use crate::claims::types::*;
+use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "lemma-13",
@@ -18,17 +18,17 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
-    let (rng, share, mut findings) = (&mut trial.rng(), (1.0 - BETA) / (1.0 + BETA), Vec::new());
+fn run(trial: &mut Trial) -> Fallible {
+    let (rng, share) = (&mut trial.rng(), (1.0 - BETA) / (1.0 + BETA));
     let solver = trial.pick("br-fedbim", "br-fedbi");
     for zeta in [0.0, 1.0] {
         let errors = SquaredErrors::on_instance(solver, zeta, (60, 100), rng)?;
         for (name, block, bound) in printed_bounds(zeta, share) {
             let what = format!("E ξ_{name}² at ζ={zeta}");
-            findings.push(errors.worst_round(block).finding(&what, AtMost, 3.0 * KAPPA * bound));
+            trial.expect(&what, errors.worst_round(block), AtMost, 3.0 * KAPPA * bound);
         }
         let (error, sharper) = (errors.worst_round(1), KAPPA * (zeta + share.sqrt()).powi(2));
-        findings.push(error.finding("ξ_y against the sharper bound", AtMost, sharper));
+        trial.expect("ξ_y against the sharper bound", error, AtMost, sharper);
     }
-    Ok(findings.into())
+    Ok(())
 }

@@ -6,9 +6,8 @@ use byzopt_fed::{Batch, Lower, Oracle, Point, Settings, Simulation, Upper, Xyz};
 
 use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, SquaredErrors};
 use crate::claims::helpers::rate_experiments::ATTACKED;
-use crate::claims::types::*;
-use crate::instances::noise::batch_noise;
-use crate::instances::oracle::{OracleResult, fill};
+use crate::claims::types::{AtMost, Claim, Evidence, Exceeds, Fallible, Trial, Verdict};
+use crate::instances::oracle::{OracleResult, batch_noise, fill};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "lemma-18",
@@ -46,7 +45,7 @@ impl Oracle<f64> for CosineNoise {
     }
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let ((n, f), step_x) = (ATTACKED, trial.pick(PI, 0.01));
     let errors = SquaredErrors::of((500, 32), &mut trial.rng(), |seed| {
         let step = Xyz { x: step_x, y: 0.1, z: 0.1 };
@@ -61,10 +60,8 @@ fn run(trial: Trial) -> Checked {
     let printed = 4.0 * KAPPA * (1.0 + 1.0 / HONEST);
     // With b = 1 and p = 1/101, (1 − p)/(pb) is 100.
     let repaired = 2.0 * KAPPA * (0.01 + 100.0 * step_x * step_x);
-    let findings = vec![
-        error.finding("E ξ_y² against the printed bound", Exceeds, printed),
-        error.finding("against the repaired bound", AtMost, repaired),
-    ];
-    let witness = Witness::new("G = y²/2 + ξ·y·cos x, f = −x, η_x = π, b = 1, b' = 100");
-    Ok(Observations { findings, witness: Some(witness) })
+    trial.expect("E ξ_y² against the printed bound", error, Exceeds, printed);
+    trial.expect("against the repaired bound", error, AtMost, repaired);
+    trial.witness("G = y²/2 + ξ·y·cos x, f = −x, η_x = π, b = 1, b' = 100");
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The recursions for y and z in BR-FedBiP.
 
 use crate::claims::helpers::contraction::refute;
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "lemma-19",

@@ -1,7 +1,7 @@
 //! The aggregation error of BR-FedBi.
 
 use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, SquaredErrors, printed_bounds};
-use crate::claims::types::*;
+use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "lemma-9",
@@ -18,16 +18,16 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
-    let (rng, kappa, mut findings) = (&mut trial.rng(), trial.pick(KAPPA, 0.28), Vec::new());
+fn run(trial: &mut Trial) -> Fallible {
+    let (rng, kappa) = (&mut trial.rng(), trial.pick(KAPPA, 0.28));
     for zeta in [0.0, 1.0] {
         let errors = SquaredErrors::on_instance("br-fedbi", zeta, (100, 16), rng)?;
         for (name, block, bound) in printed_bounds(zeta, 1.0) {
             let what = format!("E ξ_{name}² at ζ={zeta}");
-            findings.push(errors.mean(block, 0).finding(&what, AtMost, kappa * bound));
+            trial.expect(&what, errors.mean(block, 0), AtMost, kappa * bound);
         }
         let sharper = kappa * (zeta * zeta + 1.0 - 1.0 / HONEST);
-        findings.push(errors.mean(1, 0).finding("ξ_y against the sharper bound", AtMost, sharper));
+        trial.expect("ξ_y against the sharper bound", errors.mean(1, 0), AtMost, sharper);
     }
-    Ok(findings.into())
+    Ok(())
 }

@@ -4,7 +4,7 @@ use crate::claims::helpers::rate_experiments::{
     ATTACKED, HORIZONS, Repeats, UNATTACKED, slope_in_rounds, without_noise,
 };
 use crate::claims::helpers::statistics::Estimate;
-use crate::claims::types::*;
+use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict, Within};
 use crate::instances::Runs;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -29,21 +29,19 @@ pub(super) const CLAIM: Claim = Claim {
 
 const SOLVER: &str = "br-fedbi";
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let (rng, unit_floor) = (&mut trial.rng(), Runs::unit_floor(ATTACKED)?);
-    let mut findings = without_noise(SOLVER, rng)?;
+    without_noise(trial, SOLVER, rng)?;
     let runs = Runs::new(SOLVER, UNATTACKED, 0.0, 0.05)?;
     let last = Repeats::of(&runs, 256, 1, rng)?.mean(|errors| errors.last);
-    let what = "no noise: error of the last iterate at K=256";
-    findings.push(last.finding(what, AtMost, 1.0 / 256.0));
+    trial.expect("no noise: error of the last iterate at K=256", last, AtMost, 1.0 / 256.0);
 
     let mut by_sigma = Vec::new();
     for (sigma, step, rounds) in [(0.5, 0.02, 2000), (1.0, 0.005, 4000), (2.0, 0.02, 2000)] {
         let runs = Runs::new(trial.pick(SOLVER, "br-fedbim"), ATTACKED, sigma, step)?;
         let floor = Repeats::of(&runs, rounds, 5, rng)?.floor();
         let what = format!("floor over 9τ²σ² at σ={sigma}, η={step}");
-        let share = floor.divided_by(unit_floor * sigma * sigma);
-        findings.push(share.finding(&what, Within(0.1), 1.0));
+        trial.expect(&what, floor.divided_by(unit_floor * sigma * sigma), Within(0.1), 1.0);
         by_sigma.push((sigma, floor));
     }
 
@@ -53,12 +51,10 @@ fn run(trial: Trial) -> Checked {
         let runs = Runs::new(SOLVER, (n, 0), 4.0, step)?;
         Ok((n as f64, Repeats::of(&runs, 4096, count, rng)?.output_error()))
     })?;
-    findings.extend([
-        Estimate::slope(&by_sigma).finding("slope of the floor in σ", Within(0.1), 2.0),
-        by_rounds.finding("slope of the error in K", Within(0.1), -0.5),
-        // A round takes a fixed number of samples.
-        by_rounds.inverse().finding("slope of the samples in ε", Within(0.25), -2.0),
-        by_clients.finding("slope of the error in n", Within(0.1), -0.5),
-    ]);
-    Ok(findings.into())
+    trial.expect("slope of the floor in σ", Estimate::slope(&by_sigma), Within(0.1), 2.0);
+    trial.expect("slope of the error in K", by_rounds, Within(0.1), -0.5);
+    // A round takes a fixed number of samples.
+    trial.expect("slope of the samples in ε", by_rounds.inverse(), Within(0.25), -2.0);
+    trial.expect("slope of the error in n", by_clients, Within(0.1), -0.5);
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use crate::claims::helpers::rate_experiments::{
     ATTACKED, HORIZONS, Repeats, UNATTACKED, slope_in_rounds, without_noise,
 };
-use crate::claims::types::*;
+use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict, Within};
 use crate::instances::Runs;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -25,25 +25,24 @@ pub(super) const CLAIM: Claim = Claim {
 
 const SOLVER: &str = "br-fedbim";
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let (rng, unit_floor) = (&mut trial.rng(), Runs::unit_floor(ATTACKED)?);
-    let (mut findings, solver) = (without_noise(SOLVER, rng)?, trial.pick(SOLVER, "br-fedbi"));
+    without_noise(trial, SOLVER, rng)?;
+    let solver = trial.pick(SOLVER, "br-fedbi");
     for (beta, rounds, count) in [(0.5, 2000, 6), (0.9, 5000, 10)] {
         let runs = Runs::new(solver, ATTACKED, 1.0, f64::min(0.02, (1.0 - beta) / 20.0))?;
         let floor = Repeats::of(&runs.momentum(beta), rounds, count, rng)?.floor();
         let what = format!("floor over 9τ²σ²(1−β)/(1+β) at β={beta}");
         let predicted = unit_floor * (1.0 - beta) / (1.0 + beta);
-        findings.push(floor.divided_by(predicted).finding(&what, Within(0.1), 1.0));
+        trial.expect(&what, floor.divided_by(predicted), Within(0.1), 1.0);
     }
 
     let horizons = [(256, 16), (1024, 6), (4096, 4)];
     let attacked = slope_in_rounds(solver, ATTACKED, 1.0, &horizons, rng)?;
     let without_momentum = slope_in_rounds("br-fedbi", ATTACKED, 1.0, &horizons, rng)?;
     let unattacked = slope_in_rounds(SOLVER, UNATTACKED, 2.0, &HORIZONS, rng)?;
-    findings.extend([
-        attacked.finding("under attack: slope of the error in K", AtMost, -0.4),
-        without_momentum.finding("the same without momentum", Within(0.1), 0.0),
-        unattacked.finding("no attack: slope of the error in K", Within(0.1), -0.5),
-    ]);
-    Ok(findings.into())
+    trial.expect("under attack: slope of the error in K", attacked, AtMost, -0.4);
+    trial.expect("the same without momentum", without_momentum, Within(0.1), 0.0);
+    trial.expect("no attack: slope of the error in K", unattacked, Within(0.1), -0.5);
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::claims::helpers::rate_experiments::{ATTACKED, Repeats, UNATTACKED, without_noise};
 use crate::claims::helpers::statistics::Estimate;
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict, Within};
 use crate::instances::Runs;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -28,16 +28,15 @@ pub(super) const CLAIM: Claim = Claim {
 /// √b', and how many runs each gets.
 const BATCHES: [(u32, usize); 4] = [(8, 48), (16, 16), (32, 8), (64, 4)];
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let (rng, unit_floor) = (&mut trial.rng(), Runs::unit_floor(ATTACKED)?);
-    let mut findings = without_noise("br-fedbip", rng)?;
+    without_noise(trial, "br-fedbip", rng)?;
     for (batch, refresh) in [(4, 25), (19, 400)] {
         let mut runs = Runs::new(&format!("br-fedbip(refresh={refresh})"), ATTACKED, 1.0, 0.02)?;
         runs.settings.batch = batch;
         let floor = Repeats::of(&runs, 4000, 12, rng)?.floor();
         let what = format!("floor over 9τ²σ²/b' at b'={refresh}");
-        let share = floor.divided_by(unit_floor / f64::from(refresh));
-        findings.push(share.finding(&what, Within(0.15), 1.0));
+        trial.expect(&what, floor.divided_by(unit_floor / f64::from(refresh)), Within(0.15), 1.0);
     }
 
     for (what, noise) in
@@ -54,7 +53,7 @@ fn run(trial: Trial) -> Checked {
             let repeats = Repeats::of(&runs, 2 * large as u64, count, rng)?;
             Ok((repeats.mean(|errors| errors.samples).value, repeats.output_error()))
         })?;
-        findings.push(by_samples.inverse().finding(what, Within(0.15), -1.5));
+        trial.expect(what, by_samples.inverse(), Within(0.15), -1.5);
     }
-    Ok(findings.into())
+    Ok(())
 }

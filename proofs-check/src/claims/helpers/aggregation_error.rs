@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::rate_experiments::ATTACKED;
 use super::statistics::Estimate;
-use crate::claims::types::*;
+use crate::claims::types::Fallible;
 use crate::instances::{Form, Heterogeneity, LowerBound, Problem};
 
 const N: usize = ATTACKED.0;

@@ -7,7 +7,7 @@ use byzopt_fed::{Point, Settings, Simulation, Xyz};
 use num_rational::BigRational;
 
 use super::scalar_problem::{Scalar, UNIT};
-use crate::claims::types::*;
+use crate::claims::types::{Exceeds, Fallible, Trial};
 use crate::rational::whole;
 
 /// The numbers are the variables' places in a message.
@@ -20,12 +20,13 @@ enum Variable {
 /// Predicts that the recursion fails in a round from (y, z) = `start`, at the longest step allowed.
 /// The printed form divides its second term by μ_g·L_g, and the proof by μ_g + L_g.
 fn violation(
+    trial: &mut Trial,
     solver: &str,
     variable: Variable,
     mu: f64,
     start: (f64, f64),
     as_printed: bool,
-) -> Fallible<Finding> {
+) -> Fallible {
     let step = mu / 2.0;
     let mut settings = Settings::new(solver.parse()?, Xyz::all(step));
     (settings.momentum, settings.radius) = (Xyz::all(0.125), 1.0);
@@ -46,17 +47,15 @@ fn violation(
     let bound = (whole(1) - &product * &step / (whole(2) * &sum)) * exact(before)?.pow(2)
         - &step / if as_printed { &product } else { &sum } * direction.pow(2)
         + whole(12) * &sum * &step / &product * deviation.pow(2);
-    Ok(Finding::exact(format!("{part} against its bound"), &exact(after)?.pow(2), Exceeds, &bound))
+    trial.expect(&format!("{part} against its bound"), &exact(after)?.pow(2), Exceeds, &bound);
+    Ok(())
 }
 
 /// A counterexample to each part of the lemma, in one round of `solver`.
-pub(crate) fn refute(solver: &str, trial: Trial) -> Checked {
-    let findings = vec![
-        violation(solver, Variable::Y, 0.5, (1.0, 0.0), trial.pick(true, false))?,
-        violation(solver, Variable::Z, 1.0, trial.pick((1.0, 0.0), (0.0, 1.0)), true)?,
-    ];
-    let witness = Witness::new(
+pub(crate) fn refute(solver: &str, trial: &mut Trial) -> Fallible {
+    trial.witness(
         "f = g = μy²/2 from y = 1, z = 0, with steps μ/2; μ = ½ in part 1 and 1 in part 2",
     );
-    Ok(Observations { findings, witness: Some(witness) })
+    violation(trial, solver, Variable::Y, 0.5, (1.0, 0.0), trial.pick(true, false))?;
+    violation(trial, solver, Variable::Z, 1.0, trial.pick((1.0, 0.0), (0.0, 1.0)), true)
 }

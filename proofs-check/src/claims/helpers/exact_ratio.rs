@@ -1,12 +1,23 @@
 //! The robustness inequality ‖output − μ_S‖² ≤ κ·V_S of the paper's Definition 2, in rational
 //! arithmetic. It shares nothing with the kernel's certificate, so that each can check the other.
 
+use byzopt::{Rows, aggregate};
+use itertools::Itertools;
 use num_rational::BigRational;
 use num_traits::Zero;
 
-use super::exact_rows::Row;
-use crate::claims::types::*;
-use crate::rational::{to_float, whole};
+use crate::claims::types::{Fallible, Finding, Observed, Relation};
+use crate::rational::{Row, from_floats, to_float, to_floats, whole};
+
+/// Every n up to `most` with every f from 1 that leaves an honest majority.
+pub(crate) fn sizes(most: usize) -> impl Iterator<Item = (usize, usize)> {
+    (3..=most).flat_map(|n| (1..n.div_ceil(2)).map(move |f| (n, f)))
+}
+
+/// What the library's tuned path returns, for rows that floats hold exactly.
+pub(crate) fn library_output(rule: &str, rows: &[Row], f: usize) -> Fallible<Row> {
+    Ok(from_floats(&aggregate(&Rows::from_slices(&to_floats(rows))?, rule, f)?))
+}
 
 /// The mean μ_S and the variance V_S of the rows of a set S.
 pub(crate) fn moments(members: &[Row]) -> (Row, BigRational) {
@@ -41,23 +52,16 @@ impl Ratio {
 
     /// The greatest over all sets of n − f rows, for small n.
     pub(crate) fn worst(rows: &[Row], output: &[BigRational], f: usize) -> Self {
-        let members = |omitted: u32| -> Vec<Row> {
-            (0..rows.len()).filter(|i| (omitted >> i) & 1 == 0).map(|i| rows[i].clone()).collect()
-        };
-        let omissions = (0..1_u32 << rows.len()).filter(|mask| mask.count_ones() as usize == f);
-        let mut subsets: Vec<Vec<Row>> = omissions.map(members).collect();
-        subsets.sort_unstable();
-        subsets.dedup();
-        subsets
-            .iter()
-            .map(|subset| Self::on(subset, output))
-            .fold(Self::Finite(whole(0)), Self::max)
+        let subsets = rows.iter().cloned().combinations(rows.len() - f).sorted_unstable().dedup();
+        subsets.map(|subset| Self::on(&subset, output)).fold(Self::Finite(whole(0)), Self::max)
     }
+}
 
-    pub(crate) fn finding(&self, what: String, relation: Relation, kappa: &BigRational) -> Finding {
+impl Observed<&BigRational> for Ratio {
+    fn finding(self, what: &str, relation: Relation, kappa: &BigRational) -> Finding {
         match self {
-            Self::Finite(ratio) => Finding::exact(what, ratio, relation, kappa),
-            Self::Unbounded => Finding::new(what, f64::INFINITY, relation, to_float(kappa)),
+            Self::Finite(ratio) => ratio.finding(what, relation, kappa),
+            Self::Unbounded => f64::INFINITY.finding(what, relation, to_float(kappa)),
         }
     }
 }

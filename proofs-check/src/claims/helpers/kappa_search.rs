@@ -2,7 +2,7 @@
 
 use byzopt::{Aggregator, kappa_lower_bound};
 
-use crate::claims::types::*;
+use crate::claims::types::{AtLeast, AtMost, Fallible, Trial, Within};
 use crate::falsify::{Options, Restriction, falsify};
 
 /// Odd and even n, with few attackers and with nearly half.
@@ -33,14 +33,14 @@ impl Counts {
 /// Has the falsifier search the rule `name` for a ratio above `kappa`, or above `too_small` in the
 /// control. For a κ that holds only while one row is honest, `honest_row` is that row.
 pub(crate) fn search(
-    trial: Trial,
+    trial: &mut Trial,
     name: &str,
     honest_row: Option<usize>,
     kappa: impl Fn(Counts) -> f64,
     too_small: impl Fn(Counts) -> f64,
-) -> Fallible<Vec<Finding>> {
+) -> Fallible {
     let rule: Aggregator<f64> = name.parse()?;
-    let (restriction, mut findings) = (honest_row.map(Restriction::Honest), Vec::new());
+    let (restriction, mut is_tested) = (honest_row.map(Restriction::Honest), false);
     for (n, f) in SIZES {
         let guarantee = rule.guarantee(n, f)?;
         let stated = restriction.map_or(guarantee.kappa(), |_| guarantee.stated_kappa());
@@ -54,14 +54,10 @@ pub(crate) fn search(
         let bound = trial.pick(kappa(counts), too_small(counts));
         // Every rule has an input with this ratio, so a search that falls far short shows nothing.
         let reachable = kappa_lower_bound(n, f)?;
-        findings.extend([
-            Finding::new(what("worst ratio found"), ratio, AtMost, bound),
-            Finding::new(what("the same over f/(n−2f)"), ratio / reachable, AtLeast, 0.9),
-            Finding::new(what("the library's κ"), stated, Within(1e-9), kappa(counts)),
-        ]);
+        trial.expect(&what("worst ratio found"), ratio, AtMost, bound);
+        trial.expect(&what("the same over f/(n−2f)"), ratio / reachable, AtLeast, 0.9);
+        trial.expect(&what("the library's κ"), stated, Within(1e-9), kappa(counts));
+        is_tested = true;
     }
-    if findings.is_empty() {
-        return Err(format!("the library states no κ for `{name}`").into());
-    }
-    Ok(findings)
+    if is_tested { Ok(()) } else { Err(format!("the library states no κ for `{name}`").into()) }
 }

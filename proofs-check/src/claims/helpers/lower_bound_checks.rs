@@ -1,13 +1,66 @@
 //! The checks shared by Theorem 1 and Corollary 1: an instance meets the assumptions, every output
 //! errs on it, and the server cannot tell its two scenarios apart.
 
+use std::slice::from_mut;
+
+use byzopt_fed::{Batch, Lower, Oracle, Upper};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::honest_clients::{Derivatives, HonestClients};
 use super::statistics::{max_or_nan, mean_and_variance};
-use crate::claims::types::*;
-use crate::instances::{LowerBound, Problem};
+use crate::claims::types::{AtMost, Equal, Exceeds, Fallible, Trial};
+use crate::instances::{LowerBound, Problem, Scenario};
+
+/// One client's ∇_x f, ∇_y f, ∇_y g, ∇²_yy g and ∇²_xy g at one point.
+#[derive(Clone, Copy, Default)]
+struct Derivatives {
+    upper_x: f64,
+    upper_y: f64,
+    lower_y: f64,
+    hessian: f64,
+    cross: f64,
+}
+
+/// The honest clients of a scenario, seen through their oracles alone, so that no check depends on
+/// the closed forms that the scenario states.
+struct HonestClients(Vec<Box<dyn Oracle<f64>>>);
+
+fn mean(clients: &[Derivatives], of: impl Fn(&Derivatives) -> f64) -> f64 {
+    clients.iter().map(of).sum::<f64>() / clients.len() as f64
+}
+
+impl HonestClients {
+    fn of(scenario: Scenario) -> Self {
+        let mut oracles = scenario.oracles();
+        oracles.drain(scenario.attackers());
+        Self(oracles)
+    }
+
+    fn at(&mut self, x: f64, y: f64) -> Fallible<Vec<Derivatives>> {
+        let derive = |oracle: &mut Box<dyn Oracle<f64>>| {
+            let (mut found, mut lower, mut upper) =
+                (Derivatives::default(), Lower::default(), Upper::default());
+            (lower.gradient, lower.direction) = (Some(from_mut(&mut found.lower_y)), &[1.0]);
+            lower.hessian_product = Some(from_mut(&mut found.hessian));
+            lower.cross_product = Some(from_mut(&mut found.cross));
+            upper.gradient_x = Some(from_mut(&mut found.upper_x));
+            upper.gradient_y = Some(from_mut(&mut found.upper_y));
+            oracle.lower(&[x], &[y], &Batch::new(0, 1), lower)?;
+            oracle.upper(&[x], &[y], &Batch::new(0, 1), upper)?;
+            Ok(found)
+        };
+        self.0.iter_mut().map(derive).collect()
+    }
+
+    /// Each client's ∇Φᵢ(x). g is quadratic, so one Newton step finds y*(x).
+    fn hypergradients(&mut self, x: f64) -> Fallible<Vec<f64>> {
+        let at_zero = self.at(x, 0.0)?;
+        let hessian = mean(&at_zero, |client| client.hessian);
+        let clients = self.at(x, -mean(&at_zero, |client| client.lower_y) / hessian)?;
+        let response = -mean(&clients, |client| client.cross) / hessian;
+        Ok(clients.iter().map(|client| client.upper_x + response * client.upper_y).collect())
+    }
+}
 
 /// The variance of the clients' gradients over ζ² + B²‖their mean‖², from one column of values for
 /// each coordinate. Assumption 8 wants at most 1.
@@ -25,9 +78,10 @@ fn dissimilarity(columns: &[Vec<f64>], (zeta, b): (f64, f64)) -> f64 {
 
 /// Tests Assumptions 1, 2 and 8 at random points of every size, in both scenarios of each instance.
 pub(crate) fn assumptions(
+    trial: &mut Trial,
     instances: &[LowerBound],
     rng: &mut ChaCha8Rng,
-) -> Fallible<Vec<Finding>> {
+) -> Fallible {
     const QUANTITIES: [&str; 5] = ["∇f", "∇Φ", "∇_y g", "∇²_yy g", "∇²_xy g"];
     let (mut worst, mut flattest, mut steepest) = ([0.0; 5], f64::INFINITY, 0.0);
     for (instance, scenario) in
@@ -56,14 +110,12 @@ pub(crate) fn assumptions(
         }
     }
     let limit = 1.0 + 1e-9;
-    let variances = QUANTITIES.into_iter().zip(worst).map(|(name, share)| {
-        Finding::new(format!("variance of {name} over ζ² + B²‖mean‖²"), share, AtMost, limit)
-    });
-    let others = [
-        Finding::new("|∇_y f| over its Lipschitz constant", steepest, AtMost, limit),
-        Finding::new("least curvature of a client's g", flattest, Exceeds, 0.0),
-    ];
-    Ok(variances.chain(others).collect())
+    for (name, share) in QUANTITIES.into_iter().zip(worst) {
+        trial.expect(&format!("variance of {name} over ζ² + B²‖mean‖²"), share, AtMost, limit);
+    }
+    trial.expect("|∇_y f| over its Lipschitz constant", steepest, AtMost, limit);
+    trial.expect("least curvature of a client's g", flattest, Exceeds, 0.0);
+    Ok(())
 }
 
 /// The least over x of the worse scenario's ‖∇Φ(x)‖², by bisection. Both hypergradients rise with
@@ -83,13 +135,13 @@ pub(crate) fn min_max_error(instance: &LowerBound) -> Fallible<f64> {
 }
 
 /// Runs each solver in both scenarios, with noise, and counts the rounds whose messages differ.
-pub(crate) fn transcripts(instances: &[LowerBound], attack: &str, seed: u64) -> Fallible<Finding> {
+pub(crate) fn transcripts(trial: &mut Trial, instances: &[LowerBound], attack: &str) -> Fallible {
     let (rule, attack, mut differing) = ("nnm+cwtm".parse()?, attack.parse()?, 0);
     for instance in instances {
         for solver in ["br-fedbi", "br-fedbim", "br-fedbip"] {
             let [first, second] = instance.noisy(0.5)?.scenarios();
             let mut settings = first.settings(solver.parse()?);
-            settings.seed = seed;
+            settings.seed = trial.seed;
             let mut first = first.simulate(&rule, attack, &settings)?;
             let mut second = second.simulate(&rule, attack, &settings)?;
             for _ in 0..20 {
@@ -99,5 +151,6 @@ pub(crate) fn transcripts(instances: &[LowerBound], attack: &str, seed: u64) -> 
             }
         }
     }
-    Ok(Finding::new("rounds in which the two transcripts differ", differing.into(), Equal, 0.0))
+    trial.expect("rounds in which the two transcripts differ", f64::from(differing), Equal, 0.0);
+    Ok(())
 }

@@ -1,13 +1,10 @@
 //! Computations that several claims share. None of them imports a claim.
 
-pub(super) mod afbo_runs;
 pub(super) mod aggregation_error;
 pub(super) mod appendix_e;
 pub(super) mod contraction;
 pub(super) mod equal_rows;
 pub(super) mod exact_ratio;
-pub(super) mod exact_rows;
-pub(super) mod honest_clients;
 pub(super) mod kappa_search;
 pub(super) mod lower_bound_checks;
 pub(super) mod polynomial;

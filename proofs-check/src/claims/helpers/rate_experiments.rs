@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::statistics::Estimate;
-use crate::claims::types::*;
+use crate::claims::types::{AtMost, Fallible, Trial, Within};
 use crate::instances::{Errors, Form, Heterogeneity, LowerBound, Problem, Quadratic, Runs};
 
 /// n and f in the experiments with attackers, and in those without.
@@ -60,7 +60,7 @@ pub(crate) fn slope_in_rounds(
 }
 
 /// What all three theorems say without noise: the O(1/K) term, and the floor κ(ζ_f² + ζ_g²).
-pub(crate) fn without_noise(solver: &str, rng: &mut ChaCha8Rng) -> Fallible<Vec<Finding>> {
+pub(crate) fn without_noise(trial: &mut Trial, solver: &str, rng: &mut ChaCha8Rng) -> Fallible {
     let runs = Runs::new(solver, UNATTACKED, 0.0, 0.05)?;
     let by_rounds = Estimate::slope_over(HORIZONS, |(rounds, _)| {
         Ok((rounds as f64, Repeats::of(&runs, rounds, 1, rng)?.output_error()))
@@ -86,16 +86,10 @@ pub(crate) fn without_noise(solver: &str, rng: &mut ChaCha8Rng) -> Fallible<Vec<
         }
     }
 
-    Ok(vec![
-        by_rounds.finding("no noise: slope of the error in K", Within(0.02), -1.0),
-        by_kappa.finding("slope of the floor in κ = δ/(1−2δ)", Within(1e-6), 1.0),
-        by_upper.finding("slope of the floor in ζ_f", Within(1e-6), 2.0),
-        by_lower.finding("slope of the floor in ζ_g", Within(1e-6), 2.0),
-        Finding::new(
-            "random quadratics, all attacks: floor over κ(ζ_f + kζ_g)²",
-            worst,
-            AtMost,
-            1.0,
-        ),
-    ])
+    trial.expect("no noise: slope of the error in K", by_rounds, Within(0.02), -1.0);
+    trial.expect("slope of the floor in κ = δ/(1−2δ)", by_kappa, Within(1e-6), 1.0);
+    trial.expect("slope of the floor in ζ_f", by_upper, Within(1e-6), 2.0);
+    trial.expect("slope of the floor in ζ_g", by_lower, Within(1e-6), 2.0);
+    trial.expect("random quadratics, all attacks: floor over κ(ζ_f + kζ_g)²", worst, AtMost, 1.0);
+    Ok(())
 }

@@ -1,13 +1,15 @@
-//! A quadratic problem whose x and y are single numbers. One client has
+//! A quadratic problem whose x and y are single numbers, and runs on it. One client has
 //!
 //! ```text
 //! g = a·y²/2 − b·xy + noise·y          f = w·y²/2 + s·y + noise·x
 //! ```
 
-use byzopt_fed::{Batch, Lower, Oracle, Upper};
+use byzopt_fed::{Batch, Lower, Oracle, Point, Settings, Simulation, Upper, Xyz};
+use num_rational::BigRational;
 
-use crate::instances::noise::batch_noise;
-use crate::instances::oracle::{OracleResult, fill};
+use crate::claims::types::Fallible;
+use crate::instances::oracle::{OracleResult, batch_noise, fill};
+use crate::rational::whole;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scalar {
@@ -41,4 +43,51 @@ impl Oracle<f64> for Scalar {
         fill(&mut out.gradient_y, 0, || self.w * y[0] + self.s);
         Ok((self.w * y[0] / 2.0 + self.s) * y[0] + slope * x[0])
     }
+}
+
+pub(crate) type Run = Simulation<f64, Scalar>;
+
+/// AFBO with staleness in x alone. On the unit problem its inner loops are fresh and exact, so a
+/// client sends ∇Φ at the point that it last received, plus noise.
+pub(crate) fn outer_only(
+    step: f64,
+    staleness: u64,
+    quorum: usize,
+    seed: u64,
+) -> Fallible<Settings> {
+    let mut settings = Settings::new("afbo(terms=0)".parse()?, Xyz { x: step, y: 1.0, z: 1.0 });
+    let timing = &mut settings.timing;
+    (timing.median, timing.inner) = (1.0, false);
+    (timing.outer_staleness, timing.quorum, settings.seed) = (staleness, Some(quorum), seed);
+    Ok(settings)
+}
+
+/// A run from (x, y) that averages the messages, before its first round.
+pub(crate) fn start(
+    clients: Vec<Scalar>,
+    (x, y): (f64, f64),
+    settings: &Settings,
+) -> Fallible<Run> {
+    let point = Point::start(vec![x], vec![y]);
+    Ok(Simulation::new(clients, point, "mean".parse()?, settings)?.sequential())
+}
+
+/// x before the first round and after each. A run that diverged stays where it was.
+pub(crate) fn path(mut run: Run, rounds: usize) -> Fallible<Vec<f64>> {
+    let mut path = vec![run.server().point().x[0]];
+    for _ in 0..rounds {
+        run.run(1)?;
+        path.push(run.server().point().x[0]);
+    }
+    Ok(path)
+}
+
+/// Gradient descent on x²/2 from rest at 1, with step ½ and every gradient `age` steps old. It
+/// gives x before the first step and after each.
+pub(crate) fn delayed_descent(age: usize, steps: usize) -> Vec<BigRational> {
+    let mut path = vec![whole(1)];
+    for step in 0..steps {
+        path.push(&path[step] - &path[step.saturating_sub(age)] / whole(2));
+    }
+    path
 }

@@ -3,7 +3,7 @@
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
-use crate::claims::types::*;
+use crate::claims::types::{Fallible, Finding, Observed, Relation};
 
 /// The variance divides by the count, as that of the honest clients does in the paper.
 pub(crate) fn mean_and_variance(values: &[f64]) -> (f64, f64) {
@@ -71,10 +71,12 @@ impl Estimate {
     pub(crate) fn inverse(self) -> Self {
         self.divided_by(self.value * self.value)
     }
+}
 
-    /// A finding that passes if the whole interval stands in the relation.
-    pub(crate) fn finding(self, what: &str, relation: Relation, predicted: f64) -> Finding {
-        let finding = Finding::new(what, self.value, relation, predicted);
+/// The finding passes if the whole interval stands in the relation.
+impl Observed<f64> for Estimate {
+    fn finding(self, what: &str, relation: Relation, predicted: f64) -> Finding {
+        let finding = self.value.finding(what, relation, predicted);
         // With no degrees of freedom the value is not random, and has no interval.
         let Ok(law) = StudentsT::new(0.0, 1.0, self.freedom) else { return finding };
         let half_width = law.inverse_cdf(0.975) * self.standard_error;
@@ -91,7 +93,7 @@ mod tests {
 
     #[test]
     fn the_interval_of_a_mean_is_students() {
-        let finding = Estimate::mean([1.0, 2.0, 3.0]).finding("", AtMost, 9.0);
+        let finding = Estimate::mean([1.0, 2.0, 3.0]).finding("", Relation::AtMost, 9.0);
         // t = 4.3027 for two degrees of freedom.
         approx::assert_abs_diff_eq!(
             finding.interval().unwrap().1,
@@ -108,7 +110,7 @@ mod tests {
                 let draw = |_| x.powf(-0.5) * rng.random_range(0.5..1.5);
                 (x, Estimate::mean((0..runs).map(draw)))
             });
-            let finding = Estimate::slope(&points).finding("", Equal, 0.0);
+            let finding = Estimate::slope(&points).finding("", Relation::Equal, 0.0);
             finding.interval().is_some_and(|(low, high)| (low..high).contains(&-0.5))
         };
         let covered = (0..2000).filter(&mut covers).count();

@@ -1,13 +1,13 @@
 //! The checks shared by the rules that drop the q smallest and q largest values of each column.
 
 use byzopt::RuleSpec;
+use itertools::Itertools;
 use num_rational::BigRational;
 use rand::RngExt;
 
-use super::exact_ratio::Ratio;
-use super::exact_rows::{Row, clusters, sizes, witness};
-use crate::claims::types::*;
-use crate::rational::{to_float, whole};
+use super::exact_ratio::{Ratio, sizes};
+use crate::claims::types::{AtMost, Equal, Fallible, Trial};
+use crate::rational::{Row, clusters, to_float, whole};
 
 /// Uneven steps and a far value, so that columns have ties, skew and outliers.
 const GRID: [usize; 5] = [0, 1, 2, 5, 1000];
@@ -31,7 +31,7 @@ impl Trimming {
     }
 
     /// Checks that κ is never exceeded, that it is attained, and that the library states it.
-    pub(crate) fn check(&self, trial: Trial) -> Checked {
+    pub(crate) fn check(&self, trial: &mut Trial) -> Fallible {
         let rule: RuleSpec = self.rule.parse()?;
         let (mut attained, mut stated) = (Vec::new(), Vec::new());
         for (n, f) in sizes(30) {
@@ -42,45 +42,32 @@ impl Trimming {
         let (n, f) = (25, 7);
         let (rows, ratio) = self.extreme(n, f)?;
         let what = format!("ratio on the witness, n={n}, f={f}");
-        let mut findings = vec![
-            ratio.finding(what, Equal, &(self.kappa)(n, f)),
-            Finding::no_exceptions("the witness misses κ", &attained),
-            Finding::no_exceptions("the library states another κ", &stated),
-        ];
-        findings.extend(self.upper_bounds(trial)?);
+        trial.expect(&what, ratio, Equal, &(self.kappa)(n, f));
+        trial.no_exceptions("the witness misses κ", &attained);
+        trial.no_exceptions("the library states another κ", &stated);
         let zeros = (self.trimmed)(n, f);
         let description = format!("{rule}, f={f}: {zeros} rows at 0 and {} at 1", n - zeros);
-        Ok(Observations { findings, witness: Some(witness(description, &rows)) })
+        trial.witness_rows(&description, &rows);
+        self.upper_bounds(trial)
     }
 
     /// The worst ratio over all subsets, of every column on the grid and of random rows.
-    pub(crate) fn upper_bounds(&self, trial: Trial) -> Fallible<Vec<Finding>> {
+    pub(crate) fn upper_bounds(&self, trial: &mut Trial) -> Fallible {
         let (rule, mut rng) = (self.rule.parse::<RuleSpec>()?, trial.rng());
-        let bound = |(n, f): (usize, usize)| {
+        for (n, f) in ENUMERATED {
             let mut row = || (0..3).map(|_| whole(rng.random_range(0..6_usize).pow(3))).collect();
             let drawn = (0..DRAWS).map(|_| (0..n).map(|_| row()).collect());
-            let inputs: Vec<Vec<Row>> = sorted_columns(n, &GRID).into_iter().chain(drawn).collect();
+            // Each column once, up to the order of its rows.
+            let grid = GRID.into_iter().map(|value| vec![whole(value)]);
+            let inputs: Vec<Vec<Row>> =
+                grid.combinations_with_replacement(n).chain(drawn).collect();
             let mut worst = Ratio::Finite(whole(0));
             for rows in &inputs {
                 worst = worst.max(Ratio::worst(rows, &rule.exact(rows, f)?, f));
             }
             let what = format!("worst ratio of {} inputs, n={n}, f={f}", inputs.len());
-            Ok(worst.finding(what, AtMost, &(self.kappa)(n, f)))
-        };
-        ENUMERATED.into_iter().map(bound).collect()
+            trial.expect(&what, worst, AtMost, &(self.kappa)(n, f));
+        }
+        Ok(())
     }
-}
-
-/// Every column of `n` of the `values`, up to the order of its rows.
-fn sorted_columns(n: usize, values: &[usize]) -> Vec<Vec<Row>> {
-    let Some((&first, others)) = values.split_first() else {
-        return if n == 0 { vec![Vec::new()] } else { Vec::new() };
-    };
-    let with_copies = |copies: usize| {
-        let head = clusters(&[(copies, whole(first))]);
-        sorted_columns(n - copies, others)
-            .into_iter()
-            .map(move |tail| [head.clone(), tail].concat())
-    };
-    (0..=n).flat_map(with_copies).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::{gm, krum};
 use crate::claims::helpers::kappa_search::{Counts, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-arc",
@@ -17,14 +17,11 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
-    let check = |rule: &str, inner: fn(Counts) -> f64| {
+fn run(trial: &mut Trial) -> Fallible {
+    let mut check = |rule: &str, inner: fn(Counts) -> f64| {
         search(trial, rule, None, |counts| inner(counts) + 2.0 * counts.least_kappa(), inner)
     };
-    let findings = [
-        check("arc+cwtm", Counts::least_kappa)?,
-        check("arc+krum", |counts| krum::kappa(counts, 0.0))?,
-        check("arc+gm", gm::kappa)?,
-    ];
-    Ok(findings.concat().into())
+    check("arc+cwtm", Counts::least_kappa)?;
+    check("arc+krum", |counts| krum::kappa(counts, 0.0))?;
+    check("arc+gm", gm::kappa)
 }

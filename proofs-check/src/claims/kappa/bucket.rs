@@ -1,14 +1,14 @@
 //! The κ of a rule behind bucketing, in expectation over the order of the rows.
 
 use byzopt::{Aggregator, Context, Error, Guarantee, Rows, RuleSpec, kappa_lower_bound};
+use itertools::Itertools;
 use num_rational::BigRational;
 
 use crate::claims::helpers::exact_ratio::{Ratio, moments};
-use crate::claims::helpers::exact_rows::{Row, from_floats};
 use crate::claims::helpers::statistics::mean_and_variance;
-use crate::claims::types::*;
+use crate::claims::types::{AtLeast, AtMost, Claim, Evidence, Fallible, Trial, Verdict, Within};
 use crate::falsify::{Options, Report, Restriction, falsify_fn};
-use crate::rational::{fraction, to_float, whole};
+use crate::rational::{Row, fraction, from_floats, to_float, whole};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-bucket",
@@ -38,22 +38,9 @@ type Buckets = Vec<Vec<usize>>;
 /// The distinct ways in which a shuffle puts n rows into buckets. They are equally likely, since
 /// each comes from equally many of the n! orders. `cwtm` does not see the order of the buckets.
 fn outcomes(n: usize, size: usize) -> Vec<Buckets> {
-    let outcome = |mut number: usize| {
-        let mut left: Vec<usize> = (0..n).collect();
-        let mut order = Vec::new();
-        for choices in (1..=n).rev() {
-            order.push(left.remove(number % choices));
-            number /= choices;
-        }
-        order.chunks_mut(size).for_each(<[usize]>::sort_unstable);
-        let mut buckets: Buckets = order.chunks(size).map(Vec::from).collect();
-        buckets.sort_unstable();
-        buckets
-    };
-    let mut all: Vec<Buckets> = (0..(1..=n).product()).map(outcome).collect();
-    all.sort_unstable();
-    all.dedup();
-    all
+    let sorted = |bucket: &[usize]| bucket.iter().copied().sorted().collect_vec();
+    let outcome = |order: Vec<usize>| order.chunks(size).map(sorted).sorted().collect_vec();
+    (0..n).permutations(n).map(outcome).sorted().dedup().collect()
 }
 
 fn kappa(n: usize, f: usize, size: usize) -> BigRational {
@@ -66,7 +53,7 @@ fn kappa(n: usize, f: usize, size: usize) -> BigRational {
 
 /// The falsifier measures one output. An expected squared error is the squared error of the mean
 /// output plus the outputs' variance, so the root of the variance goes into a column of zeros.
-fn search(trial: Trial, n: usize, f: usize, outcomes: &[Buckets]) -> Fallible<Report> {
+fn search(trial: &Trial, n: usize, f: usize, outcomes: &[Buckets]) -> Fallible<Report> {
     let (mut cwtm, bucket_count): (Aggregator<f64>, _) = ("cwtm".parse()?, outcomes[0].len());
     let summary = |rows: &[Vec<f64>], f: usize| -> Result<Vec<f64>, Error> {
         // The buckets' means get one column for each outcome. They are taken from the median,
@@ -86,8 +73,8 @@ fn search(trial: Trial, n: usize, f: usize, outcomes: &[Buckets]) -> Fallible<Re
     Ok(falsify_fn(summary, &options.restricted(Some(Restriction::LastColumnZero)))?)
 }
 
-fn run(trial: Trial) -> Checked {
-    let (cwtm, mut findings): (RuleSpec, _) = ("cwtm".parse()?, Vec::new());
+fn run(trial: &mut Trial) -> Fallible {
+    let cwtm: RuleSpec = "cwtm".parse()?;
     for (n, f, size) in SIZES {
         let all = outcomes(n, size);
         let outcomes = trial.pick(&all[..], &all[..1]);
@@ -123,12 +110,10 @@ fn run(trial: Trial) -> Checked {
         let (bound, reachable) = (kappa(n, f, size), kappa_lower_bound(n, f)?);
         let what = |quantity: &str| format!("n={n}, f={f}, s={size}: {quantity}");
         let noise = 5.0 * (variance / ROUNDS as f64).sqrt() + 1e-9;
-        findings.extend([
-            Finding::exact(what("worst expected ratio found"), &expected, AtMost, &bound),
-            Finding::new(what("the same over f/(n−2f)"), mean / reachable, AtLeast, 0.9),
-            Finding::new(what("the library's κ"), stated, Within(1e-9), to_float(&bound)),
-            Finding::new(what("the library's mean ratio"), drawn, Within(noise), mean),
-        ]);
+        trial.expect(&what("worst expected ratio found"), &expected, AtMost, &bound);
+        trial.expect(&what("the same over f/(n−2f)"), mean / reachable, AtLeast, 0.9);
+        trial.expect(&what("the library's κ"), stated, Within(1e-9), to_float(&bound));
+        trial.expect(&what("the library's mean ratio"), drawn, Within(noise), mean);
     }
-    Ok(findings.into())
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Centered clipping has no κ.
 
 use crate::claims::helpers::equal_rows::misses_by;
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-cclip",

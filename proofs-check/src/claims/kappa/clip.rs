@@ -1,7 +1,7 @@
 //! A rule behind a fixed clipping radius has no κ.
 
 use crate::claims::helpers::equal_rows::misses_by;
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-clip",

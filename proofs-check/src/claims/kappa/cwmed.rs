@@ -3,7 +3,7 @@
 use num_rational::BigRational;
 
 use crate::claims::helpers::trimming::Trimming;
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Verdict};
 use crate::rational::fraction;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -17,7 +17,7 @@ pub(super) const CLAIM: Claim = Claim {
     verdict: Verdict::Holds,
     evidence: Evidence::Exact,
     theorems: &["cwmed_robust", "cwmed_tight", "cwmed_kappa_by_parity"],
-    run,
+    run: |trial| trial.pick(CWMED, Trimming { kappa: for_even_n, ..CWMED }).check(trial),
 };
 
 pub(super) const CWMED: Trimming = Trimming {
@@ -28,8 +28,4 @@ pub(super) const CWMED: Trimming = Trimming {
 
 fn for_even_n(n: usize, f: usize) -> BigRational {
     fraction(n - 2, n + 2 - 2 * f)
-}
-
-fn run(trial: Trial) -> Checked {
-    trial.pick(CWMED, Trimming { kappa: for_even_n, ..CWMED }).check(trial)
 }

@@ -1,7 +1,7 @@
 //! The exact κ of the coordinate-wise trimmed mean.
 
 use crate::claims::helpers::trimming::Trimming;
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Verdict};
 use crate::rational::fraction;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -16,12 +16,10 @@ pub(super) const CLAIM: Claim = Claim {
     verdict: Verdict::Holds,
     evidence: Evidence::Exact,
     theorems: &["cwtm_robust", "cwtm_optimal"],
-    run,
+    run: |trial| {
+        trial.pick(CWTM, Trimming { kappa: |n, f| fraction(f, n - f), ..CWTM }).check(trial)
+    },
 };
 
 pub(super) const CWTM: Trimming =
     Trimming { rule: "cwtm", trimmed: |_, f| f, kappa: |n, f| fraction(f, n - 2 * f) };
-
-fn run(trial: Trial) -> Checked {
-    trial.pick(CWTM, Trimming { kappa: |n, f| fraction(f, n - f), ..CWTM }).check(trial)
-}

@@ -1,7 +1,7 @@
 //! The κ of the geometric median.
 
 use crate::claims::helpers::kappa_search::{Counts, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-gm",
@@ -13,14 +13,10 @@ pub(super) const CLAIM: Claim = Claim {
     verdict: Verdict::Holds,
     evidence: Evidence::Sampled,
     theorems: &["gm_robust", "exact_gm_robust", "gm_achieved", "gm_exists"],
-    run,
+    run: |trial| search(trial, "gm", None, kappa, |counts| counts.honest / counts.margin),
 };
 
 pub(super) fn kappa(Counts { n, margin, .. }: Counts) -> f64 {
     let residual = 1e-7 * margin;
     (n + residual) / (margin - residual)
-}
-
-fn run(trial: Trial) -> Checked {
-    Ok(search(trial, "gm", None, kappa, |counts| counts.honest / counts.margin)?.into())
 }

@@ -3,10 +3,9 @@
 use byzopt::RuleSpec;
 
 use crate::claims::helpers::exact_ratio::Ratio;
-use crate::claims::helpers::exact_rows::{clusters, witness};
 use crate::claims::helpers::kappa_search::{Counts, search};
-use crate::claims::types::*;
-use crate::rational::whole;
+use crate::claims::types::{Claim, Equal, Evidence, Fallible, Trial, Verdict};
+use crate::rational::{clusters, whole};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-krum",
@@ -30,15 +29,14 @@ pub(super) fn kappa(Counts { f, honest, margin, .. }: Counts, fewer: f64) -> f64
     ((2.0 * honest).sqrt() + (f + fewer).sqrt()).powi(2) / (margin - fewer)
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let too_small = |counts: Counts| counts.honest / counts.margin;
-    let paper = search(trial, "krum", None, |counts| kappa(counts, 0.0), too_small)?;
-    let variant =
-        search(trial, "krum(variant=blanchard)", None, |counts| kappa(counts, 1.0), too_small)?;
+    search(trial, "krum", None, |counts| kappa(counts, 0.0), too_small)?;
+    search(trial, "krum(variant=blanchard)", None, |counts| kappa(counts, 1.0), too_small)?;
     // All scores tie, and the first rows are the attackers'.
     let rows = clusters(&[2, 1, 0].map(|value| (3, whole(value))));
     let ratio = Ratio::on(&rows[3..], &"krum".parse::<RuleSpec>()?.exact(&rows, 3)?);
-    let attained = ratio.finding("ratio on the witness".into(), Equal, &whole(9));
-    let witness = witness("krum, f=3: three rows each at 2, 1 and 0".into(), &rows);
-    Ok(Observations { findings: [paper, variant, vec![attained]].concat(), witness: Some(witness) })
+    trial.expect("ratio on the witness", ratio, Equal, &whole(9));
+    trial.witness_rows("krum, f=3: three rows each at 2, 1 and 0", &rows);
+    Ok(())
 }

@@ -3,10 +3,9 @@
 use byzopt::{Rows, RuleSpec, aggregate, certify};
 use num_rational::BigRational;
 
-use crate::claims::helpers::exact_ratio::{Ratio, moments};
-use crate::claims::helpers::exact_rows::{Row, clusters, sizes, to_floats, witness};
-use crate::claims::types::*;
-use crate::rational::{fraction, to_float, whole};
+use crate::claims::helpers::exact_ratio::{Ratio, moments, sizes};
+use crate::claims::types::{Claim, Equal, Evidence, Fallible, Trial, Verdict, Within};
+use crate::rational::{Row, clusters, fraction, to_float, to_floats, whole};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-lower-bound",
@@ -34,7 +33,7 @@ fn hardest_input(n: usize, f: usize) -> (Vec<Row>, Ratio) {
     (rows, first.min(last))
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let bound = |n: usize, f: usize| fraction(trial.pick(f, f + 1), n - 2 * f);
     let forced: Vec<bool> =
         sizes(30).map(|(n, f)| hardest_input(n, f).1 == Ratio::Finite(bound(n, f))).collect();
@@ -50,11 +49,9 @@ fn run(trial: Trial) -> Checked {
     }
     let what = |quantity: &str| format!("{quantity}, n={n}, f={f}");
     let (predicted, rounded) = (bound(n, f), to_float(&bound(n, f)));
-    let findings = vec![
-        ratio.finding(what("ratio of the best output"), Equal, &predicted),
-        Finding::no_exceptions("the best output's ratio is not the bound", &forced),
-        Finding::new(what("least ratio of a built-in rule"), least, Within(1e-12), rounded),
-    ];
-    let description = format!("f={f} rows at −1, {} at 0 and {f} at 1", n - 2 * f);
-    Ok(Observations { findings, witness: Some(witness(description, &rows)) })
+    trial.expect(&what("ratio of the best output"), ratio, Equal, &predicted);
+    trial.no_exceptions("the best output's ratio is not the bound", &forced);
+    trial.expect(&what("least ratio of a built-in rule"), least, Within(1e-12), rounded);
+    trial.witness_rows(&format!("f={f} rows at −1, {} at 0 and {f} at 1", n - 2 * f), &rows);
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The κ of minimum diameter averaging.
 
 use crate::claims::helpers::kappa_search::{Counts, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-mda",
@@ -16,8 +16,8 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let width = |counts: Counts| 2.0 * counts.f.powi(2) / counts.honest;
     let kappa = |counts: Counts| (counts.least_kappa().sqrt() + width(counts).sqrt()).powi(2);
-    Ok(search(trial, "mda", None, kappa, |counts| counts.least_kappa() + width(counts))?.into())
+    search(trial, "mda", None, kappa, |counts| counts.least_kappa() + width(counts))
 }

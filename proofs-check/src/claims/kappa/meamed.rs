@@ -1,7 +1,7 @@
 //! The κ of the mean around the median.
 
 use crate::claims::helpers::kappa_search::{Counts, ROUNDING_ALLOWANCE, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-meamed",
@@ -16,8 +16,7 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let quarter = |Counts { n, f, .. }| f / ((n + 1.0) / 2.0 - f).ceil();
-    Ok(search(trial, "meamed", None, |counts| ROUNDING_ALLOWANCE * 4.0 * quarter(counts), quarter)?
-        .into())
+    search(trial, "meamed", None, |counts| ROUNDING_ALLOWANCE * 4.0 * quarter(counts), quarter)
 }

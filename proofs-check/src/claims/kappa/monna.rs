@@ -1,7 +1,7 @@
 //! The κ of the mean around a trusted row.
 
 use crate::claims::helpers::kappa_search::{Counts, ROUNDING_ALLOWANCE, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-monna",
@@ -17,12 +17,10 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
-    let check = |rule: &str, pivot: usize| {
-        // At n = 2f + 1 it is attained: f honest rows at 0, the pivot at 1, and attackers up to 2.
-        let kappa = |counts: Counts| ROUNDING_ALLOWANCE * 4.0 * counts.f;
-        let too_small = |counts: Counts| kappa(counts) / counts.honest;
-        search(trial, rule, Some(pivot), kappa, too_small)
-    };
-    Ok([check("monna", 0)?, check("monna(pivot=3)", 3)?].concat().into())
+fn run(trial: &mut Trial) -> Fallible {
+    // At n = 2f + 1 it is attained: f honest rows at 0, the pivot at 1, and attackers up to 2.
+    let kappa = |counts: Counts| ROUNDING_ALLOWANCE * 4.0 * counts.f;
+    let too_small = |counts: Counts| kappa(counts) / counts.honest;
+    search(trial, "monna", Some(0), kappa, too_small)?;
+    search(trial, "monna(pivot=3)", Some(3), kappa, too_small)
 }

@@ -2,7 +2,7 @@
 
 use super::krum;
 use crate::claims::helpers::kappa_search::{Counts, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-multikrum",
@@ -23,15 +23,14 @@ fn kappa(Counts { n, f, honest, margin }: Counts) -> f64 {
     (attackers + (f * honest).sqrt()).powi(2) / honest.powi(2)
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let too_small = |counts: Counts| 2.0 * counts.least_kappa();
-    let mut findings = search(trial, "multikrum", None, kappa, too_small)?;
+    search(trial, "multikrum", None, kappa, too_small)?;
     for (arguments, fewer) in
         [("keep=2", 0.0), ("variant=blanchard", 1.0), ("keep=2,variant=blanchard", 1.0)]
     {
         let of_krum = |counts| krum::kappa(counts, fewer);
-        let rule = format!("multikrum({arguments})");
-        findings.extend(search(trial, &rule, None, of_krum, too_small)?);
+        search(trial, &format!("multikrum({arguments})"), None, of_krum, too_small)?;
     }
-    Ok(findings.into())
+    Ok(())
 }

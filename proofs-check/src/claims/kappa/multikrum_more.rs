@@ -1,7 +1,7 @@
 //! Multi-Krum has no κ if it keeps more than n − f rows.
 
 use crate::claims::helpers::equal_rows::misses_by;
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-multikrum-more",

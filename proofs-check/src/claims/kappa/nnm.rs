@@ -2,7 +2,7 @@
 
 use super::{gm, krum};
 use crate::claims::helpers::kappa_search::{Counts, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-nnm",
@@ -17,15 +17,12 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
-    let check = |rule: &str, inner: fn(Counts) -> f64| {
+fn run(trial: &mut Trial) -> Fallible {
+    let mut check = |rule: &str, inner: fn(Counts) -> f64| {
         let eighth = |counts: Counts| counts.f * (inner(counts) + 1.0) / counts.honest;
         search(trial, rule, None, |counts| 8.0 * eighth(counts), eighth)
     };
-    let findings = [
-        check("nnm+cwtm", Counts::least_kappa)?,
-        check("nnm+krum", |counts| krum::kappa(counts, 0.0))?,
-        check("nnm+gm", gm::kappa)?,
-    ];
-    Ok(findings.concat().into())
+    check("nnm+cwtm", Counts::least_kappa)?;
+    check("nnm+krum", |counts| krum::kappa(counts, 0.0))?;
+    check("nnm+gm", gm::kappa)
 }

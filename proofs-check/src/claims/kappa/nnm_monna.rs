@@ -1,7 +1,7 @@
 //! The κ of the mean around a trusted row, behind nearest-neighbour mixing.
 
 use crate::claims::helpers::kappa_search::{Counts, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-nnm-monna",
@@ -16,8 +16,8 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let kappa = |Counts { f, honest, .. }| 8.0 * f * (4.0 * f + 1.0) / honest;
     let too_small = |counts: Counts| counts.f / counts.honest;
-    Ok(search(trial, "nnm+monna", Some(0), kappa, too_small)?.into())
+    search(trial, "nnm+monna", Some(0), kappa, too_small)
 }

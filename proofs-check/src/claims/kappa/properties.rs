@@ -7,9 +7,8 @@ use super::cwmed::CWMED;
 use super::cwtm::CWTM;
 use super::tm;
 use crate::claims::helpers::exact_ratio::Ratio;
-use crate::claims::helpers::exact_rows::{Row, to_floats};
 use crate::claims::helpers::strategies::{config, size};
-use crate::rational::{to_float, whole};
+use crate::rational::{Row, to_float, to_floats, whole};
 
 fn small_input() -> impl Strategy<Value = (Vec<Row>, usize)> {
     let value = prop_oneof![0..3_usize, 0..1000_usize].prop_map(whole);

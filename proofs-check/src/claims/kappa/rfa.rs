@@ -1,7 +1,7 @@
 //! The κ of RFA with a robust start and a guard.
 
 use crate::claims::helpers::kappa_search::{Counts, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-rfa",
@@ -22,7 +22,7 @@ fn kappa(Counts { f, honest, margin, .. }: Counts) -> f64 {
     (honest.powf(1.5) + f.powf(1.5)).powi(2) / margin.powi(3)
 }
 
-fn run(trial: Trial) -> Checked {
-    let check = |rule| search(trial, rule, None, kappa, Counts::least_kappa);
-    Ok([check("rfa")?, check("rfa(steps=8,nu=0.1)")?].concat().into())
+fn run(trial: &mut Trial) -> Fallible {
+    search(trial, "rfa", None, kappa, Counts::least_kappa)?;
+    search(trial, "rfa(steps=8,nu=0.1)", None, kappa, Counts::least_kappa)
 }

@@ -4,10 +4,9 @@ use byzopt::RuleSpec;
 use num_rational::BigRational;
 use num_traits::Signed;
 
-use crate::claims::helpers::exact_ratio::moments;
-use crate::claims::helpers::exact_rows::{Row, clusters, library_output, witness};
-use crate::claims::types::*;
-use crate::rational::{fraction, to_float, whole};
+use crate::claims::helpers::exact_ratio::{library_output, moments};
+use crate::claims::types::{Claim, Equal, Evidence, Fallible, Trial, Verdict, Within};
+use crate::rational::{Row, clusters, fraction, to_float, whole};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-rfa-unguarded",
@@ -47,7 +46,7 @@ fn weiszfeld(rows: &[Row], start: &str, f: usize, nu: &BigRational) -> Fallible<
     Ok((0..STEPS).fold(start, step))
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let (n, f) = (25, 7);
     let (far, nu, share) = (whole(1_000_000), fraction(1, 1_000_000), fraction(f, n - f));
     let far_attackers = clusters(&[(n - f, whole(0)), (f, far.clone())]);
@@ -58,7 +57,6 @@ fn run(trial: Trial) -> Checked {
         ("mean", &far_attackers, share.pow(STEPS + 1)),
         ("zero", &far_honest, share.pow(STEPS) * &far / &nu),
     ];
-    let mut findings = Vec::new();
     for (start, rows, odds) in cases {
         let start = trial.pick(start, "cwtm");
         let rule = format!("rfa(steps={STEPS},nu={},start={start})", to_float(&nu));
@@ -68,12 +66,11 @@ fn run(trial: Trial) -> Checked {
         let library = to_float(&library_output(&rule, rows, f)?[0]);
         let what = |quantity: &str| format!("from {start}: {quantity}");
         let (predicted, output) = (&far * &odds / (whole(1) + &odds), to_float(&output));
-        findings.extend([
-            Finding::exact(what("honest variance"), &variance, Equal, &whole(0)),
-            Finding::exact(what("error"), &error, Equal, &predicted),
-            Finding::new(what("library's output"), library, Within(1e-9 * output), output),
-        ]);
+        trial.expect(&what("honest variance"), &variance, Equal, &whole(0));
+        trial.expect(&what("error"), &error, Equal, &predicted);
+        trial.expect(&what("library's output"), library, Within(1e-9 * output), output);
     }
     let description = format!("rfa(start=mean), f={f}: {} rows at 0 and {f} at 1e6", n - f);
-    Ok(Observations { findings, witness: Some(witness(description, &far_attackers)) })
+    trial.witness_rows(&description, &far_attackers);
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The κ of the smallest maximum eigenvalue average.
 
 use crate::claims::helpers::kappa_search::{Counts, ROUNDING_ALLOWANCE, search};
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-smea",
@@ -16,7 +16,7 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let kappa = |counts: Counts| ROUNDING_ALLOWANCE * 4.0 * counts.least_kappa();
-    Ok(search(trial, "smea", None, kappa, |counts| 3.0 * counts.least_kappa())?.into())
+    search(trial, "smea", None, kappa, |counts| 3.0 * counts.least_kappa())
 }

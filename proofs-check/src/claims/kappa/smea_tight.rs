@@ -1,9 +1,8 @@
 //! Rows on which the smallest maximum eigenvalue average attains its κ.
 
-use crate::claims::helpers::exact_ratio::Ratio;
-use crate::claims::helpers::exact_rows::{clusters, library_output, sizes, witness};
-use crate::claims::types::*;
-use crate::rational::{fraction, whole};
+use crate::claims::helpers::exact_ratio::{Ratio, library_output, sizes};
+use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
+use crate::rational::{clusters, fraction, whole};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-smea-tight",
@@ -19,7 +18,7 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     // With this spacing every mean of n − f rows is a whole number.
     let rows = |n: usize, f: usize| {
         clusters(&[(f, whole(0)), (n - 2 * f, whole(n - f)), (f, whole(2 * (n - f)))])
@@ -30,7 +29,7 @@ fn run(trial: Trial) -> Checked {
         let ratio = Ratio::on(&rows[f..], &library_output("smea", &rows, f)?);
         attained.push(ratio == Ratio::Finite(fraction(trial.pick(4, 3) * f, n - 2 * f)));
     }
-    let findings = vec![Finding::no_exceptions("the ratio is not κ", &attained)];
-    let witness = witness("smea, f=2: two rows at 0, five at 7 and two at 14".into(), &rows(9, 2));
-    Ok(Observations { findings, witness: Some(witness) })
+    trial.no_exceptions("the ratio is not κ", &attained);
+    trial.witness_rows("smea, f=2: two rows at 0, five at 7 and two at 14", &rows(9, 2));
+    Ok(())
 }

@@ -2,9 +2,8 @@
 
 use super::cwmed::CWMED;
 use super::cwtm::CWTM;
-use crate::claims::helpers::exact_rows::witness;
 use crate::claims::helpers::trimming::Trimming;
-use crate::claims::types::*;
+use crate::claims::types::{Claim, Equal, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-strict",
@@ -20,13 +19,12 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let optimal = Trimming { kappa: CWTM.kappa, ..trial.pick(CWTM, CWMED) };
     let (n, f) = (9, 2);
     let (rows, ratio) = optimal.extreme(n, f)?;
     let what = format!("ratio on the rule's worst input, n={n}, f={f}");
-    let mut findings = vec![ratio.finding(what, Equal, &(optimal.kappa)(n, f))];
-    findings.extend(optimal.upper_bounds(trial)?);
-    let description = format!("the worst input of {}, f={f}", optimal.rule);
-    Ok(Observations { findings, witness: Some(witness(description, &rows)) })
+    trial.expect(&what, ratio, Equal, &(optimal.kappa)(n, f));
+    trial.witness_rows(&format!("the worst input of {}, f={f}", optimal.rule), &rows);
+    optimal.upper_bounds(trial)
 }

@@ -3,10 +3,9 @@
 use byzopt::RuleSpec;
 use num_rational::BigRational;
 
-use crate::claims::helpers::exact_ratio::Ratio;
-use crate::claims::helpers::exact_rows::{Row, clusters, sizes, witness};
-use crate::claims::types::*;
-use crate::rational::whole;
+use crate::claims::helpers::exact_ratio::{Ratio, sizes};
+use crate::claims::types::{AtLeast, Claim, Evidence, Fallible, Trial, Verdict};
+use crate::rational::{Row, clusters, whole};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-tm",
@@ -44,21 +43,22 @@ pub(super) fn growth(n: usize, far: &BigRational) -> BigRational {
     (far / whole(n * n)).pow(2)
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let rule: RuleSpec = trial.pick("tm", "cwtm").parse()?;
     let (n, f) = (25, 7);
-    let (mut findings, mut grows) = (Vec::new(), Vec::new());
+    let mut grows = Vec::new();
     for exponent in [3, 6, 12] {
         let far = whole(10).pow(exponent);
         let what = format!("ratio at L=1e{exponent}, n={n}, f={f}");
         let (_, ratio) = attack(&rule, (n, f), &far)?;
-        findings.push(ratio.finding(what, AtLeast, &growth(n, &far)));
+        trial.expect(&what, ratio, AtLeast, &growth(n, &far));
         for (n, f) in sizes(30).filter(|&(_, f)| f >= 2) {
             grows.push(attack(&rule, (n, f), &far)?.1 >= Ratio::Finite(growth(n, &far)));
         }
     }
-    findings.push(Finding::no_exceptions("the ratio is below L²/n⁴", &grows));
+    trial.no_exceptions("the ratio is below L²/n⁴", &grows);
     let (rows, _) = attack(&rule, (n, f), &whole(1_000_000))?;
     let description = format!("{rule}, f={f}, L=1e6: the first {} rows are honest", n - f);
-    Ok(Observations { findings, witness: Some(witness(description, &rows)) })
+    trial.witness_rows(&description, &rows);
+    Ok(())
 }

@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use crate::claims::helpers::lower_bound_checks::{assumptions, min_max_error, transcripts};
 use crate::claims::helpers::statistics::max_or_nan;
-use crate::claims::types::*;
+use crate::claims::types::{AtLeast, AtMost, Claim, Evidence, Fallible, Trial, Verdict, Within};
 use crate::instances::{Form, Heterogeneity, LowerBound};
 
 pub(super) const CLAIM: Claim = Claim {
@@ -25,11 +25,10 @@ pub(super) const CLAIM: Claim = Claim {
 
 const RULES: [&str; 7] = ["mean", "cwmed", "cwtm", "krum", "gm", "tm", "rfa"];
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let (rng, solver) = (&mut trial.rng(), "br-fedbi".parse()?);
     let [upper, lower] = [(); 2].map(|()| rng.random_range(0.1..3.0));
-    let (mut instances, mut findings, mut lowest, mut off_cwtm) =
-        (Vec::new(), Vec::new(), f64::INFINITY, 0.0);
+    let (mut instances, mut lowest, mut off_cwtm) = (Vec::new(), f64::INFINITY, 0.0);
     for (name, zeta_f, zeta_g) in
         [("ζ_f alone", upper, 0.0), ("ζ_g alone", 0.0, lower), ("both", upper, lower)]
     {
@@ -40,7 +39,7 @@ fn run(trial: Trial) -> Checked {
         let delta = f as f64 / n as f64;
         let bound = trial.pick(1.0, 2.0) * delta * (zeta_f + zeta_g).powi(2) / (1.0 - 2.0 * delta);
         let what = format!("{name}: min-max error at n={n}, f={f}");
-        findings.push(Finding::new(what, min_max_error(&instance)?, Within(1e-9 * bound), bound));
+        trial.expect(&what, min_max_error(&instance)?, Within(1e-9 * bound), bound);
         for rule in RULES.iter().flat_map(|rule| [rule.to_string(), format!("nnm+{rule}")]) {
             let share = instance.solve(solver, &rule.parse()?)?.error / bound;
             // The minimum, keeping a NaN.
@@ -50,13 +49,10 @@ fn run(trial: Trial) -> Checked {
         off_cwtm = max_or_nan(off_cwtm, (share - 1.0).abs());
         instances.push(instance);
     }
-    findings.extend(assumptions(&instances, rng)?);
-    findings.extend([
-        transcripts(&instances, "protocol", trial.seed)?,
-        Finding::new("least error over the bound, of these rules", lowest, AtLeast, 1.0 - 1e-9),
-        Finding::new("`cwtm`: relative gap to the bound", off_cwtm, AtMost, 1e-9),
-    ]);
-    let witness =
-        Witness::new("`byzopt bound --instance symmetric -n 25 -f 7 --zeta-f 0 --zeta-g 1`");
-    Ok(Observations { findings, witness: Some(witness) })
+    assumptions(trial, &instances, rng)?;
+    transcripts(trial, &instances, "protocol")?;
+    trial.expect("least error over the bound, of these rules", lowest, AtLeast, 1.0 - 1e-9);
+    trial.expect("`cwtm`: relative gap to the bound", off_cwtm, AtMost, 1e-9);
+    trial.witness("`byzopt bound --instance symmetric -n 25 -f 7 --zeta-f 0 --zeta-g 1`");
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use num_rational::BigRational;
 
 use crate::claims::helpers::appendix_e::Printed;
-use crate::claims::types::*;
+use crate::claims::types::{Below, Claim, Equal, Evidence, Fallible, Trial, Verdict};
 use crate::rational::whole;
 
 pub(super) const CLAIM: Claim = Claim {
@@ -29,20 +29,17 @@ pub(super) fn bound(instance: &Printed, factor: &BigRational) -> BigRational {
         / (whole(8) * (whole(1) - &delta) * instance.weighted_sum(&instance.alpha))
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let instances = [Printed::uniform(3, 1, [0, 2]), Printed::uniform(25, 7, [1, 1])]
         .map(|printed| trial.pick(printed.clone(), printed.rescaled()));
-    let mut findings = Vec::new();
     for instance in &instances {
         let (gap, Printed { n, f, .. }) = (instance.best_answer().gap, instance);
         let what = |against: &str| format!("n={n}, f={f}: min-max gap against the {against} bound");
         let corrected = bound(instance, &(whole(1) - instance.delta()));
-        findings.extend([
-            Finding::exact(what("printed"), &gap, Below, &bound(instance, &whole(1))),
-            Finding::exact(what("corrected"), &gap, Equal, &corrected),
-        ]);
+        trial.expect(&what("printed"), &gap, Below, &bound(instance, &whole(1)));
+        trial.expect(&what("corrected"), &gap, Equal, &corrected);
     }
     let x = instances[0].best_answer().x;
-    let witness = Witness::new(format!("n=3, f=1, α = γ = 1, C_x=0, C_y=2, and the output x={x}"));
-    Ok(Observations { findings, witness: Some(witness) })
+    trial.witness(&format!("n=3, f=1, α = γ = 1, C_x=0, C_y=2, and the output x={x}"));
+    Ok(())
 }

@@ -4,7 +4,7 @@ use num_rational::BigRational;
 
 use crate::claims::helpers::appendix_e::Printed;
 use crate::claims::helpers::polynomial::{Y, dissimilarity};
-use crate::claims::types::*;
+use crate::claims::types::{AtMost, Claim, Evidence, Exceeds, Fallible, Trial, Verdict};
 use crate::rational::{fraction, whole};
 
 pub(super) const CLAIM: Claim = Claim {
@@ -42,16 +42,14 @@ pub(super) fn coefficients(
     ]
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let (gamma, centre) = ([whole(2), fraction(1, 2)], [whole(0), fraction(3, 2)]);
     let instance = Printed { gamma, centre, ..Printed::uniform(4, 1, [0, 0]) };
     let (b_squared, zeta_squared) = (whole(1), whole(1));
-    let mut findings = Vec::new();
     for (honest, scenario) in instance.scenarios().into_iter().zip(1..) {
         let least = dissimilarity(&instance.lower(honest), &[Y], &b_squared)
             .ok_or("the dissimilarity of the lower-level gradients is unbounded")?;
-        let what = format!("least ζ_g² in scenario {scenario}");
-        findings.push(Finding::exact(what, &least, AtMost, &zeta_squared));
+        trial.expect(&format!("least ζ_g² in scenario {scenario}"), &least, AtMost, &zeta_squared);
     }
     let signs = [
         ("as printed", trial.pick(-whole(1), whole(1)), Exceeds),
@@ -60,8 +58,8 @@ fn run(trial: Trial) -> Checked {
     for (form, sign, relation) in signs {
         let [first, second, third] = coefficients(&instance, &b_squared, &zeta_squared, &sign);
         let (what, discriminant) = (format!("A₂² − A₁A₃ {form}"), second.pow(2) - first * third);
-        findings.push(Finding::exact(what, &discriminant, relation, &whole(0)));
+        trial.expect(&what, &discriminant, relation, &whole(0));
     }
-    let witness = Witness::new("n=4, f=1, B_g=1, ζ_g=1, γ=(2, 1/2), C_y=3/2");
-    Ok(Observations { findings, witness: Some(witness) })
+    trial.witness("n=4, f=1, B_g=1, ζ_g=1, γ=(2, 1/2), C_y=3/2");
+    Ok(())
 }

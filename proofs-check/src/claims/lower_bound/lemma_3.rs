@@ -4,7 +4,7 @@ use num_rational::BigRational;
 
 use crate::claims::helpers::appendix_e::Printed;
 use crate::claims::helpers::polynomial::{Polynomial, X, Y, dissimilarity};
-use crate::claims::types::*;
+use crate::claims::types::{Below, Claim, Equal, Evidence, Exceeds, Fallible, Trial, Verdict};
 use crate::rational::{fraction, whole};
 
 pub(super) const CLAIM: Claim = Claim {
@@ -26,7 +26,7 @@ pub(super) const CLAIM: Claim = Claim {
 };
 
 /// For an instance with B = 0 and C_y > 0.
-pub(super) fn findings(instance: &Printed) -> Fallible<Vec<Finding>> {
+pub(super) fn compare(trial: &mut Trial, instance: &Printed) -> Fallible {
     let Printed { n, f, alpha, centre: [centre_x, centre_y], .. } = instance;
     let (delta, margin) = (instance.delta(), fraction(n - 2 * f, *n));
     let honest_share = whole(1) - &delta;
@@ -54,19 +54,19 @@ pub(super) fn findings(instance: &Printed) -> Fallible<Vec<Finding>> {
         ("dissimilarity of ∇f against ζ_f²", &of_upper, Exceeds, &upper),
         ("dissimilarity of ∇f against ζ_f²+ζ_g²", &of_upper, Equal, &(&upper + &lower)),
     ];
-    let finding = |(what, observed, relation, predicted)| {
-        Finding::exact(format!("n={n}, f={f}: {what}"), observed, relation, predicted)
-    };
-    Ok(comparisons.map(finding).into())
+    for (what, observed, relation, predicted) in comparisons {
+        trial.expect(&format!("n={n}, f={f}: {what}"), observed, relation, predicted);
+    }
+    Ok(())
 }
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let [small, large] = [Printed::uniform(3, 1, [0, 2]), Printed::uniform(25, 7, [2, 2])]
         .map(|printed| trial.pick(printed.clone(), printed.rescaled()));
     let x = small.best_answer().x;
-    let witness = Witness::new(format!(
+    trial.witness(&format!(
         "n=3, f=1, α = γ = 1, ζ_f=0, ζ_g=1, so C_x=0 and C_y=2, and the output x={x}"
     ));
-    let findings = [findings(&small)?, findings(&large)?].concat();
-    Ok(Observations { findings, witness: Some(witness) })
+    compare(trial, &small)?;
+    compare(trial, &large)
 }

@@ -59,8 +59,7 @@ proptest! {
     fn lemma_3_fails_at_every_size(instance in printed()) {
         let equal = [instance.alpha[0].clone(), instance.alpha[0].clone()];
         let instance = Printed { alpha: equal.clone(), gamma: equal, ..instance };
-        for finding in lemma_3::findings(&instance).unwrap() {
-            prop_assert!(finding.passed(), "{finding}");
-        }
+        let outcome = lemma_3::CLAIM.outcome(0, false, |trial| lemma_3::compare(trial, &instance));
+        prop_assert!(outcome.passed(), "{outcome:?}");
     }
 }

@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use crate::claims::helpers::lower_bound_checks::{assumptions, min_max_error, transcripts};
 use crate::claims::helpers::statistics::{Estimate, max_or_nan};
-use crate::claims::types::*;
+use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict, Within};
 use crate::instances::{Form, Heterogeneity, LowerBound};
 
 pub(super) const CLAIM: Claim = Claim {
@@ -28,7 +28,7 @@ pub(super) const CLAIM: Claim = Claim {
     run,
 };
 
-fn run(trial: Trial) -> Checked {
+fn run(trial: &mut Trial) -> Fallible {
     let rng = &mut trial.rng();
     let margin = |delta: f64, b: f64| 1.0 - delta * (2.0 + trial.pick(b * b, 0.0));
     let (mut instances, mut off_bound, mut off_paper) = (Vec::new(), 0.0, 0.0);
@@ -60,15 +60,13 @@ fn run(trial: Trial) -> Checked {
         Ok((margin(delta, 1.0), Estimate::mean([error / delta])))
     })?;
 
-    let mut findings = assumptions(&instances, rng)?;
-    findings.extend([
-        transcripts(&instances, trial.pick("protocol", "negate"), trial.seed)?,
-        Finding::new("min-max error: relative gap to `bound`", off_bound, AtMost, 1e-9),
-        Finding::new("min-max error: relative gap to equation (57)", off_paper, AtMost, 1e-9),
-        by_margin.finding("ζ_g alone: slope of error/δ in 1 − δ(2+B²)", Within(1e-6), -1.0),
-    ]);
-    let witness = Witness::new(
+    assumptions(trial, &instances, rng)?;
+    transcripts(trial, &instances, trial.pick("protocol", "negate"))?;
+    trial.expect("min-max error: relative gap to `bound`", off_bound, AtMost, 1e-9);
+    trial.expect("min-max error: relative gap to equation (57)", off_paper, AtMost, 1e-9);
+    trial.expect("ζ_g alone: slope of error/δ in 1 − δ(2+B²)", by_margin, Within(1e-6), -1.0);
+    trial.witness(
         "`byzopt bound --instance one-sided -n 25 -f 7 --zeta-f 1 --zeta-g 1 --b-f 1 --b-g 1`",
     );
-    Ok(Observations { findings, witness: Some(witness) })
+    Ok(())
 }

@@ -3,13 +3,12 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::outcome::{Evidence, Observations, Outcome, Verdict};
+use super::finding::{Observed, Relation};
+use super::outcome::{Evidence, Outcome, Verdict, Witness};
+use crate::rational::{Row, to_floats, whole};
 
 /// An error ends a claim's computation, and only its message is kept.
-pub(crate) type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-/// What a claim's computation returns.
-pub(crate) type Checked = Fallible<Observations>;
+pub(crate) type Fallible<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// A statement, the verdict on it, and the computation that has to bear the verdict out.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +24,7 @@ pub struct Claim {
     /// is empty unless they prove all of the statement. `tests/coq` has Coq confirm that each
     /// exists and rests on no axiom of ours.
     pub(crate) theorems: &'static [&'static str],
-    pub(crate) run: fn(Trial) -> Checked,
+    pub(crate) run: fn(&mut Trial) -> Fallible,
 }
 
 impl Claim {
@@ -72,63 +71,102 @@ impl Claim {
 
     /// Runs the computation. The same seed gives the same outcome.
     pub fn check(&self, seed: u64) -> Outcome {
-        self.outcome(Trial { seed, is_control: false })
+        self.outcome(seed, false, self.run)
     }
 
     /// Runs the same computation with one deliberate mistake, so that it should not pass.
     pub fn control(&self, seed: u64) -> Outcome {
-        self.outcome(Trial { seed, is_control: true })
+        self.outcome(seed, true, self.run)
     }
 
-    fn outcome(&self, trial: Trial) -> Outcome {
-        let (Self { verdict, evidence, .. }, result) = (*self, (self.run)(trial));
-        let error = result.as_ref().err().map(ToString::to_string);
-        Outcome { verdict, evidence, observations: result.unwrap_or_default(), error }
+    pub(crate) fn outcome(
+        &self,
+        seed: u64,
+        is_control: bool,
+        run: impl FnOnce(&mut Trial) -> Fallible,
+    ) -> Outcome {
+        let Self { verdict, evidence, .. } = *self;
+        let empty = Outcome { verdict, evidence, findings: Vec::new(), witness: None, error: None };
+        let mut trial = Trial { seed, is_control, outcome: empty.clone() };
+        match run(&mut trial) {
+            Ok(()) => trial.outcome,
+            Err(error) => Outcome { error: Some(error.to_string()), ..empty },
+        }
     }
 }
 
-/// One run of a claim: the check itself, or its negative control.
-#[derive(Clone, Copy, Debug)]
+/// One run of a claim: the check itself, or its negative control. It collects the findings.
 pub(crate) struct Trial {
     pub(crate) seed: u64,
     is_control: bool,
+    outcome: Outcome,
 }
 
 impl Trial {
     /// `right` in the check and `wrong` in the control.
-    pub(crate) fn pick<T>(self, right: T, wrong: T) -> T {
+    pub(crate) fn pick<T>(&self, right: T, wrong: T) -> T {
         if self.is_control { wrong } else { right }
     }
 
     /// The same draws in the check and in the control.
-    pub(crate) fn rng(self) -> ChaCha8Rng {
+    pub(crate) fn rng(&self) -> ChaCha8Rng {
         ChaCha8Rng::seed_from_u64(self.seed)
+    }
+
+    /// Adds a finding. The run goes on whether it passes or not.
+    pub(crate) fn expect<P>(
+        &mut self,
+        what: &str,
+        observed: impl Observed<P>,
+        relation: Relation,
+        predicted: P,
+    ) {
+        self.outcome.findings.push(observed.finding(what, relation, predicted));
+    }
+
+    /// Sums up one exact comparison for each of many cases: the number that fail has to be 0.
+    pub(crate) fn no_exceptions(&mut self, failure: &str, passes: &[bool]) {
+        let failures = passes.iter().filter(|&&passes| !passes).count();
+        let what = format!("of {} cases, those in which {failure}", passes.len());
+        self.expect(&what, &whole(failures), Relation::Equal, &whole(0));
+    }
+
+    /// Names the input on which the statement fails, or on which its bound is attained.
+    pub(crate) fn witness(&mut self, description: &str) {
+        self.outcome.witness = Some(Witness { description: description.into(), rows: None });
+    }
+
+    /// As [`witness`](Self::witness), for an input of a rule.
+    pub(crate) fn witness_rows(&mut self, description: &str, rows: &[Row]) {
+        let rows = Some(to_floats(rows));
+        self.outcome.witness = Some(Witness { description: description.into(), rows });
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::claims::{Finding, Relation, all};
+    use crate::claims::all;
 
-    fn outcome(run: fn(Trial) -> Checked) -> Outcome {
+    fn outcome(run: fn(&mut Trial) -> Fallible) -> Outcome {
         Claim { run, ..all()[0] }.check(0)
     }
 
-    fn at_most_one(observed: f64) -> Finding {
-        Finding::new("value", observed, Relation::AtMost, 1.0)
+    fn at_most_one(trial: &mut Trial, values: &[f64]) -> Fallible {
+        values.iter().for_each(|&value| trial.expect("value", value, Relation::AtMost, 1.0));
+        Ok(())
     }
 
     #[test]
     fn an_outcome_passes_only_with_findings_that_all_pass() {
-        assert!(outcome(|_| Ok(vec![at_most_one(0.5)].into())).passed());
-        assert!(!outcome(|_| Ok(vec![at_most_one(0.5), at_most_one(2.0)].into())).passed());
-        assert!(!outcome(|_| Ok(Vec::new().into())).passed());
+        assert!(outcome(|trial| at_most_one(trial, &[0.5])).passed());
+        assert!(!outcome(|trial| at_most_one(trial, &[0.5, 2.0])).passed());
+        assert!(!outcome(|_| Ok(())).passed());
     }
 
     #[test]
     fn an_error_reads_as_not_passed_with_its_message() {
-        let failed = outcome(|_| Err("diverged".into()));
+        let failed = outcome(|trial| at_most_one(trial, &[0.5]).and(Err("diverged".into())));
         assert_eq!((failed.passed(), failed.error()), (false, Some("diverged")));
     }
 }

@@ -6,7 +6,7 @@ use num_rational::BigRational;
 use num_traits::Signed;
 
 use crate::number_format::six_digits;
-use crate::rational::{to_float, whole};
+use crate::rational::to_float;
 
 /// How the observed value has to stand to the predicted one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,38 +74,6 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Reads as a sentence: `what`, `observed`, is `relation` `predicted`.
-    pub(crate) fn new(
-        what: impl Into<String>,
-        observed: f64,
-        relation: Relation,
-        predicted: f64,
-    ) -> Self {
-        let (what, passed) = (what.into(), relation.admits(&observed, &predicted, Some));
-        Self { what, observed, relation, predicted, interval: None, fractions: None, passed }
-    }
-
-    /// As [`new`](Self::new), but decided without rounding.
-    pub(crate) fn exact(
-        what: impl Into<String>,
-        observed: &BigRational,
-        relation: Relation,
-        predicted: &BigRational,
-    ) -> Self {
-        Self {
-            fractions: Some([observed.to_string(), predicted.to_string()]),
-            passed: relation.admits(observed, predicted, BigRational::from_float),
-            ..Self::new(what, to_float(observed), relation, to_float(predicted))
-        }
-    }
-
-    /// Sums up one exact comparison for each of many cases: the number that fail has to be 0.
-    pub(crate) fn no_exceptions(failure: &str, passes: &[bool]) -> Self {
-        let failures = passes.iter().filter(|&&passes| !passes).count();
-        let what = format!("of {} cases, those in which {failure}", passes.len());
-        Self::exact(what, &whole(failures), Relation::Equal, &whole(0))
-    }
-
     /// Adds a confidence interval of the observed value. All of it has to stand in the relation.
     pub(crate) fn with_interval(self, low: f64, high: f64) -> Self {
         let admits = |end: f64| self.relation.admits(&end, &self.predicted, Some);
@@ -165,11 +133,36 @@ impl fmt::Display for Finding {
     }
 }
 
+/// A computed value that can be compared with a predicted `P`.
+pub(crate) trait Observed<P> {
+    /// Reads as a sentence: `what`, which came out as `self`, is `relation` `predicted`.
+    fn finding(self, what: &str, relation: Relation, predicted: P) -> Finding;
+}
+
+impl Observed<f64> for f64 {
+    fn finding(self, what: &str, relation: Relation, predicted: f64) -> Finding {
+        let (what, observed) = (what.into(), self);
+        let passed = relation.admits(&observed, &predicted, Some);
+        Finding { what, observed, relation, predicted, interval: None, fractions: None, passed }
+    }
+}
+
+/// Rationals are compared without rounding.
+impl Observed<&BigRational> for &BigRational {
+    fn finding(self, what: &str, relation: Relation, predicted: &BigRational) -> Finding {
+        Finding {
+            fractions: Some([self.to_string(), predicted.to_string()]),
+            passed: relation.admits(self, predicted, BigRational::from_float),
+            ..to_float(self).finding(what, relation, to_float(predicted))
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::Relation::*;
     use super::*;
-    use crate::rational::fraction;
+    use crate::rational::{fraction, whole};
 
     #[test]
     fn each_relation_admits_its_side_and_never_nan() {
@@ -181,10 +174,10 @@ mod tests {
             (Equal, [false, true, false]),
             (Within(1.0), [false, true, true]),
         ] {
-            let passes = |a: f64, b: f64| Finding::new("", a, relation, b).passed();
+            let passes = |a: f64, b: f64| a.finding("", relation, b).passed();
             assert_eq!([0.0, 2.0, 3.0].map(|observed| passes(observed, 2.0)), expected);
             assert!(!passes(f64::NAN, 2.0) && !passes(2.0, f64::NAN));
-            let exact = |a: usize| Finding::exact("", &whole(a), relation, &whole(2)).passed();
+            let exact = |a: usize| whole(a).finding("", relation, &whole(2)).passed();
             assert_eq!([0, 2, 3].map(exact), expected);
         }
     }
@@ -192,13 +185,13 @@ mod tests {
     #[test]
     fn an_exact_finding_sees_what_rounding_hides() {
         let above = whole(1) + fraction(1, 10).pow(30);
-        let finding = Finding::exact("", &above, Exceeds, &whole(1));
+        let finding = above.finding("", Exceeds, &whole(1));
         assert!(finding.passed() && finding.observed() == finding.predicted());
     }
 
     #[test]
     fn the_whole_interval_has_to_pass() {
-        let slope = |low, high| Finding::new("slope", -0.5, AtMost, -0.4).with_interval(low, high);
+        let slope = |low, high| (-0.5).finding("slope", AtMost, -0.4).with_interval(low, high);
         assert!(slope(-0.55, -0.45).passed());
         assert!(!slope(-0.7, -0.3).passed() && !slope(f64::NAN, -0.45).passed());
         let line = "slope: -0.5 [-0.666667, -1e-9], predicted: at most -0.4";

@@ -1,4 +1,4 @@
-//! What a claim is made of. Claims and their helpers import all of it, with `types::*`.
+//! What a claim is made of.
 
 mod claim;
 mod finding;
@@ -8,7 +8,7 @@ pub use claim::Claim;
 pub use finding::{Finding, Relation};
 pub use outcome::{Evidence, Outcome, Verdict, Witness};
 
-pub(super) use claim::{Checked, Fallible, Trial};
-// So that a finding reads as a sentence: `Finding::new("error", error, AtMost, bound)`.
-pub(super) use finding::Relation::*;
-pub(super) use outcome::Observations;
+pub(super) use claim::{Fallible, Trial};
+pub(super) use finding::Observed;
+// So that a finding reads as a sentence: `trial.expect("error", error, AtMost, bound)`.
+pub(super) use finding::Relation::{AtLeast, AtMost, Below, Equal, Exceeds, Within};

@@ -1,11 +1,10 @@
 //! What came of running a claim.
 
-use std::fmt;
-
 use super::finding::Finding;
 
-/// Whether a statement is true.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Whether a statement is true. It is written `holds`, `holds-repaired` or `refuted`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
     /// It is true as stated.
@@ -16,19 +15,9 @@ pub enum Verdict {
     Refuted,
 }
 
-/// Writes `holds`, `holds-repaired` or `refuted`.
-impl fmt::Display for Verdict {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Holds => "holds",
-            Self::HoldsRepaired => "holds-repaired",
-            Self::Refuted => "refuted",
-        })
-    }
-}
-
-/// What a verdict rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a verdict rests on. It is written `exact` or `sampled`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Evidence {
     /// Rational arithmetic, without rounding, on the cases that the claim's method names.
@@ -37,32 +26,14 @@ pub enum Evidence {
     Sampled,
 }
 
-/// Writes `exact` or `sampled`.
-impl fmt::Display for Evidence {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Exact => "exact",
-            Self::Sampled => "sampled",
-        })
-    }
-}
-
 /// The input on which a statement fails, or on which its bound is attained.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Witness {
-    description: String,
-    rows: Option<Vec<Vec<f64>>>,
+    pub(super) description: String,
+    pub(super) rows: Option<Vec<Vec<f64>>>,
 }
 
 impl Witness {
-    pub(crate) fn new(description: impl Into<String>) -> Self {
-        Self { description: description.into(), rows: None }
-    }
-
-    pub(crate) fn with_rows(self, rows: Vec<Vec<f64>>) -> Self {
-        Self { rows: Some(rows), ..self }
-    }
-
     /// The input in words, with its parameters.
     pub fn description(&self) -> &str {
         &self.description
@@ -74,25 +45,13 @@ impl Witness {
     }
 }
 
-/// What a claim's computation saw.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Observations {
-    pub(crate) findings: Vec<Finding>,
-    pub(crate) witness: Option<Witness>,
-}
-
-impl From<Vec<Finding>> for Observations {
-    fn from(findings: Vec<Finding>) -> Self {
-        Self { findings, witness: None }
-    }
-}
-
 /// The result of [`Claim::check`](crate::claims::Claim::check) or of its control.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
     pub(super) verdict: Verdict,
     pub(super) evidence: Evidence,
-    pub(super) observations: Observations,
+    pub(super) findings: Vec<Finding>,
+    pub(super) witness: Option<Witness>,
     pub(super) error: Option<String>,
 }
 
@@ -114,12 +73,12 @@ impl Outcome {
 
     /// Each prediction beside what was observed.
     pub fn findings(&self) -> &[Finding] {
-        &self.observations.findings
+        &self.findings
     }
 
     /// The counterexample, or the input that attains a bound.
     pub fn witness(&self) -> Option<&Witness> {
-        self.observations.witness.as_ref()
+        self.witness.as_ref()
     }
 
     /// Why the computation did not finish. There are no findings then.
