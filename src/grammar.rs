@@ -150,6 +150,20 @@ impl Call {
     }
 }
 
+/// The one of `known` whose `name` is `text`, which may have no arguments. `kind` says what they are.
+pub fn choose<'a, T>(
+    text: &str,
+    kind: &str,
+    known: &'a [T],
+    name: impl Fn(&T) -> String,
+) -> Result<&'a T, String> {
+    let (call, names) = (Call::parse(text)?, Vec::from_iter(known.iter().map(name)));
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let place = names.iter().position(|&name| name == call.name());
+    let place = place.ok_or_else(|| call.unknown(kind, &names))?;
+    call.finish().map(|()| &known[place])
+}
+
 /// The first of the `known` names that is fewest edits from `name`, however far that is.
 pub fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     known.iter().copied().min_by_key(|candidate| strsim::osa_distance(candidate, name))
@@ -164,9 +178,4 @@ pub fn format_call(name: &str, arguments: &[Option<String>]) -> String {
 /// `key=value`, unless the value is the default.
 pub fn argument<V: PartialEq + Display>(key: &str, value: V, default: V) -> Option<String> {
     (value != default).then(|| format!("{key}={value}"))
-}
-
-/// [`argument`] for a float, with an exponent if it is extreme.
-pub fn float_argument(key: &str, value: f64, default: f64) -> Option<String> {
-    (value != default).then(|| format!("{key}={value:?}"))
 }

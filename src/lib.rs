@@ -27,6 +27,8 @@
 // the certificate. The rules ask for passes and the engine provides them; neither knows the other.
 mod aggregator;
 mod certificate;
+#[doc(hidden)]
+pub mod compiled;
 mod context;
 mod custom;
 mod engine;
@@ -37,7 +39,6 @@ pub mod grammar;
 mod guarantee;
 mod memory;
 mod parallel;
-mod parse;
 mod passes;
 mod rows;
 mod rules;

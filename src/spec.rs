@@ -5,9 +5,8 @@ use std::str::FromStr;
 
 use crate::error::Error;
 use crate::guarantee::Guarantee;
-use crate::parse::parse_parts;
 use crate::rows::Rows;
-use crate::rules::{self, NamedRule, NamedStage};
+use crate::rules::{self, NamedRule, NamedStage, parse_parts};
 use crate::stages::Stages;
 
 /// A built-in rule with its parameters, parsed from text such as `cwtm`, `nnm+krum` or
@@ -61,7 +60,7 @@ impl RuleSpec {
     /// refuse some n and f: ask [`guarantee`](Self::guarantee).
     pub fn catalogue() -> Vec<Self> {
         let parts =
-            || rules::CATALOGUE.iter().filter_map(|entry| parse_parts(entry.name).ok()?.pop());
+            || rules::CATALOGUE.iter().filter_map(|(name, _)| parse_parts(name).ok()?.pop());
         let fronts = parts().filter_map(|part| part.into_stage().ok()).map(|stage| vec![stage]);
         let behind = |stages: Vec<NamedStage>| {
             let with_every_rule = stages.iter().all(|stage| stage.text == "nnm");

@@ -1,7 +1,5 @@
 //! The passes of the rules, on rows and a point that are in memory.
 
-use std::marker::PhantomData;
-
 use super::columns::Columns;
 use super::distance::add_distances_to;
 use super::gram::Gram;
@@ -12,8 +10,9 @@ use super::source::{Source, Tiling};
 use super::tile::Tile;
 use super::weighted::{mean, step, weighted_mean};
 use super::{trim, units};
+use crate::compiled;
 use crate::error::Error;
-use crate::floats::{ByFloat, Family, Magnitude, Real, square_roots};
+use crate::floats::{Magnitude, Real, square_roots};
 use crate::passes::{
     Centre, CertificatePasses, Direction, Fault, Pairs, Passes, Point, Precision, Products,
     Transform, UnitVectors,
@@ -28,11 +27,14 @@ pub(crate) struct InMemory<'a, T> {
     pub(crate) point: &'a mut [T],
 }
 
+type Cast<T> = for<'p, 'a> fn(&'p mut InMemory<'a, T>) -> &'p mut dyn CertificatePasses;
+static CAST: (Cast<f32>, Cast<f64>) = (|provider| provider, |provider| provider);
+
 impl<T: Real> InMemory<'_, T> {
     /// This provider, as the rules and the certificate take it. A plain cast in generic code would
     /// compile the whole engine again in every crate that aggregates.
     pub(crate) fn passes(&mut self) -> &mut dyn CertificatePasses {
-        erase_float(T::by_float(self))
+        compiled::instance::<Cast<T>>(&CAST)(self)
     }
 
     /// Makes ready to work out `point` tile by tile, and returns the tiling that suits it.
@@ -50,21 +52,6 @@ impl<T: Real> InMemory<'_, T> {
             Point::StepAlongUnits { .. } => units::TILING,
             _ => Tiling::WIDE,
         }
-    }
-}
-
-/// The family of references to a provider.
-struct Borrowed<'p, 'a>(PhantomData<&'p mut &'a ()>);
-
-impl<'p, 'a> Family for Borrowed<'p, 'a> {
-    type Of<T: 'static> = &'p mut InMemory<'a, T>;
-}
-
-#[inline(never)]
-fn erase_float<'p>(provider: ByFloat<Borrowed<'p, '_>>) -> &'p mut dyn CertificatePasses {
-    match provider {
-        ByFloat::F32(provider) => provider,
-        ByFloat::F64(provider) => provider,
     }
 }
 

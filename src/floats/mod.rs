@@ -11,6 +11,6 @@ pub(crate) use finite::all_finite;
 pub(crate) use magnitude::{Magnitude, add_up, argmin, least, square_roots, sum_in_any_order};
 pub(crate) use powers::{headroom, power_of_two};
 pub use real::Real;
-pub(crate) use real::{ByFloat, Family, saturate};
+pub(crate) use real::saturate;
 pub(crate) use simd::{LINE, prefetch, vectorised};
 pub(crate) use vectors::Vectors;

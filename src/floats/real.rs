@@ -8,7 +8,7 @@ use super::vectors::Lanes;
 
 /// `f32` or `f64`. The trait is sealed.
 pub trait Real:
-    Float + NumAssign + Debug + Display + Default + Send + Sync + 'static + Lanes + Concrete
+    Float + NumAssign + Debug + Display + Default + Send + Sync + 'static + Lanes
 {
     /// The same value as an `f64`.
     fn widen(self) -> f64;
@@ -24,27 +24,8 @@ pub(crate) fn saturate<T: Real>(value: f64) -> T {
     T::narrow(value.clamp(-largest, largest))
 }
 
-/// A type with a float parameter, such as `Vec<T>`, named without that parameter.
-pub trait Family {
-    type Of<T: 'static>;
-}
-
-/// A value of a [`Family`] whose float type is known.
-pub enum ByFloat<F: Family> {
-    F32(F::Of<f32>),
-    F64(F::Of<f64>),
-}
-
-/// Lets generic code hand a value to a function that has no type parameter.
-///
-/// A generic function is compiled again in every crate that calls it. The vector code is slow to
-/// build, so the public generic functions reach it through this conversion, and it is built once.
-pub trait Concrete: Sized + 'static {
-    fn by_float<F: Family>(value: F::Of<Self>) -> ByFloat<F>;
-}
-
 macro_rules! real {
-    ($float:ty, $variant:ident) => {
+    ($float:ty) => {
         impl Real for $float {
             #[inline(always)]
             fn widen(self) -> f64 {
@@ -56,13 +37,7 @@ macro_rules! real {
                 value as Self
             }
         }
-
-        impl Concrete for $float {
-            fn by_float<F: Family>(value: F::Of<Self>) -> ByFloat<F> {
-                ByFloat::$variant(value)
-            }
-        }
     };
 }
-real!(f32, F32);
-real!(f64, F64);
+real!(f32);
+real!(f64);

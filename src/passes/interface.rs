@@ -2,12 +2,11 @@
 
 use super::fault::Fault;
 use super::pairs::Pairs;
-use super::precision::Precision;
 use super::products::Products;
 use super::recipes::{Centre, Point, Transform};
 use super::units::{Direction, UnitVectors};
 use crate::error::Error;
-use crate::floats::{Magnitude, square_roots};
+use crate::floats::{Magnitude, Real, square_roots};
 
 /// The rows of one call, and the point that becomes its result.
 ///
@@ -80,4 +79,22 @@ pub(crate) trait CertificatePasses: Passes {
     /// The squared distances from the mean of the rows in `subset` to each of them, and then to the
     /// output. They are accurate to `f64` even where the rows differ only in their last digits.
     fn deviations(&mut self, subset: &[usize]) -> Result<Vec<Magnitude>, Fault>;
+}
+
+/// The float type in which a provider holds the point and does its ordinary arithmetic.
+#[derive(Clone, Copy)]
+pub(crate) struct Precision {
+    pub(crate) epsilon: f64,
+    pub(crate) largest: f64,
+    pub(crate) least_normal: f64,
+    /// Gives the nearest value that the type holds.
+    pub(crate) round: fn(f64) -> f64,
+}
+
+impl Precision {
+    pub(crate) fn of<T: Real>() -> Self {
+        let limits = [T::epsilon(), T::max_value(), T::min_positive_value()];
+        let [epsilon, largest, least_normal] = limits.map(T::widen);
+        Self { epsilon, largest, least_normal, round: |value| T::narrow(value).widen() }
+    }
 }

@@ -15,7 +15,6 @@
 mod fault;
 mod interface;
 mod pairs;
-mod precision;
 mod products;
 mod recipes;
 #[cfg(test)]
@@ -23,9 +22,8 @@ mod tests;
 mod units;
 
 pub(crate) use fault::{Fault, NonFinite};
-pub(crate) use interface::{CertificatePasses, Passes};
+pub(crate) use interface::{CertificatePasses, Passes, Precision};
 pub(crate) use pairs::{Pairs, entries_before};
-pub(crate) use precision::Precision;
 pub(crate) use products::{Products, trusted_distance};
 pub(crate) use recipes::{Centre, Point, Transform};
 pub(crate) use units::{Direction, Factor, UnitVectors, distance_after};

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::certificate::certify::certify_finite;
+use crate::certificate::certify_finite;
 use crate::floats::Magnitude;
 use crate::{Aggregator, Context, Error, Rows, RuleSpec, certify};
 

@@ -11,16 +11,12 @@
 //! ```
 
 use super::clip::{clipping, norms};
-use super::definition::{Entry, Part, StageDefinition};
+use super::definition::{Context, Guarantee, StageDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Fault, Passes};
 
-pub(super) const ENTRY: Entry = Entry { name: "arc", build: |_| Ok(Part::stage(Arc)) };
-
-struct Arc;
+pub(super) struct Arc;
 
 /// The rank, from the shortest, of the row whose length is the radius.
 fn radius_rank(n: usize, f: usize) -> usize {

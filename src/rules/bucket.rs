@@ -11,23 +11,18 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Part, StageDefinition};
+use super::definition::{Context, Error, Guarantee, Part, StageDefinition};
 use super::naive::{self, Number};
 use super::splitmix::splitmix;
-use crate::context::Context;
-use crate::error::Error;
 use crate::grammar::Call;
-use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Fault, Passes, Transform};
-
-pub(super) const ENTRY: Entry = Entry { name: "bucket", build };
 
 struct Bucket {
     size: usize,
 }
 
-fn build(call: &mut Call) -> Result<Part, String> {
+pub(super) fn build(call: &mut Call) -> Result<Part, String> {
     let size = call.number("size", 2, "a whole number from 1", |size| size > 0)?;
     Ok(Part::stage(Bucket { size }))
 }

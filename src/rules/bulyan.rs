@@ -10,21 +10,18 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition, limit_rows, require_rows};
+use super::definition::{
+    Context, Error, Guarantee, Outcome, RuleDefinition, limit_rows, require_rows,
+};
 use super::krum;
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::{Magnitude, argmin};
-use crate::guarantee::Guarantee;
 use crate::passes::{Pairs, Passes, Point, Transform};
 
 /// The picks take n³/3 additions.
 const MAX_ROWS: usize = 2048;
 
-pub(super) const ENTRY: Entry = Entry { name: "bulyan", build: |_| Ok(Part::rule(Bulyan)) };
-
-struct Bulyan;
+pub(super) struct Bulyan;
 
 fn neighbours(left: usize, f: usize) -> usize {
     left.saturating_sub(f + 2).max(1)
@@ -32,8 +29,8 @@ fn neighbours(left: usize, f: usize) -> usize {
 
 impl RuleDefinition for Bulyan {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        require_rows(ENTRY.name, f.saturating_mul(4).saturating_add(3), n, f)?;
-        limit_rows(ENTRY.name, MAX_ROWS, n)?;
+        require_rows("bulyan", f.saturating_mul(4).saturating_add(3), n, f)?;
+        limit_rows("bulyan", MAX_ROWS, n)?;
         Ok(Guarantee::Unknown)
     }
 

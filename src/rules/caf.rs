@@ -14,26 +14,21 @@
 
 mod lanczos;
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition, limit_rows};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition, limit_rows};
 use super::mean::Mean;
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::Magnitude;
-use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Pairs, Passes, Point};
 
 /// Attackers can force f steps, each with dozens of products with an n × n matrix.
 const MAX_ROWS: usize = 2048;
 
-pub(super) const ENTRY: Entry = Entry { name: "caf", build: |_| Ok(Part::rule(Caf)) };
-
-struct Caf;
+pub(super) struct Caf;
 
 impl RuleDefinition for Caf {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        limit_rows(ENTRY.name, MAX_ROWS, n)?;
+        limit_rows("caf", MAX_ROWS, n)?;
         if f == 0 { Mean.guarantee(n, f) } else { Ok(Guarantee::Unknown) }
     }
 

@@ -12,25 +12,20 @@
 //! ```
 
 use super::clip::clipping_root;
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
 use super::rfa::MAX_STEPS;
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::Magnitude;
 use crate::grammar::Call;
-use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Passes, Point};
-
-pub(super) const ENTRY: Entry = Entry { name: "cclip", build };
 
 struct Cclip {
     radius: f64,
     steps: usize,
 }
 
-fn build(call: &mut Call) -> Result<Part, String> {
+pub(super) fn build(call: &mut Call) -> Result<Part, String> {
     let radius = call.positive("radius", 100.0)?;
     Ok(Part::rule(Cclip { radius, steps: call.count("steps", 1, MAX_STEPS)? }))
 }

@@ -8,22 +8,19 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Part, StageDefinition};
+use super::definition::{Context, Error, Guarantee, Part, StageDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::{Magnitude, square_roots};
-use crate::guarantee::Guarantee;
+use crate::grammar::Call;
 use crate::memory;
 use crate::passes::{Centre, Fault, Passes, Transform};
 
-pub(super) const ENTRY: Entry = Entry {
-    name: "clip",
-    build: |call| Ok(Part::stage(Clip { radius: call.positive("radius", 2.0)? })),
-};
-
 struct Clip {
     radius: f64,
+}
+
+pub(super) fn build(call: &mut Call) -> Result<Part, String> {
+    Ok(Part::stage(Clip { radius: call.positive("radius", 2.0)? }))
 }
 
 impl StageDefinition for Clip {

@@ -9,16 +9,12 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
-use crate::guarantee::{Guarantee, kappa_lower_bound};
+use crate::guarantee::kappa_lower_bound;
 use crate::passes::{Passes, Point};
 
-pub(super) const ENTRY: Entry = Entry { name: "cwtm", build: |_| Ok(Part::rule(Cwtm)) };
-
-struct Cwtm;
+pub(super) struct Cwtm;
 
 impl RuleDefinition for Cwtm {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {

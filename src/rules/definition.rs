@@ -6,17 +6,10 @@ use std::sync::Arc;
 use num_rational::BigRational;
 
 use super::naive::Number;
-use crate::context::Context;
-use crate::error::Error;
-use crate::grammar::Call;
-use crate::guarantee::Guarantee;
 use crate::passes::{Fault, Passes};
 
-/// A name in the grammar, and how to build what it stands for from its arguments.
-pub(crate) struct Entry {
-    pub(crate) name: &'static str,
-    pub(crate) build: fn(&mut Call) -> Result<Part, String>,
-}
+// The types that every rule's signatures name.
+pub(super) use crate::{context::Context, error::Error, guarantee::Guarantee};
 
 /// The guarantee that a call achieved, if it fell short of the rule's.
 pub(crate) type Outcome = Result<Option<Guarantee>, Fault>;
@@ -149,7 +142,7 @@ impl Part {
     }
 }
 
-/// A rule or a pre-aggregator with its text, as [`Call::text`] spells it.
+/// A rule or a pre-aggregator with its text, as `Call::text` spells it.
 #[derive(Clone)]
 pub(crate) struct Named<D> {
     pub(crate) text: String,

@@ -20,23 +20,18 @@ mod line_search;
 
 use self::line_search::{copies, minimise};
 use super::cwmed;
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::{Magnitude, argmin};
-use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Centre, Fault, Passes, Point, UnitVectors, distance_after};
 
 /// The residual to reach, over n − 2f.
 const TOLERANCE: f64 = 1e-7;
-const STEP_LIMIT: usize = 500;
 
-pub(super) const ENTRY: Entry =
-    Entry { name: "gm", build: |_| Ok(Part::rule(Gm { step_limit: STEP_LIMIT })) };
+pub(super) const GM: Gm = Gm { step_limit: 500 };
 
-struct Gm {
+pub(super) struct Gm {
     step_limit: usize,
 }
 

@@ -10,17 +10,11 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition, require_rows};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition, require_rows};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::{Magnitude, argmin};
 use crate::grammar::Call;
-use crate::guarantee::Guarantee;
 use crate::passes::{Fault, Passes, Point};
-
-pub(super) const ENTRY: Entry =
-    Entry { name: "krum", build: |call| Ok(Part::rule(Krum::from_call(call)?)) };
 
 pub(super) struct Krum {
     pub(super) is_blanchard: bool,

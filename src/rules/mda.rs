@@ -12,21 +12,17 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::Magnitude;
-use crate::guarantee::{Guarantee, kappa_lower_bound};
+use crate::guarantee::kappa_lower_bound;
 use crate::memory;
 use crate::passes::{Pairs, Passes, Point};
 
 /// The search for a cover has up to about 1.47^f branches.
 const MAX_F: usize = 32;
 
-pub(super) const ENTRY: Entry = Entry { name: "mda", build: |_| Ok(Part::rule(Mda)) };
-
-struct Mda;
+pub(super) struct Mda;
 
 impl RuleDefinition for Mda {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {

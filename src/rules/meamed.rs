@@ -10,16 +10,11 @@
 //! ```
 
 use super::cwmed::Cwmed;
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
-use crate::guarantee::Guarantee;
 use crate::passes::{Passes, Point};
 
-pub(super) const ENTRY: Entry = Entry { name: "meamed", build: |_| Ok(Part::rule(Meamed)) };
-
-struct Meamed;
+pub(super) struct Meamed;
 
 impl RuleDefinition for Meamed {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {

@@ -8,15 +8,10 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
-use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Passes, Point};
-
-pub(super) const ENTRY: Entry = Entry { name: "mean", build: |_| Ok(Part::rule(Mean)) };
 
 pub(super) struct Mean;
 

@@ -25,27 +25,62 @@ mod smea;
 mod splitmix;
 mod tm;
 
-pub(crate) use definition::{AnyRule, Entry, Named, NamedRule, NamedStage, Part};
+pub(crate) use definition::{AnyRule, Named, NamedRule, NamedStage, Part};
 pub(crate) use monna::missing_pivot;
 
-pub(crate) const CATALOGUE: &[Entry] = &[
-    mean::ENTRY,
-    cwmed::ENTRY,
-    cwtm::ENTRY,
-    krum::ENTRY,
-    gm::ENTRY,
-    tm::ENTRY,
-    rfa::ENTRY,
-    multikrum::ENTRY,
-    bulyan::ENTRY,
-    meamed::ENTRY,
-    mda::ENTRY,
-    smea::ENTRY,
-    caf::ENTRY,
-    monna::ENTRY,
-    cclip::ENTRY,
-    nnm::ENTRY,
-    bucket::ENTRY,
-    clip::ENTRY,
-    arc::ENTRY,
+use crate::error::Error;
+use crate::grammar::Call;
+
+/// Makes what a name stands for from its arguments.
+type Build = fn(&mut Call) -> Result<Part, String>;
+
+pub(crate) const CATALOGUE: &[(&str, Build)] = &[
+    ("mean", |_| Ok(Part::rule(mean::Mean))),
+    ("cwmed", |_| Ok(Part::rule(cwmed::Cwmed))),
+    ("cwtm", |_| Ok(Part::rule(cwtm::Cwtm))),
+    ("krum", |call| Ok(Part::rule(krum::Krum::from_call(call)?))),
+    ("gm", |_| Ok(Part::rule(gm::GM))),
+    ("tm", |_| Ok(Part::rule(tm::Tm))),
+    ("rfa", rfa::build),
+    ("multikrum", multikrum::build),
+    ("bulyan", |_| Ok(Part::rule(bulyan::Bulyan))),
+    ("meamed", |_| Ok(Part::rule(meamed::Meamed))),
+    ("mda", |_| Ok(Part::rule(mda::Mda))),
+    ("smea", |_| Ok(Part::rule(smea::Smea))),
+    ("caf", |_| Ok(Part::rule(caf::Caf))),
+    ("monna", monna::build),
+    ("cclip", cclip::build),
+    ("nnm", |_| Ok(Part::stage(nnm::Nnm))),
+    ("bucket", bucket::build),
+    ("clip", clip::build),
+    ("arc", |_| Ok(Part::stage(arc::Arc))),
 ];
+
+/// Names that libraries use for different rules, with the candidates.
+const AMBIGUOUS: &[(&str, &str)] = &[
+    ("median", "`cwmed` (coordinate-wise) or `gm` (geometric)"),
+    ("trimmedmean", "`cwtm` (coordinate-wise) or `tm` (by distance to the mean; not robust)"),
+];
+
+/// The rules and pre-aggregators that a text such as `nnm+cwtm` names.
+pub(crate) fn parse_parts(text: &str) -> Result<Vec<Named<Part>>, Error> {
+    let calls = Call::parse_chain(text)
+        .map_err(|cause| Error::Invalid(format!("cannot read the rule `{text}`: {cause}")))?;
+    calls.into_iter().map(|call| build(call).map_err(Error::Invalid)).collect()
+}
+
+fn build(mut call: Call) -> Result<Named<Part>, String> {
+    if let Some((_, build)) = CATALOGUE.iter().find(|(name, _)| *name == call.name()) {
+        let definition = build(&mut call)?;
+        return call.finish().map(|()| Named { text: call.text(), definition });
+    }
+    let name = call.name();
+    match AMBIGUOUS.iter().find(|(word, _)| *word == name.replace('-', "")) {
+        Some((_, candidates)) => {
+            Err(format!("`{name}` means different rules in different libraries; say {candidates}"))
+        }
+        None => {
+            Err(call.unknown("rule", &CATALOGUE.iter().map(|(name, _)| *name).collect::<Vec<_>>()))
+        }
+    }
+}

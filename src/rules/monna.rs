@@ -10,22 +10,17 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::grammar::Call;
-use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Passes, Point};
-
-pub(super) const ENTRY: Entry = Entry { name: "monna", build };
 
 struct Monna {
     pivot: usize,
 }
 
-fn build(call: &mut Call) -> Result<Part, String> {
+pub(super) fn build(call: &mut Call) -> Result<Part, String> {
     Ok(Part::rule(Monna { pivot: call.number("pivot", 0, "a row's index, from 0", |_| true)? }))
 }
 

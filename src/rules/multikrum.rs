@@ -11,24 +11,19 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition, require_rows};
+use super::definition::{Context, Error, Guarantee, Outcome, Part, RuleDefinition, require_rows};
 use super::krum::{self, Krum};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::least;
 use crate::grammar::Call;
-use crate::guarantee::Guarantee;
 use crate::passes::{Passes, Point};
-
-pub(super) const ENTRY: Entry = Entry { name: "multikrum", build };
 
 struct MultiKrum {
     keep: Option<usize>,
     krum: Krum,
 }
 
-fn build(call: &mut Call) -> Result<Part, String> {
+pub(super) fn build(call: &mut Call) -> Result<Part, String> {
     let keep = call.optional("keep", "a whole number from 1", |keep: usize| keep > 0)?;
     Ok(Part::rule(MultiKrum { keep, krum: Krum::from_call(call)? }))
 }

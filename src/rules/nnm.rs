@@ -10,15 +10,11 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Part, StageDefinition};
+use super::definition::{Context, Guarantee, StageDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::guarantee::Guarantee;
 use crate::passes::{Fault, Passes, Transform};
 
-pub(super) const ENTRY: Entry = Entry { name: "nnm", build: |_| Ok(Part::stage(Nnm)) };
-
-struct Nnm;
+pub(super) struct Nnm;
 
 impl StageDefinition for Nnm {
     fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee {

@@ -14,13 +14,11 @@
 //! ```
 
 use super::cwtm;
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, Part, RuleDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
 use crate::floats::Magnitude;
 use crate::grammar::Call;
-use crate::guarantee::{Guarantee, kappa_lower_bound};
+use crate::guarantee::kappa_lower_bound;
 use crate::memory;
 use crate::passes::{
     Centre, Direction, Fault, Passes, Point, Precision, Products, UnitVectors, distance_after,
@@ -33,8 +31,6 @@ const ROWS_PER_STEP: usize = 16;
 
 /// In many dimensions the steps have usually converged after so many further steps.
 const USUAL_STEPS: usize = 4;
-
-pub(super) const ENTRY: Entry = Entry { name: "rfa", build };
 
 struct Rfa {
     steps: usize,
@@ -49,7 +45,7 @@ enum Start {
     Zero,
 }
 
-fn build(call: &mut Call) -> Result<Part, String> {
+pub(super) fn build(call: &mut Call) -> Result<Part, String> {
     let steps = call.count("steps", 3, MAX_STEPS)?;
     let nu = call.positive("nu", 1e-6)?;
     let start = match call.choice("start", &["cwtm", "mean", "zero"])? {

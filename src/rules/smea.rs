@@ -12,19 +12,15 @@
 
 mod search;
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition};
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
-use crate::guarantee::{Guarantee, kappa_lower_bound};
+use crate::guarantee::kappa_lower_bound;
 use crate::passes::{Passes, Point};
 
 /// The limit on C(n + 1, f + 1)·(n − f)²: the nodes of an unpruned search, times the work for each.
 const MAX_WORK: f64 = 1e11;
 
-pub(super) const ENTRY: Entry = Entry { name: "smea", build: |_| Ok(Part::rule(Smea)) };
-
-struct Smea;
+pub(super) struct Smea;
 
 fn is_affordable(n: usize, f: usize) -> bool {
     let honest = (n - f) as f64;

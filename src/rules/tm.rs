@@ -10,18 +10,13 @@
 //! # Ok::<(), byzopt::Error>(())
 //! ```
 
-use super::definition::{Entry, Outcome, Part, RuleDefinition};
+use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition};
 use super::mean::Mean;
 use super::naive::{self, Number};
-use crate::context::Context;
-use crate::error::Error;
-use crate::guarantee::Guarantee;
 use crate::memory;
 use crate::passes::{Centre, Passes, Point};
 
-pub(super) const ENTRY: Entry = Entry { name: "tm", build: |_| Ok(Part::rule(Tm)) };
-
-struct Tm;
+pub(super) struct Tm;
 
 impl RuleDefinition for Tm {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {

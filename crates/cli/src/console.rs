@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
-use crate::error::Result;
+use crate::outcome::Result;
 
 /// Writes a result to standard output. A reader that stops early, as `head` does, is no error.
 pub fn result(text: impl Display) -> Result<()> {

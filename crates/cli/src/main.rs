@@ -2,7 +2,6 @@
 
 mod commands;
 mod console;
-mod error;
 mod outcome;
 mod progress;
 mod table;
@@ -12,7 +11,7 @@ use std::process::ExitCode;
 use clap::{Parser, value_parser};
 
 use commands::Command;
-use error::Result;
+use outcome::Result;
 
 const CHECK_FAILED: u8 = 1;
 /// clap uses the same code for bad arguments.

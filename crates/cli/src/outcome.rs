@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+/// The libraries' errors name the file and the line, so the command only prints them.
+pub type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
+
 /// One result in both its forms, and whether the command's checks passed.
 pub struct Outcome {
     pub text: String,

@@ -1,9 +1,8 @@
 //! A client of any solver.
 
-use byzopt::Real;
+use byzopt::{Real, compiled};
 
 use crate::batch::Batch;
-use crate::compiled;
 use crate::error::{Error, ensure};
 use crate::oracle::Oracle;
 use crate::request::Request;

@@ -5,6 +5,10 @@ use byzopt::Real;
 use crate::batch::Batch;
 use crate::error::OracleError;
 
+/// What a call of an oracle returns.
+#[doc(hidden)]
+pub type Loss = Result<f64, OracleError>;
+
 /// One client's upper loss f(x, y) and lower loss g(x, y), with their derivatives.
 ///
 /// Each call overwrites the outputs that are present and returns the loss, all as means over the
@@ -77,8 +81,6 @@ impl<'a, T: Real> Upper<'a, T> {
         Self { gradient_x: Some(out), gradient_y: None }
     }
 }
-
-type Loss = Result<f64, OracleError>;
 
 impl<T: Real, O: Oracle<T> + ?Sized> Oracle<T> for Box<O> {
     fn lower(&mut self, x: &[T], y: &[T], batch: &Batch, out: Lower<T>) -> Loss {

@@ -1,9 +1,8 @@
 //! The server of any solver: it aggregates the replies, and hands the result to the solver's half.
 
-use byzopt::{Aggregator, Context, Real, Rows};
+use byzopt::{Aggregator, Context, Real, Rows, compiled};
 use rand::RngExt;
 
-use crate::compiled;
 use crate::error::{Error, ensure};
 use crate::ownership::{Detector, Owners};
 use crate::request::Request;

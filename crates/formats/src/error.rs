@@ -19,6 +19,10 @@ impl Error {
         Self { cause: cause.to_string(), file: None, line: None, column: None }
     }
 
+    pub fn unreadable(cause: std::io::Error) -> Self {
+        Self::new(format!("cannot read it: {cause}"))
+    }
+
     pub fn in_file(self, file: &Path) -> Self {
         Self { file: Some(file.to_owned()), ..self }
     }

@@ -39,7 +39,7 @@ pub fn read_within(path: &Path, longest: impl Fn(&[u8]) -> Option<u64>) -> Resul
             false => Err(io::Error::other(format!("the limit for such a file is {longest} bytes"))),
         }
     };
-    read().map_err(|cause| Error::new(format!("cannot read it: {cause}")))
+    read().map_err(Error::unreadable)
 }
 
 /// Reads text in whatever encoding and with whatever line ends an editor saved it.

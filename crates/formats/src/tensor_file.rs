@@ -44,7 +44,7 @@ impl Reader {
             facts if !facts.is_file() => Err(io::Error::other("it is not an ordinary file")),
             facts => Ok(Self::new(BufReader::new(File::open(path)?), facts.len())),
         };
-        open().map_err(|cause| Error::new(format!("cannot read it: {cause}")).in_file(path))
+        open().map_err(|cause| Error::unreadable(cause).in_file(path))
     }
 }
 

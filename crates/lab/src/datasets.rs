@@ -34,9 +34,8 @@ impl<'a> Datasets<'a> {
         let hash = |path| sha256(path).map_err(|cause| Error::unreadable(path, cause));
         let hash = source.data.table().map(hash).transpose()?;
         let (name, mut options) = (source.data.to_string(), source.options.clone());
-        options.folder.clone_from(&self.lab.data_dir);
-        let rows = Dataset::load(&name, &options)
-            .map_err(|cause| Error::new(with_keys(&cause.to_string())))?;
+        (options.folder, options.in_config) = (self.lab.data_dir.clone(), true);
+        let rows = Dataset::load(&name, &options)?;
         rows.notes().iter().for_each(|note| self.lab.observer.note(&format!("{name}: {note}")));
         self.read.push((source.clone(), rows.clone(), hash.clone()));
         Ok((rows, hash))
@@ -47,11 +46,6 @@ impl<'a> Datasets<'a> {
         let Problem::Learning(source, _) = &config.problem else { return Ok(None) };
         Ok(self.open(source)?.1)
     }
-}
-
-/// The reader names its own options, which a config calls `table.label` and so on.
-fn with_keys(message: &str) -> String {
-    message.replace("the option `", "the key `table.")
 }
 
 fn sha256(path: &Path) -> io::Result<String> {

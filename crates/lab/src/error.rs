@@ -16,7 +16,7 @@ impl Error {
     }
 
     pub(crate) fn unreadable(file: &Path, cause: std::io::Error) -> Self {
-        Self::new(format!("cannot read it: {cause}")).in_file(file)
+        Self(byzopt_formats::Error::unreadable(cause)).in_file(file)
     }
 
     pub(crate) fn in_file(self, file: &Path) -> Self {

@@ -86,7 +86,7 @@ fn progress_ends_when_a_run_fails() {
 fn every_solver_runs_on_every_task_with_its_defaults() {
     let (lab, folder) = (Lab::default(), tempfile::tempdir().unwrap());
     let solvers: Vec<&str> = Solver::all().map(|solver| solver.name()).collect();
-    let tasks: Vec<&str> = Task::ALL.iter().map(|task| task.name()).chain(["quadratic"]).collect();
+    let tasks = Vec::from_iter(Task::ALL.iter().map(Task::to_string).chain(["quadratic".into()]));
     let text =
         format!("rounds = 1\nclients = 4\nsweep = {{ task = {tasks:?}, solver = {solvers:?} }}");
     let runs = lab.sweep(&text.parse().unwrap(), folder.path()).unwrap().results.runs;

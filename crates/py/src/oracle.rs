@@ -1,7 +1,7 @@
 //! A Python object as a client's oracle.
 
 use byzopt::Real;
-use byzopt_fed::{Lower, Oracle, OracleError, Upper};
+use byzopt_fed::{Loss, Lower, Oracle, OracleError, Upper};
 use numpy::{Element, PyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -44,8 +44,6 @@ impl Batch {
         Ok(self.0.indices(count("rows", &rows)?))
     }
 }
-
-type Loss = Result<f64, OracleError>;
 
 /// Calls the Python half's `CheckedOracle`.
 pub(crate) struct PyOracle(pub(crate) Py<PyAny>);

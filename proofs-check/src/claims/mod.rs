@@ -26,7 +26,7 @@ mod published_kappa;
 
 use std::sync::LazyLock;
 
-use byzopt::grammar::Call;
+use byzopt::grammar::choose;
 
 pub use manual_page::markdown;
 pub use published_kappa::published_kappa;
@@ -47,10 +47,5 @@ pub fn all() -> &'static [Claim] {
 ///
 /// If there is none. The message names the nearest id.
 pub fn find(id: &str) -> Result<&'static Claim, byzopt::Error> {
-    let wanted = Call::parse(id).map_err(byzopt::Error::Invalid)?;
-    wanted.finish().map_err(byzopt::Error::Invalid)?;
-    all().iter().find(|claim| claim.id == wanted.name()).ok_or_else(|| {
-        let known: Vec<&str> = all().iter().map(Claim::id).collect();
-        byzopt::Error::Invalid(wanted.unknown("claim", &known))
-    })
+    choose(id, "claim", all(), |claim| claim.id.into()).map_err(byzopt::Error::Invalid)
 }

@@ -8,6 +8,9 @@ use super::heterogeneity::Heterogeneity;
 use super::lower_bound::{Form, LowerBound};
 use super::problem::{Errors, Problem};
 
+/// n and f.
+type Size = (usize, usize);
+
 /// Runs that differ only in their seed. They use `cwtm` under the `far` attack, or the plain mean
 /// at f = 0, and η_y = η_z = 4η_x.
 pub struct Runs {
@@ -18,7 +21,7 @@ pub struct Runs {
 
 impl Runs {
     /// For n clients of which f attack, with noise `sigma`, and `step` as η_x.
-    pub fn new(solver: &str, (n, f): (usize, usize), sigma: f64, step: f64) -> Result<Self, Error> {
+    pub fn new(solver: &str, (n, f): Size, sigma: f64, step: f64) -> Result<Self, Error> {
         let instance = LowerBound::new(Form::Symmetric, n, f, Heterogeneity::default())?;
         let mut settings = instance.scenarios()[0].settings(solver.parse()?);
         settings.step = Xyz { x: step, y: 4.0 * step, z: 4.0 * step };
@@ -26,14 +29,9 @@ impl Runs {
     }
 
     /// The schedules of Theorems 2 and 3: η = 0.5/√K and β = √(1 − 24η).
-    pub fn scheduled(
-        solver: &str,
-        (n, f): (usize, usize),
-        sigma: f64,
-        rounds: u64,
-    ) -> Result<Self, Error> {
+    pub fn scheduled(solver: &str, size: Size, sigma: f64, rounds: u64) -> Result<Self, Error> {
         let step = 0.5 / (rounds as f64).sqrt();
-        Ok(Self::new(solver, (n, f), sigma, step)?.momentum((1.0 - 24.0 * step).sqrt()))
+        Ok(Self::new(solver, size, sigma, step)?.momentum((1.0 - 24.0 * step).sqrt()))
     }
 
     /// Sets β for all three variables.
@@ -57,7 +55,7 @@ impl Runs {
 
     /// BR-FedBi's noise floor at σ = 1, which is 9τ² with the τ of [`trimmed_noise_bias`]. Each of
     /// the three messages is biased by τ times its noise, and the biases add.
-    pub fn unit_floor((n, f): (usize, usize)) -> Result<f64, Error> {
+    pub fn unit_floor((n, f): Size) -> Result<f64, Error> {
         Ok(9.0 * trimmed_noise_bias(n, f)?.powi(2))
     }
 }

@@ -1,11 +1,8 @@
 //! What the oracles of this crate share.
 
-use byzopt_fed::{Batch, OracleError};
+use byzopt_fed::Batch;
 use rand::RngExt;
 use rand_distr::StandardNormal;
-
-/// What a call of an oracle returns: the loss.
-pub(crate) type OracleResult = Result<f64, OracleError>;
 
 /// A function whose every call gives the mean of a batch of standard normals. Without noise it
 /// gives zeros, which saves the cost of seeding a generator.

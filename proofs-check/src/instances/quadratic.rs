@@ -7,14 +7,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use byzopt_fed::{Batch, Error, Lower, Oracle, Point, Settings, Solver, Upper, Xyz};
+use byzopt_fed::{Batch, Error, Loss, Lower, Oracle, Point, Settings, Solver, Upper, Xyz};
 use nalgebra::{DMatrix, DVector, DVectorView};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::heterogeneity::{Heterogeneity, require_scale};
-use super::oracle::{OracleResult, batch_noise, fill};
+use super::oracle::{batch_noise, fill};
 use super::problem::Problem;
 
 const MOST_DIMENSIONS: usize = 1000;
@@ -220,7 +220,7 @@ fn entry(matrix: &DMatrix<f64>, index: usize, from: usize, vector: &[f64]) -> f6
 }
 
 impl Oracle<f64> for Client {
-    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> OracleResult {
+    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> Loss {
         let Hessians { lower, cross, cross_transposed, .. } = &*self.hessians;
         let (mut draw, mut loss) = (batch_noise(batch, self.deviation > 0.0), 0.0);
         for j in 0..y.len() {
@@ -234,7 +234,7 @@ impl Oracle<f64> for Client {
         Ok(loss)
     }
 
-    fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, out: Upper<f64>) -> OracleResult {
+    fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, out: Upper<f64>) -> Loss {
         let (upper, d) = (&self.hessians.upper, x.len());
         let (mut draw, mut loss) = (batch_noise(batch, self.deviation > 0.0), 0.0);
         for (first, values, mut gradient) in [(0, x, out.gradient_x), (d, y, out.gradient_y)] {

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use byzopt_fed::{Batch, Lower, Oracle, Point, Settings, Solver, Upper, Xyz};
+use byzopt_fed::{Batch, Loss, Lower, Oracle, Point, Settings, Solver, Upper, Xyz};
 
 use super::lower_bound::{Form, LowerBound};
-use super::oracle::{OracleResult, batch_noise, fill};
+use super::oracle::{batch_noise, fill};
 use super::problem::Problem;
 
 /// One of the two problems of a [`LowerBound`]. Both have the same clients, in the same order.
@@ -87,7 +87,7 @@ struct Client {
 }
 
 impl Oracle<f64> for Client {
-    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> OracleResult {
+    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> Loss {
         let LowerBound { form, sigma, curvature_noise, .. } = self.instance;
         let mut draw = batch_noise(batch, sigma > 0.0 || curvature_noise > 0.0);
         let b = self.b + sigma * draw();
@@ -100,7 +100,7 @@ impl Oracle<f64> for Client {
         Ok(gamma * gap * gap / 2.0 - b * y[0])
     }
 
-    fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Upper<f64>) -> OracleResult {
+    fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Upper<f64>) -> Loss {
         let LowerBound { sigma, huber_radius, .. } = self.instance;
         let mut draw = batch_noise(batch, sigma > 0.0);
         let (a, noise_y) = (self.a + sigma * draw(), sigma * draw());

@@ -11,8 +11,7 @@ use super::arguments::examples;
 use super::caveat::caveat;
 use super::input::{Input, with_remarks};
 use crate::console;
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 use crate::table::figure;
 
 #[derive(Args)]

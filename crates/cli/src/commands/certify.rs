@@ -8,8 +8,7 @@ use super::arguments::{examples, parse_kappa};
 use super::caveat::weaker_kappa;
 use super::input::{Input, with_remarks};
 use crate::console;
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 use crate::table::{Table, figure};
 
 #[derive(Args)]

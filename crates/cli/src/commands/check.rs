@@ -9,8 +9,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::arguments::examples;
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 use crate::table::Table;
 use crate::{console, progress};
 

@@ -6,8 +6,7 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::arguments::{DataDir, examples};
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 
 #[derive(Subcommand)]
 pub enum Data {

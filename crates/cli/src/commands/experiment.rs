@@ -10,8 +10,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::arguments::{DataDir, examples};
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 use crate::table::{Table, figure};
 
 #[derive(Args)]

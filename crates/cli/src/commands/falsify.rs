@@ -11,8 +11,7 @@ use serde_json::json;
 use super::arguments::{examples, parse_kappa};
 use super::caveat::weaker_kappa;
 use crate::console;
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]

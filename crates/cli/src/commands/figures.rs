@@ -8,8 +8,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::arguments::examples;
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 use crate::{console, progress};
 
 #[derive(Args)]

@@ -6,8 +6,7 @@ use serde_json::json;
 
 use super::arguments::examples;
 use crate::console;
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 use crate::table::{Table, figure};
 
 #[derive(Args)]

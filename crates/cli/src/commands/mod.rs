@@ -15,8 +15,7 @@ mod kappa;
 
 use clap::Subcommand;
 
-use crate::error::Result;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Result};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -14,11 +14,10 @@ mod simple;
 
 use std::borrow::Cow;
 
-use byzopt::{Aggregator, Context, Real, Rows};
+use byzopt::{Aggregator, Context, Real, Rows, compiled};
 
 use self::strategy::{Attackers, Exchange, Source, Strategy};
 use crate::catalogue::{Named, catalogue};
-use crate::compiled;
 use crate::error::{Error, ensure, require};
 use crate::stream::Moment;
 use crate::vector::is_finite;

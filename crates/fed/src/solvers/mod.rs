@@ -67,37 +67,13 @@ impl Solver {
         self.name
     }
 
-    /// Whether its paper compares it by time, so that an experiment gives it delays by default.
-    pub fn is_timed(&self) -> bool {
-        self.traits(1).is_timed
-    }
-
-    /// Whether it goes on with stale replies, so that the quorum and the outer staleness apply.
-    pub fn is_asynchronous(&self) -> bool {
-        self.traits(1).is_asynchronous
-    }
-
-    /// Whether each client may have its own number of local steps, and the inner staleness applies.
-    pub fn takes_client_steps(&self) -> bool {
-        self.traits(1).takes_client_steps
-    }
-
-    /// Whether z is an iterate like x and y, so that a schedule applies to its step too.
-    pub fn is_single_loop(&self) -> bool {
-        self.traits(1).is_single_loop
-    }
-
-    /// The local steps that make up one step of x or y, if it takes such steps, as FedNest does.
-    pub fn local_steps(&self) -> Option<u16> {
-        self.traits(1).local_steps
+    /// What an experiment needs to know of it.
+    pub fn traits(&self) -> Traits {
+        with_kind!(self.kind, |solver| solver.traits())
     }
 
     /// PAGE's large batch b' beside a `batch` of b, if the solver uses PAGE.
     pub fn page_refresh(&self, batch: usize) -> Option<usize> {
-        self.traits(batch).page_refresh
-    }
-
-    fn traits(&self, batch: usize) -> Traits {
-        with_kind!(self.kind, |solver| solver.traits(batch))
+        if let Kind::BrFedBi(solver) = self.kind { solver.refresh(batch) } else { None }
     }
 }

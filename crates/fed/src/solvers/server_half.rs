@@ -14,8 +14,7 @@ pub(crate) trait ServerHalf: Copy {
     /// What it keeps between exchanges, besides the point and the carried vector.
     type State<T>: Default;
 
-    /// What an experiment needs to know about the solver, at this batch size.
-    fn traits(self, batch: usize) -> Traits;
+    fn traits(self) -> Traits;
 
     /// What to ask in the current exchange. It is called again whenever the step sizes change.
     fn ask<T>(self, state: &Self::State<T>, now: &Conditions) -> Self::Ask;
@@ -37,15 +36,19 @@ pub(crate) trait ServerHalf: Copy {
     }
 }
 
-/// The answers to the questions that [`Solver`](crate::Solver) documents.
+/// What an experiment needs to know of a solver, to choose the keys that apply and their defaults.
 #[derive(Default)]
-pub(crate) struct Traits {
-    pub(crate) is_timed: bool,
-    pub(crate) is_asynchronous: bool,
-    pub(crate) takes_client_steps: bool,
-    pub(crate) is_single_loop: bool,
-    pub(crate) local_steps: Option<u16>,
-    pub(crate) page_refresh: Option<usize>,
+pub struct Traits {
+    /// Whether its paper compares it by time, so that an experiment gives it delays by default.
+    pub is_timed: bool,
+    /// Whether it goes on with stale replies, so that the quorum and the outer staleness apply.
+    pub is_asynchronous: bool,
+    /// Whether each client may have its own number of local steps, and the inner staleness applies.
+    pub takes_client_steps: bool,
+    /// Whether z is an iterate like x and y, so that a schedule applies to its step too.
+    pub is_single_loop: bool,
+    /// The local steps that make up one step of x or y, if it takes such steps, as FedNest does.
+    pub local_steps: Option<u16>,
 }
 
 /// Where the run stands, and the [`Settings`](crate::Settings) that a solver may use.

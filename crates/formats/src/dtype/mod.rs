@@ -5,8 +5,11 @@ mod float8;
 
 use std::ops::RangeInclusive;
 
+use Dtype::*;
+
 /// What a dtype's values are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     /// False and true, which count as 0 and 1.
     Booleans,
@@ -15,65 +18,49 @@ pub enum Kind {
     /// Of any width.
     Floats,
     /// Two floats each.
+    #[strum(to_string = "complex numbers")]
     Complex,
 }
 
-/// A type of values, named as in NumPy and PyTorch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum Dtype {
-    Bool,
-    U8,
-    I8,
-    U16,
-    I16,
-    U32,
-    I32,
-    U64,
-    I64,
-    F8E4M3,
-    F8E5M2,
-    F8E4M3Fnuz,
-    F8E5M2Fnuz,
-    F8E8M0,
-    F16,
-    Bf16,
-    F32,
-    F64,
-    C32,
-    C64,
-    C128,
-}
+macro_rules! dtypes {
+    ($($Dtype:ident: $($fact:expr),+;)+) => {
+        /// A type of values, named as in NumPy and PyTorch.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Dtype {
+            $($Dtype,)+
+        }
 
-use Dtype::*;
+        const FACTS: &[Facts] = &[$(($Dtype, $($fact),+),)+];
+    };
+}
 
 /// A dtype, its name, kind, size and digits, its name in safetensors and its code in NumPy.
 type Facts = (Dtype, &'static str, Kind, usize, u32, Option<&'static str>, Option<&'static str>);
 
-/// In the order of the variants, which is from the narrowest to the widest.
-const FACTS: [Facts; 21] = [
-    (Bool, "bool", Kind::Booleans, 1, 1, Some("BOOL"), Some("b1")),
-    (U8, "uint8", Kind::Integers, 1, 8, Some("U8"), Some("u1")),
-    (I8, "int8", Kind::Integers, 1, 7, Some("I8"), Some("i1")),
-    (U16, "uint16", Kind::Integers, 2, 16, Some("U16"), Some("u2")),
-    (I16, "int16", Kind::Integers, 2, 15, Some("I16"), Some("i2")),
-    (U32, "uint32", Kind::Integers, 4, 32, Some("U32"), Some("u4")),
-    (I32, "int32", Kind::Integers, 4, 31, Some("I32"), Some("i4")),
-    (U64, "uint64", Kind::Integers, 8, 64, Some("U64"), Some("u8")),
-    (I64, "int64", Kind::Integers, 8, 63, Some("I64"), Some("i8")),
-    (F8E4M3, "float8_e4m3fn", Kind::Floats, 1, 4, Some("F8_E4M3"), None),
-    (F8E5M2, "float8_e5m2", Kind::Floats, 1, 3, Some("F8_E5M2"), None),
-    (F8E4M3Fnuz, "float8_e4m3fnuz", Kind::Floats, 1, 4, Some("F8_E4M3FNUZ"), None),
-    (F8E5M2Fnuz, "float8_e5m2fnuz", Kind::Floats, 1, 3, Some("F8_E5M2FNUZ"), None),
-    (F8E8M0, "float8_e8m0fnu", Kind::Floats, 1, 1, Some("F8_E8M0"), None),
-    (F16, "float16", Kind::Floats, 2, 11, Some("F16"), Some("f2")),
-    (Bf16, "bfloat16", Kind::Floats, 2, 8, Some("BF16"), None),
-    (F32, "float32", Kind::Floats, 4, 24, Some("F32"), Some("f4")),
-    (F64, "float64", Kind::Floats, 8, 53, Some("F64"), Some("f8")),
-    (C32, "complex32", Kind::Complex, 4, 11, None, None),
-    (C64, "complex64", Kind::Complex, 8, 24, Some("C64"), Some("c8")),
-    (C128, "complex128", Kind::Complex, 16, 53, None, Some("c16")),
-];
+// From the narrowest to the widest.
+dtypes! {
+    Bool: "bool", Kind::Booleans, 1, 1, Some("BOOL"), Some("b1");
+    U8: "uint8", Kind::Integers, 1, 8, Some("U8"), Some("u1");
+    I8: "int8", Kind::Integers, 1, 7, Some("I8"), Some("i1");
+    U16: "uint16", Kind::Integers, 2, 16, Some("U16"), Some("u2");
+    I16: "int16", Kind::Integers, 2, 15, Some("I16"), Some("i2");
+    U32: "uint32", Kind::Integers, 4, 32, Some("U32"), Some("u4");
+    I32: "int32", Kind::Integers, 4, 31, Some("I32"), Some("i4");
+    U64: "uint64", Kind::Integers, 8, 64, Some("U64"), Some("u8");
+    I64: "int64", Kind::Integers, 8, 63, Some("I64"), Some("i8");
+    F8E4M3: "float8_e4m3fn", Kind::Floats, 1, 4, Some("F8_E4M3"), None;
+    F8E5M2: "float8_e5m2", Kind::Floats, 1, 3, Some("F8_E5M2"), None;
+    F8E4M3Fnuz: "float8_e4m3fnuz", Kind::Floats, 1, 4, Some("F8_E4M3FNUZ"), None;
+    F8E5M2Fnuz: "float8_e5m2fnuz", Kind::Floats, 1, 3, Some("F8_E5M2FNUZ"), None;
+    F8E8M0: "float8_e8m0fnu", Kind::Floats, 1, 1, Some("F8_E8M0"), None;
+    F16: "float16", Kind::Floats, 2, 11, Some("F16"), Some("f2");
+    Bf16: "bfloat16", Kind::Floats, 2, 8, Some("BF16"), None;
+    F32: "float32", Kind::Floats, 4, 24, Some("F32"), Some("f4");
+    F64: "float64", Kind::Floats, 8, 53, Some("F64"), Some("f8");
+    C32: "complex32", Kind::Complex, 4, 11, None, None;
+    C64: "complex64", Kind::Complex, 8, 24, Some("C64"), Some("c8");
+    C128: "complex128", Kind::Complex, 16, 53, None, Some("c16");
+}
 
 /// `f32` or `f64`: the types that values are decoded to, and written from.
 pub trait Stored: bytemuck::Pod + Into<f64> {
@@ -99,18 +86,6 @@ impl Stored for f64 {
     #[inline]
     fn nearest(value: f64) -> Self {
         value
-    }
-}
-
-impl Kind {
-    /// What messages call such values.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Booleans => "booleans",
-            Self::Integers => "integers",
-            Self::Floats => "floats",
-            Self::Complex => "complex numbers",
-        }
     }
 }
 
@@ -250,11 +225,6 @@ mod tests {
 
     fn dtypes(keep: fn(Dtype) -> bool) -> impl Iterator<Item = Dtype> {
         Dtype::all().filter(move |&dtype| keep(dtype))
-    }
-
-    #[test]
-    fn the_facts_are_in_the_order_of_the_variants() {
-        assert!(FACTS.iter().enumerate().all(|(index, facts)| facts.0 as usize == index));
     }
 
     #[test]

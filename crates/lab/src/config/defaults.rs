@@ -148,7 +148,7 @@ fn source(keys: &mut Values) -> Source {
 /// Any key of `delay` asks for a virtual time.
 fn timing(keys: &mut Values, solver: Solver, clients: usize) -> Timing {
     let mut timing = Timing::default();
-    if solver.is_timed() || keys.iter().any(|(key, _)| group(key) == Some("delay")) {
+    if solver.traits().is_timed || keys.iter().any(|(key, _)| group(key) == Some("delay")) {
         timing.median = keys.delay_median.or(USUAL_DELAY);
         keys.delay_sigma.fill(&mut timing.sigma);
         keys.delay_compute.fill(&mut timing.compute);
@@ -158,11 +158,11 @@ fn timing(keys: &mut Values, solver: Solver, clients: usize) -> Timing {
     }
     // A solver that takes no key for a staleness uses nothing stale.
     let [outer, inner] = [&mut timing.outer_staleness, &mut timing.inner_staleness].map(mem::take);
-    if solver.is_asynchronous() {
+    if solver.traits().is_asynchronous {
         timing.outer_staleness = keys.outer_staleness.or(outer);
         timing.quorum = Some(keys.quorum.or(timing.quorum(clients)));
     }
-    if solver.takes_client_steps() {
+    if solver.traits().takes_client_steps {
         timing.inner_staleness = keys.inner_staleness.or(inner);
         timing.local_steps = keys.local_steps.optional().unwrap_or_default();
     }

@@ -115,7 +115,11 @@ pub fn expand(fixed: &Values, axes: &[Axis]) -> Result<Vec<Point>> {
     let grid = axes.iter().map(|axis| &axis.choices).multi_cartesian_product();
     let mut points = grid.enumerate().map(point).collect_vec();
     // If one solver keeps a virtual time by default, all do, so that they can be compared.
-    if points.iter().filter_map(|point| point.values.solver.get()).any(|solver| solver.is_timed()) {
+    if points
+        .iter()
+        .filter_map(|point| point.values.solver.get())
+        .any(|solver| solver.traits().is_timed)
+    {
         for Point { values, .. } in &mut points {
             values.delay_median.or(USUAL_DELAY);
         }

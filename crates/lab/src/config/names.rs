@@ -2,7 +2,7 @@
 
 use std::path::{self, Path};
 
-use byzopt::grammar::Call;
+use byzopt::grammar;
 use byzopt_formats::wording::quote;
 use byzopt_tasks::Task;
 use itertools::Itertools;
@@ -73,9 +73,5 @@ pub fn data(text: &str, folder: &Path) -> Result<Data, String> {
 }
 
 fn choose<T: Clone + ToString>(text: &str, kind: &str, known: &[T]) -> Result<T, String> {
-    let (call, names) = (Call::parse(text)?, known.iter().map(T::to_string).collect_vec());
-    let Some(place) = names.iter().position(|name| name == call.name()) else {
-        return Err(call.unknown(kind, &names.iter().map(String::as_str).collect_vec()));
-    };
-    call.finish().map(|()| known[place].clone())
+    grammar::choose(text, kind, known, T::to_string).cloned()
 }

@@ -89,7 +89,7 @@ impl Config {
             Schedule::Cosine => (1.0 + (PI * round as f64 / self.rounds as f64).cos()) / 2.0,
         };
         // A sub-loop solver sums its series anew in each round, so a smaller step would only bias it.
-        let z = if self.solver().is_single_loop() { factor * z } else { z };
+        let z = if self.solver().traits().is_single_loop { factor * z } else { z };
         Xyz { x: factor * x, y: factor * y, z }
     }
 

@@ -40,7 +40,8 @@ pub fn tuned(problem: &Problem, settings: &Settings, data: Option<&Dataset>) -> 
     };
     // FedNest takes several steps a round, and at the full size its features then grow until the
     // Neumann series diverges.
-    let local = settings.solver.local_steps().filter(|_| setup.task == Task::HyperRepresentation);
+    let local =
+        settings.solver.traits().local_steps.filter(|_| setup.task == Task::HyperRepresentation);
     let local = f64::from(local.unwrap_or(1));
     (rounds, momentum, [x / local, y / local, z])
 }

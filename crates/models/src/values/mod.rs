@@ -106,9 +106,7 @@ impl<B: Deref<Target = [u8]>> Values<B> {
             origin: origin.map_or(Origin::Typed, |vote| vote.0),
         };
         let describe = |misfit| match misfit {
-            Misfit::Kind(own) => {
-                format!("has {} instead of {}{}", own.word(), dtype.kind().word(), entry.at)
-            }
+            Misfit::Kind(own) => format!("has {own} instead of {}{}", dtype.kind(), entry.at),
             Misfit::Overflow => {
                 format!("holds a value that overflows {}{}", N::show_dtype(dtype), entry.at)
             }

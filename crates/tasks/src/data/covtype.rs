@@ -41,7 +41,7 @@ fn read(bytes: &[u8]) -> Result<Contents, String> {
         Table::numbered(values, &labels, lines).ok_or("the file is empty: it has no rows")?;
     let note = format!("the file has {rows} rows, and the official one {OFFICIAL_ROWS}");
     let notes = if rows == OFFICIAL_ROWS { Vec::new() } else { vec![note] };
-    Ok(Contents { notes, ..table.prepare(0, Vec::new())? })
+    Ok(Contents { notes, ..table.prepare(&Default::default(), Vec::new())? })
 }
 
 /// Appends the line's features and returns its class.

@@ -23,4 +23,14 @@ pub struct DataOptions {
     pub decimal_comma: Option<bool>,
     /// Which fifth of a table is kept for testing, from 0 to 4. Default 0.
     pub fold: usize,
+    /// Whether these come from a config, so that messages name its keys, such as `table.label`.
+    #[doc(hidden)]
+    pub in_config: bool,
+}
+
+impl DataOptions {
+    /// What the user calls this field.
+    pub(super) fn name_of(&self, field: &str) -> String {
+        format!("the {}{field}`", if self.in_config { "key `table." } else { "option `" })
+    }
 }

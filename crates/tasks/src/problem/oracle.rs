@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use byzopt::Real;
-use byzopt_fed::{Batch, Lower, Oracle, OracleError, Upper};
+use byzopt_fed::{Batch, Loss, Lower, Oracle, OracleError, Upper};
 
 use super::division::Share;
 use crate::error::Error;
@@ -20,13 +20,7 @@ pub struct Learner {
 }
 
 impl<T: Real> Oracle<T> for Learner {
-    fn lower(
-        &mut self,
-        x: &[T],
-        y: &[T],
-        batch: &Batch,
-        mut out: Lower<T>,
-    ) -> Result<f64, OracleError> {
+    fn lower(&mut self, x: &[T], y: &[T], batch: &Batch, mut out: Lower<T>) -> Loss {
         let learning = &*self.learning;
         learning.require_shape(x, y)?;
         require_output("the gradient", &out.gradient, y)?;
@@ -41,13 +35,7 @@ impl<T: Real> Oracle<T> for Learner {
         Ok(loss + penalise(learning.lambda, y, out))
     }
 
-    fn upper(
-        &mut self,
-        x: &[T],
-        y: &[T],
-        batch: &Batch,
-        out: Upper<T>,
-    ) -> Result<f64, OracleError> {
+    fn upper(&mut self, x: &[T], y: &[T], batch: &Batch, out: Upper<T>) -> Loss {
         let learning = &*self.learning;
         learning.require_shape(x, y)?;
         require_output("the gradient in x", &out.gradient_x, x)?;

@@ -12,7 +12,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use byzopt::Real;
-use byzopt::grammar::Call;
+use byzopt::grammar::choose;
 
 use crate::error::Error;
 use learning::{Definition, Losses};
@@ -60,12 +60,6 @@ tasks! {
 }
 
 impl Task {
-    /// The name that it is parsed from.
-    #[doc(hidden)]
-    pub fn name(self) -> &'static str {
-        self.definition().name
-    }
-
     /// Whether y is a linear classifier, so that the hidden width has no effect.
     #[doc(hidden)]
     pub fn is_linear(self) -> bool {
@@ -82,16 +76,12 @@ impl FromStr for Task {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let call = Call::parse(text).map_err(Error::Invalid)?;
-        let task = Self::ALL.iter().copied().find(|task| task.name() == call.name());
-        let names: Vec<&str> = Self::ALL.iter().map(|task| task.name()).collect();
-        let task = task.ok_or_else(|| call.unknown("task", &names));
-        task.and_then(|task| call.finish().map(|()| task)).map_err(Error::Invalid)
+        choose(text, "task", Self::ALL, Self::to_string).copied().map_err(Error::Invalid)
     }
 }
 
 impl fmt::Display for Task {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(self.name())
+        formatter.pad(self.definition().name)
     }
 }

@@ -1,5 +1,3 @@
-//! Lemma 2 of the AFBO appendix: the lower level contracts.
-
 use byzopt_fed::{Settings, Xyz};
 use rand::RngExt;
 

@@ -1,5 +1,3 @@
-//! Lemma 7 of the AFBO appendix: the bias of the Neumann series.
-
 use byzopt_fed::{Settings, Xyz};
 use rand::RngExt;
 

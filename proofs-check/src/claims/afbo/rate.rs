@@ -1,5 +1,3 @@
-//! Theorem 1 of the AFBO appendix: how the rate depends on the clients and the staleness.
-
 use rand::RngExt;
 use rayon::prelude::*;
 

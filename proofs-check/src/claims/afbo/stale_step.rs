@@ -1,5 +1,3 @@
-//! Section A.4 of the AFBO appendix: the descent of Φ along stale hypergradients.
-
 use num_rational::BigRational;
 
 use crate::claims::helpers::scalar_problem::{UNIT, delayed_descent, outer_only, path, start};

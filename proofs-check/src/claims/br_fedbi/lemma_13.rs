@@ -1,5 +1,3 @@
-//! The aggregation error of BR-FedBiM.
-
 use crate::claims::helpers::aggregation_error::{BETA, KAPPA, SquaredErrors, printed_bounds};
 use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict};
 

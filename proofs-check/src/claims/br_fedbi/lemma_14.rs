@@ -1,5 +1,3 @@
-//! The recursions for y and z in BR-FedBiM.
-
 use crate::claims::helpers::contraction::refute;
 use crate::claims::types::{Claim, Evidence, Verdict};
 

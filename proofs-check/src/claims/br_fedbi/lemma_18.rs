@@ -1,13 +1,11 @@
-//! The aggregation error of BR-FedBiP.
-
 use std::f64::consts::PI;
 
-use byzopt_fed::{Batch, Lower, Oracle, Point, Settings, Simulation, Upper, Xyz};
+use byzopt_fed::{Batch, Loss, Lower, Oracle, Point, Settings, Simulation, Upper, Xyz};
 
 use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, SquaredErrors};
 use crate::claims::helpers::rate_experiments::ATTACKED;
 use crate::claims::types::{AtMost, Claim, Evidence, Exceeds, Fallible, Trial, Verdict};
-use crate::instances::oracle::{OracleResult, batch_noise, fill};
+use crate::instances::oracle::{batch_noise, fill};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "lemma-18",
@@ -30,7 +28,7 @@ pub(super) const CLAIM: Claim = Claim {
 struct CosineNoise;
 
 impl Oracle<f64> for CosineNoise {
-    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> OracleResult {
+    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> Loss {
         let noise = batch_noise(batch, true)();
         fill(&mut out.gradient, 0, || y[0] + noise * x[0].cos());
         fill(&mut out.hessian_product, 0, || out.direction[0]);
@@ -38,7 +36,7 @@ impl Oracle<f64> for CosineNoise {
         Ok(y[0] * (y[0] / 2.0 + noise * x[0].cos()))
     }
 
-    fn upper(&mut self, x: &[f64], _: &[f64], _: &Batch, mut out: Upper<f64>) -> OracleResult {
+    fn upper(&mut self, x: &[f64], _: &[f64], _: &Batch, mut out: Upper<f64>) -> Loss {
         fill(&mut out.gradient_x, 0, || -1.0);
         fill(&mut out.gradient_y, 0, || 0.0);
         Ok(-x[0])

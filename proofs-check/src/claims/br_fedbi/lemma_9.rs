@@ -1,5 +1,3 @@
-//! The aggregation error of BR-FedBi.
-
 use crate::claims::helpers::aggregation_error::{HONEST, KAPPA, SquaredErrors, printed_bounds};
 use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict};
 

@@ -1,5 +1,3 @@
-//! The rate and the floor of BR-FedBiM.
-
 use crate::claims::helpers::rate_experiments::{
     ATTACKED, HORIZONS, Repeats, UNATTACKED, slope_in_rounds, without_noise,
 };

@@ -1,5 +1,3 @@
-//! The sample complexity and the floor of BR-FedBiP.
-
 use crate::claims::helpers::rate_experiments::{ATTACKED, Repeats, UNATTACKED, without_noise};
 use crate::claims::helpers::statistics::Estimate;
 use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict, Within};

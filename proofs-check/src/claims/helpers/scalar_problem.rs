@@ -4,11 +4,11 @@
 //! g = a·y²/2 − b·xy + noise·y          f = w·y²/2 + s·y + noise·x
 //! ```
 
-use byzopt_fed::{Batch, Lower, Oracle, Point, Settings, Simulation, Upper, Xyz};
+use byzopt_fed::{Batch, Loss, Lower, Oracle, Point, Settings, Simulation, Upper, Xyz};
 use num_rational::BigRational;
 
 use crate::claims::types::Fallible;
-use crate::instances::oracle::{OracleResult, batch_noise, fill};
+use crate::instances::oracle::{batch_noise, fill};
 use crate::rational::whole;
 
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +27,7 @@ pub(crate) const UNIT: Scalar =
     Scalar { a: 1.0, b: 1.0, w: 1.0, s: 0.0, lower_noise: 0.0, upper_noise: 0.0 };
 
 impl Oracle<f64> for Scalar {
-    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> OracleResult {
+    fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> Loss {
         let mut draw = batch_noise(batch, self.lower_noise > 0.0);
         let linear = self.lower_noise * draw() - self.b * x[0];
         fill(&mut out.gradient, 0, || self.a * y[0] + linear);
@@ -36,7 +36,7 @@ impl Oracle<f64> for Scalar {
         Ok((self.a * y[0] / 2.0 + linear) * y[0])
     }
 
-    fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Upper<f64>) -> OracleResult {
+    fn upper(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Upper<f64>) -> Loss {
         let mut draw = batch_noise(batch, self.upper_noise > 0.0);
         let slope = self.upper_noise * draw();
         fill(&mut out.gradient_x, 0, || slope);

@@ -1,5 +1,3 @@
-//! The κ of a rule behind bucketing, in expectation over the order of the rows.
-
 use byzopt::{Aggregator, Context, Error, Guarantee, Rows, RuleSpec, kappa_lower_bound};
 use itertools::Itertools;
 use num_rational::BigRational;

@@ -1,5 +1,3 @@
-//! Centered clipping has no κ.
-
 use crate::claims::helpers::equal_rows::misses_by;
 use crate::claims::types::{Claim, Evidence, Verdict};
 

@@ -1,5 +1,3 @@
-//! The exact κ of the coordinate-wise median.
-
 use num_rational::BigRational;
 
 use crate::claims::helpers::trimming::Trimming;

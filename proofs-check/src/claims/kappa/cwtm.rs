@@ -1,5 +1,3 @@
-//! The exact κ of the coordinate-wise trimmed mean.
-
 use crate::claims::helpers::trimming::Trimming;
 use crate::claims::types::{Claim, Evidence, Verdict};
 use crate::rational::fraction;

@@ -1,5 +1,3 @@
-//! The κ of the geometric median.
-
 use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::{Claim, Evidence, Verdict};
 

@@ -1,5 +1,3 @@
-//! The κ of Krum, in both variants.
-
 use byzopt::RuleSpec;
 
 use crate::claims::helpers::exact_ratio::Ratio;

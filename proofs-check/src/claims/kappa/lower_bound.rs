@@ -1,5 +1,3 @@
-//! The least κ that any rule can have.
-
 use byzopt::{Rows, RuleSpec, aggregate, certify};
 use num_rational::BigRational;
 

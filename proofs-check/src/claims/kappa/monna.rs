@@ -1,5 +1,3 @@
-//! The κ of the mean around a trusted row.
-
 use crate::claims::helpers::kappa_search::{Counts, ROUNDING_ALLOWANCE, search};
 use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 

@@ -1,5 +1,3 @@
-//! The mean around a pivot has no κ if the pivot attacks.
-
 use crate::claims::helpers::equal_rows::misses_by;
 use crate::claims::types::{Claim, Evidence, Verdict};
 

@@ -1,5 +1,3 @@
-//! The κ of Multi-Krum, for each number of kept rows that has one.
-
 use super::krum;
 use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};

@@ -1,5 +1,3 @@
-//! Multi-Krum has no κ if it keeps more than n − f rows.
-
 use crate::claims::helpers::equal_rows::misses_by;
 use crate::claims::types::{Claim, Evidence, Verdict};
 

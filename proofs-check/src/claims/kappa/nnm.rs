@@ -1,5 +1,3 @@
-//! The κ of a rule behind nearest-neighbour mixing.
-
 use super::{gm, krum};
 use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};

@@ -1,5 +1,3 @@
-//! The κ of the mean around a trusted row, behind nearest-neighbour mixing.
-
 use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 

@@ -1,5 +1,3 @@
-//! The κ of RFA with a robust start and a guard.
-
 use crate::claims::helpers::kappa_search::{Counts, search};
 use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 

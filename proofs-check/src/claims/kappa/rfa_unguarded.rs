@@ -1,5 +1,3 @@
-//! RFA from the mean or from zero has no κ.
-
 use byzopt::RuleSpec;
 use num_rational::BigRational;
 use num_traits::Signed;

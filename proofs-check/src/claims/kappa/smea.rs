@@ -1,5 +1,3 @@
-//! The κ of the smallest maximum eigenvalue average.
-
 use crate::claims::helpers::kappa_search::{Counts, ROUNDING_ALLOWANCE, search};
 use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 

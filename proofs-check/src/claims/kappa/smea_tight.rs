@@ -1,5 +1,3 @@
-//! Rows on which the smallest maximum eigenvalue average attains its κ.
-
 use crate::claims::helpers::exact_ratio::{Ratio, library_output, sizes};
 use crate::claims::types::{Claim, Evidence, Fallible, Trial, Verdict};
 use crate::rational::{clusters, fraction, whole};

@@ -1,5 +1,3 @@
-//! The paper's strict lower bound on κ.
-
 use super::cwmed::CWMED;
 use super::cwtm::CWTM;
 use crate::claims::helpers::trimming::Trimming;

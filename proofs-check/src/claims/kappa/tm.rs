@@ -1,5 +1,3 @@
-//! The paper's Trimmed Mean has no κ.
-
 use byzopt::RuleSpec;
 use num_rational::BigRational;
 

@@ -1,5 +1,3 @@
-//! The lower bound under ζ-dissimilarity.
-
 use rand::RngExt;
 
 use crate::claims::helpers::lower_bound_checks::{assumptions, min_max_error, transcripts};

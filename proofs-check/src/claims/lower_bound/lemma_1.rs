@@ -1,5 +1,3 @@
-//! Lemma 1: the least optimality gap on the instance of Appendix E.
-
 use num_rational::BigRational;
 
 use crate::claims::helpers::appendix_e::Printed;

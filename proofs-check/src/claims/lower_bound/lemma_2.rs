@@ -1,5 +1,3 @@
-//! Lemma 2: when the instance of Appendix E meets the dissimilarity assumption.
-
 use num_rational::BigRational;
 
 use crate::claims::helpers::appendix_e::Printed;

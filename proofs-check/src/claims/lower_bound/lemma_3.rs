@@ -1,5 +1,3 @@
-//! Lemma 3: the lower bound on the error, on the instance of Appendix E.
-
 use num_rational::BigRational;
 
 use crate::claims::helpers::appendix_e::Printed;

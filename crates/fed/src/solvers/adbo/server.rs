@@ -41,7 +41,7 @@ impl ServerHalf for Adbo {
     type Ask = Ask;
     type State<T> = Vec<Cut<T>>;
 
-    fn traits(self, _: usize) -> Traits {
+    fn traits(self) -> Traits {
         Traits { is_timed: true, is_asynchronous: self.is_asynchronous, ..Traits::default() }
     }
 

@@ -15,34 +15,32 @@ use crate::solvers::server_half::{Conditions, ServerHalf, Traits, Update, descen
 use crate::stream::Purpose;
 use crate::vector::project;
 
-/// PAGE's b', which is 4b by default.
-fn refresh_batch(given: Option<usize>, batch: usize) -> usize {
-    given.unwrap_or(batch.saturating_mul(4))
+impl BrFedBi {
+    /// PAGE's b', which is 4b by default. The other two solvers have none.
+    pub(crate) fn refresh(self, batch: usize) -> Option<usize> {
+        let Self::Page { refresh, .. } = self else { return None };
+        Some(refresh.unwrap_or(batch.saturating_mul(4)))
+    }
 }
 
 impl ServerHalf for BrFedBi {
     type Ask = Ask;
     type State<T> = ();
 
-    fn traits(self, batch: usize) -> Traits {
-        let page_refresh = match self {
-            Self::Page { refresh, .. } => Some(refresh_batch(refresh, batch)),
-            _ => None,
-        };
-        Traits { is_single_loop: true, page_refresh, ..Traits::default() }
+    fn traits(self) -> Traits {
+        Traits { is_single_loop: true, ..Traits::default() }
     }
 
     fn ask<T>(self, _: &(), now: &Conditions) -> Ask {
-        match self {
-            Self::Plain => Ask::Directions,
-            Self::Momentum => Ask::Momentum(now.momentum),
-            Self::Page { refresh, probability } => {
-                let refresh_batch = refresh_batch(refresh, now.batch);
+        match (self, self.refresh(now.batch)) {
+            (Self::Page { probability, .. }, Some(refresh_batch)) => {
                 let (small, large) = (now.batch as f64, refresh_batch as f64);
                 let probability = probability.unwrap_or(small / (small + large));
                 let coin = now.moment.server_stream(Purpose::Coin).random_bool(probability);
                 Ask::Page(Page { refresh: coin || now.moment.round == 0, refresh_batch })
             }
+            (Self::Momentum, _) => Ask::Momentum(now.momentum),
+            _ => Ask::Directions,
         }
     }
 

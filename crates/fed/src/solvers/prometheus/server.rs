@@ -14,7 +14,7 @@ impl ServerHalf for Prometheus {
     type Ask = Ask;
     type State<T> = ();
 
-    fn traits(self, _: usize) -> Traits {
+    fn traits(self) -> Traits {
         Traits { is_timed: true, ..Traits::default() }
     }
 

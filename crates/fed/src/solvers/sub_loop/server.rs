@@ -30,7 +30,7 @@ impl ServerHalf for SubLoop {
     /// a stale term comes from an earlier series, which may have begun larger than this one.
     type State<T> = f64;
 
-    fn traits(self, _: usize) -> Traits {
+    fn traits(self) -> Traits {
         Traits {
             is_timed: self.is_asynchronous(),
             is_asynchronous: self.is_asynchronous(),

@@ -36,7 +36,5 @@ pub(super) fn load(path: &Path, options: &DataOptions) -> Result<Contents, Error
     } else {
         text::read(&bytes, options, &mut notes).map_err(|error| error.to_string())
     };
-    table
-        .and_then(|table| table.prepare(options.fold, notes))
-        .map_err(|cause| Error::file(path, cause))
+    table.and_then(|table| table.prepare(options, notes)).map_err(|cause| Error::file(path, cause))
 }

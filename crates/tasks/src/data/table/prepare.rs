@@ -5,6 +5,7 @@ use byzopt_formats::wording::{count, quote, quoted_list};
 use super::categories::Categories;
 use crate::data::aside::set_aside;
 use crate::data::contents::{Contents, Model, TEST_PART};
+use crate::data::options::DataOptions;
 use crate::data::samples::{Features, Samples};
 use crate::stream::Purpose;
 
@@ -40,22 +41,28 @@ impl Table {
         })
     }
 
-    pub(crate) fn prepare(self, fold: usize, mut notes: Vec<String>) -> Result<Contents, String> {
-        const CHOOSE: &str = "the option `label` names the column of classes";
+    pub(crate) fn prepare(
+        self,
+        options: &DataOptions,
+        mut notes: Vec<String>,
+    ) -> Result<Contents, String> {
+        let choose = options.name_of("label") + " names the column of classes";
         let Categories { indices: labels, names: classes } = &self.labels;
         let rows = labels.len();
         if classes.len() < 2 {
-            return Err(format!("every row has the label {}; {CHOOSE}", quote(&classes[0])));
+            return Err(format!("every row has the label {}; {choose}", quote(&classes[0])));
         }
         if classes.len() > (rows / 2).max(2) {
             return Err(format!(
-                "{rows} rows have {} different labels, which looks like a measurement; {CHOOSE}",
+                "{rows} rows have {} different labels, which looks like a measurement; {choose}",
                 classes.len()
             ));
         }
         let (training, test) = match self.test_from {
             Some(start) => ((0..start).collect(), (start..rows).collect()),
-            None => set_aside(labels, &self.clients.indices, (TEST_PART, fold), Purpose::Test),
+            None => {
+                set_aside(labels, &self.clients.indices, (TEST_PART, options.fold), Purpose::Test)
+            }
         };
         if test.is_empty() {
             let whose = if self.clients.names.is_empty() { "" } else { " of one client" };

@@ -13,8 +13,6 @@ use super::limits::{MOST_CELLS, MOST_ROWS, is_usable, require_at_most};
 use super::prepare::{Table, Values};
 use crate::data::options::DataOptions;
 
-const GIVE_THE_MARK: &str = "the option `decimal_comma` says which is the decimal mark";
-
 pub(super) fn read(bytes: &[u8], options: &DataOptions, notes: &mut Vec<String>) -> Result<Table> {
     let text = encoding::decode(bytes, notes).map_err(Error::new)?;
     require_at_most(text.lines().count(), MOST_ROWS, "lines")?;
@@ -28,11 +26,10 @@ pub(super) fn read(bytes: &[u8], options: &DataOptions, notes: &mut Vec<String>)
     require_at_most(sheet.cell_count(), MOST_CELLS, "cells")?;
     let layout = layout::find(&sheet, options, notes)?;
     let roles = layout.roles(options, notes)?;
-    if options.header.is_none() {
-        refuse_doubtful_header(&layout, roles.label)?;
-    }
+    refuse_doubtful_header(&layout, roles.label, options)?;
     let columns = roles.features.iter().copied();
-    let (notation, _) = sheet.notation(layout.rows.iter(), columns, GIVE_THE_MARK, notes)?;
+    let (notation, _) =
+        sheet.notation(layout.rows.iter(), columns, &give_the_mark(options), notes)?;
 
     let mut values = Vec::with_capacity(layout.rows.len() * roles.features.len());
     let booleans: Vec<bool> = roles.features.iter().map(|&at| layout.is_boolean(at)).collect();
@@ -42,7 +39,7 @@ pub(super) fn read(bytes: &[u8], options: &DataOptions, notes: &mut Vec<String>)
             values.push(if is_boolean {
                 truth(cell).map_or(f64::NAN, f64::from)
             } else {
-                feature(cell, notation).map_err(|cause| row.error(column, cause))?
+                feature(cell, notation, options).map_err(|cause| row.error(column, cause))?
             });
         }
     }
@@ -62,9 +59,10 @@ pub(super) fn read(bytes: &[u8], options: &DataOptions, notes: &mut Vec<String>)
 }
 
 /// Headings such as years are numbers, and only the word above the labels gives them away.
-fn refuse_doubtful_header(layout: &Layout, label: usize) -> Result<()> {
+fn refuse_doubtful_header(layout: &Layout, label: usize, options: &DataOptions) -> Result<()> {
     let (top, below) = (layout.rows[0].cells[label], || layout.column(label).skip(1));
-    if !layout.headings.is_empty() || !is_word(top) || below().any(|cell| cell == top) {
+    let is_settled = options.header.is_some() || !layout.headings.is_empty();
+    if is_settled || !is_word(top) || below().any(|cell| cell == top) {
         return Ok(());
     }
     // Among many lone labels, one more says nothing.
@@ -72,20 +70,24 @@ fn refuse_doubtful_header(layout: &Layout, label: usize) -> Result<()> {
         return Ok(());
     }
     let doubt = format!("no other row has the label {}, so this line may be a header", quote(top));
-    Err(layout.rows[0].error(label, format!("{doubt}; the option `header` says whether it is")))
+    let option = options.name_of("header");
+    Err(layout.rows[0].error(label, format!("{doubt}; {option} says whether it is")))
 }
 
-fn feature(cell: &str, notation: Notation) -> Result<f64, String> {
-    match notation.read(cell) {
-        Some(value) if is_usable(value) => Ok(value),
-        Some(_) => Err(format!("{} is too large for a feature", quote(cell))),
+fn give_the_mark(options: &DataOptions) -> String {
+    options.name_of("decimal_comma") + " says which is the decimal mark"
+}
+
+fn feature(cell: &str, notation: Notation, options: &DataOptions) -> Result<f64, String> {
+    let fault = match notation.read(cell) {
+        Some(value) if is_usable(value) => return Ok(value),
+        Some(_) => "is too large for a feature".into(),
         // The UCI repository marks a missing value so.
-        None if cell == "?" => Ok(f64::NAN),
+        None if cell == "?" => return Ok(f64::NAN),
         None if is_number(cell) => {
-            Err(format!("{} is not written like the other numbers; {GIVE_THE_MARK}", quote(cell)))
+            format!("is not written like the other numbers; {}", give_the_mark(options))
         }
-        None => {
-            Err(format!("{} is not a number; the option `ignore` leaves a column out", quote(cell)))
-        }
-    }
+        None => format!("is not a number; {} leaves a column out", options.name_of("ignore")),
+    };
+    Err(format!("{} {fault}", quote(cell)))
 }
