@@ -86,7 +86,8 @@ def run_rust() -> None:
         subprocess.run(build, cwd=ROOT, check=True)
     finally:
         example.unlink()
-    subprocess.run([BINARIES / "examples/manual"], check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([BINARIES / "examples/manual"], cwd=folder, check=True)
 
 
 def shell(script: str, folder: Path) -> str:
