@@ -270,7 +270,10 @@ def test_a_module_in_half_precision_is_solved_and_stays_so(dtype):
 @pytest.mark.parametrize(
     "name", ["encoder", "weight norm", "gru", "lstm", "batch norm", "layer norm"]
 )
-def test_a_run_under_autocast_stays_near_one_in_single_precision(name):
+def test_a_run_under_autocast_stays_near_one_in_single_precision(name, monkeypatch):
+    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        # On such a processor PyTorch's LSTM fails under autocast, with or without byzopt.
+        monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     torch.manual_seed(0)
     problem, _ = network_problem(MODULES[name](), "y", torch.float32)
     plain = byzopt.solve(problem, "br-fedbi", "mean", 0, 10, 0.1)
