@@ -160,7 +160,7 @@ proptest! {
     /// Honest clients agree here, so a robust rule must follow them whatever the others send.
     #[test]
     fn two_hostile_clients_change_nothing(
-        solver in prop::sample::select([SOLVERS, TIMED].concat()),
+        solver in prop::sample::select([&SOLVERS[..], &TIMED].concat()),
         rule in prop::sample::select(vec!["cwtm", "cwmed", "krum", "gm", "rfa", "nnm+cwtm"]),
         hostile in prop::collection::vec([hostile_reply(), hostile_reply()], 24),
     ) {
