@@ -1,17 +1,19 @@
 """The result as an object of the kind that the clients sent.
 
-Classes, devices and byte orders are no part of the standard, and honest clients may differ in them.
-The result takes the commonest of each, if more than f clients have it, so that an honest one does.
-Otherwise it takes a plain default.
+Classes, their static data, devices and byte orders are no part of the standard, and honest clients
+may differ in them. The result takes the commonest of each, if more than f clients have it, so that
+an honest one does. Otherwise it takes a plain default.
 """
 
-from collections import Counter, OrderedDict
+import warnings
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from statistics import median_low
 from typing import Any, TypeAlias, TypeVar
 
-from . import _entry, _keys
+from . import _entry, _keys, _pytrees
 from ._entry import Array
+from ._faults import AggregationWarning
 from ._nodes import Node
 
 Numbers = tuple[Array, str, tuple[int, ...], bool]
@@ -31,11 +33,22 @@ def build(tree: Tree, f: int) -> Any:
         return content.value
     if isinstance(content, tuple):
         return _numbers(nodes, content, f)
-    if 2 * sum(isinstance(node.value, Mapping) for node in nodes) <= len(nodes):
+    keyed = sum(node.is_registered or isinstance(node.value, Mapping) for node in nodes)
+    if 2 * keyed <= len(nodes):
         items = {_keys.plain(item[0][0].key): build(item, f) for item in content}
         # Skipped items leave gaps.
         return _sequence(nodes, [items.get(at) for at in range(max(items, default=-1) + 1)], f)
     mapping = {_key(item[0], f): build(item, f) for item in content}
+    if (parts := _parts(nodes, f)) is not None:
+        return parts.filled({_keys.plain(key): item for key, item in mapping.items()})
+    kind = _shared((type(node.value) for node in nodes if node.is_registered), f, object)
+    if kind is not object:
+        warnings.warn(
+            f"no more than f={f} clients agree on the static fields of a {kind.__name__}, so the "
+            "result has a dict in its place; give the server's model as `like`",
+            AggregationWarning,
+            stacklevel=1,
+        )
     metadata = _metadata(nodes, f)
     if metadata is not None:
         # `load_state_dict` learns each module's version from it.
@@ -43,6 +56,10 @@ def build(tree: Tree, f: int) -> Any:
         vars(mapping)["_metadata"] = metadata
     elif _shared((isinstance(node.value, OrderedDict) for node in nodes), f, False):
         mapping = OrderedDict(mapping)
+    else:
+        found = [node.value.default_factory for node in nodes if type(node.value) is defaultdict]
+        if (winner := _pytrees.agreed(found, f)) is not None:
+            mapping = defaultdict(found[winner], mapping)
     return mapping
 
 
@@ -52,12 +69,21 @@ def _shared(choices: Iterable[Choice], f: int, default: Choice) -> Choice:
     return commonest if counts[commonest] > f else default
 
 
+def _parts(nodes: list[Node], f: int) -> _pytrees.Parts | None:
+    """The class, registered with JAX, and the static data that more than f clients have."""
+    found = [node.parts for node in nodes if node.parts is not None]
+    winner = _pytrees.agreed([parts.outline() for parts in found], f)
+    return None if winner is None else found[winner]
+
+
 def _key(nodes: list[Node], f: int) -> Any:
     kind = _shared((type(node.key) for node in nodes), f, object)
     return next((node.key for node in nodes if type(node.key) is kind), _keys.plain(nodes[0].key))
 
 
 def _sequence(nodes: list[Node], items: list[Any], f: int) -> Any:
+    if (parts := _parts(nodes, f)) is not None:
+        return parts.filled(dict(enumerate(items)))
     if not _shared((isinstance(node.value, tuple) for node in nodes), f, False):
         return items
     kind: Any = _shared((type(node.value) for node in nodes), f, tuple)
@@ -103,6 +129,8 @@ def _numbers(nodes: list[Node], numbers: Numbers, f: int) -> Any:
         return _sequence(alike, items, f)
     if _shared((not node.value.dtype.isnative for node in alike), f, False):
         array = array.astype(dtype.newbyteorder())
+    if (box := _parts(alike, f)) is not None:
+        return box.filled({box.keys[0]: array})
     return array[()] if form == "scalar" else array
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _entry, _keys, _native
+from . import _entry, _keys, _native, _pytrees
 from ._entry import Array, is_tensor
 from ._faults import MalformedError, quote
 
@@ -26,7 +26,7 @@ class Node:
     A value that is a `MalformedError` stands for one that could not even be decoded.
     """
 
-    __slots__ = ("dtype", "form", "is_named", "key", "value")
+    __slots__ = ("dtype", "form", "is_named", "is_registered", "key", "parts", "value")
 
     form: Form
     """How an entry of numbers was written. It is known once `content` or `as_numbers` has run."""
@@ -34,6 +34,10 @@ class Node:
 
     def __init__(self, value: Any, key: Any = None, is_named: bool = False) -> None:
         self.value, self.key, self.is_named = value, key, is_named
+        self.is_registered = False
+        """Whether it is a container that only JAX can open."""
+        self.parts: _pytrees.Parts | None = None
+        """What it takes to make another of its class, if that is registered with JAX."""
 
     def content(self) -> int | Numbers | tuple[str, int]:
         """A container's length; or the numbers; or else a description and a size."""
@@ -51,11 +55,27 @@ class Node:
             raise value
         if isinstance(value, (np.str_, np.bytes_)):
             value = self.value = value.item()
+        if _pytrees.is_random_key(value):
+            return f"random keys of the dtype {quote(str(value.dtype))}", value.size
+        if _pytrees.is_array(value):
+            return self._typed("array", value.dtype, value.shape)
         if isinstance(value, type) or not hasattr(value, "__array__"):
+            if (length := self._registered_length()) is not None:
+                return length
             size = len(value) if isinstance(value, Sized) else 0
             return f"the unsupported type {quote(type(value).__name__)[1:-1]}", size
-        array = self.value = value if isinstance(value, np.generic) else np.asanyarray(value)
-        if array.dtype.kind in "OSUMm":
+        array = value
+        if not isinstance(value, (np.ndarray, np.generic)):
+            try:
+                array = self.value = np.asanyarray(value)
+            except TypeError:
+                # A box passes on the `__array__` of random keys too.
+                if (length := self._registered_length()) is None:
+                    raise
+                return length
+            self.parts = _pytrees.split_box(value, array)
+        # JAX's gradient of an integer has a dtype without bytes.
+        if array.dtype.kind in "OSUMm" or not array.dtype.itemsize:
             return (
                 f"the unsupported dtype {quote(array.dtype.name.rstrip('0123456789'))}",
                 array.size,
@@ -63,25 +83,42 @@ class Node:
         form: Form = "scalar" if isinstance(value, np.generic) else "array"
         return self._typed(form, array.dtype, array.shape)
 
+    def _registered_length(self) -> int | None:
+        length = _pytrees.length(self.value)
+        self.is_registered = length is not None
+        return length
+
     def _typed(self, form: Form, dtype: Any, shape: tuple[int, ...]) -> Numbers:
         self.form, self.dtype = form, _dtype_name(dtype)
         return self.dtype, shape, "typed"
 
     def as_numbers(self) -> Numbers | None:
         items = self.value
-        if isinstance(items, Mapping) or not items or type(items[0]) not in (float, int):
+        if self.is_registered or isinstance(items, Mapping):
+            return None
+        if not items or type(items[0]) not in (float, int):
             return None
         types = set(map(type, islice(items, len(items))))
         if not types <= {float, int}:
             return None
         self.form, self.dtype = "numbers", "float64"
+        self.parts = _pytrees.split_container(items)
         return self.dtype, (len(items),), "indices" if self.is_named and types == {int} else "plain"
 
     def children(self) -> list[tuple[str, str, "Node"]]:
         """Each item with its key's spelling and name."""
         value = self.value
+        if self.is_registered:
+            parts = self.parts = _pytrees.split(value)
+            fields = zip(parts.keys, parts.children, strict=True)
+            return [(*_keys.spell(key), Node(one, key, True)) for key, one in fields]
+        self.parts = _pytrees.split_container(value)
         if isinstance(value, Mapping):
-            items = islice(value.items(), len(value))
+            items: Iterable[tuple[Any, Any]] = islice(value.items(), len(value))
+            if self.parts is not None:
+                # Flax's mappings hand out a dict within them as one of their own class.
+                stored = dict(zip(self.parts.keys, self.parts.children, strict=True))
+                items = ((key, stored.get(_keys.plain(key), one)) for key, one in items)
             return [(*_keys.spell(key), Node(one, key, isinstance(key, str))) for key, one in items]
         names = _fields(type(value), len(value))
         return [
@@ -102,6 +139,8 @@ class Node:
         a, b = self.value, other.value
         if type(a) is not type(b):
             return False
+        if _pytrees.is_random_key(a):
+            a, b = _pytrees.key_bits(a), _pytrees.key_bits(b)
         return np.array_equal(a, b) if isinstance(a, np.ndarray) else a is b or bool(a == b)
 
 
