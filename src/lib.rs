@@ -13,6 +13,8 @@
 //! - [`Rows`] borrows the updates, and [`RuleSpec`] names a rule.
 //! - [`Aggregator`] runs a rule again and again, and reports the rows it dropped and the
 //!   [`Guarantee`] that holds. Implement [`Rule`] to run a rule of your own.
+//! - A [`RowReader`] gives rows in half precision, or rows that are not in memory.
+//! - [`Weights`] let some clients count for more than others.
 //! - [`check_subset`] and [`certify`] test an output against the (δ,κ)-robustness inequality.
 //!
 //! # Features
@@ -21,6 +23,7 @@
 //! |---|---|---|
 //! | `rayon` | yes | Threads, from the current rayon pool. Results do not depend on their number. |
 //! | `nalgebra` | yes | `Rows::from_matrix_columns`. |
+//! | `half` | yes | `Rows` of `half::f16` and `half::bf16` as a [`RowReader`]. |
 //! | `exact` | no | `RuleSpec::exact`: the rules in rational arithmetic. |
 
 // Imports run one way: floats, rows, passes, then the rules and the engine, then the aggregator and
@@ -40,17 +43,26 @@ mod guarantee;
 mod memory;
 mod parallel;
 mod passes;
+mod reader;
 mod rows;
 mod rules;
 mod spec;
 mod stages;
+#[doc(hidden)]
+pub mod stream;
+mod weights;
 
 pub use aggregator::{Aggregator, Report, aggregate};
-pub use certificate::{Certificate, EXACT_SUBSET_LIMIT, SubsetCheck, certify, check_subset};
+pub use certificate::{
+    Certificate, EXACT_SUBSET_LIMIT, SubsetCheck, certify, certify_weighted, check_subset,
+    check_subset_weighted,
+};
 pub use context::Context;
 pub use custom::Rule;
 pub use error::Error;
 pub use floats::Real;
 pub use guarantee::{Guarantee, kappa_lower_bound};
+pub use reader::RowReader;
 pub use rows::Rows;
 pub use spec::RuleSpec;
+pub use weights::{Weights, cap_weights};

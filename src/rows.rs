@@ -13,6 +13,9 @@ const MAX_JOBS: usize = 256;
 ///
 /// A row need not be contiguous: it may consist of segments, such as the layers of a model.
 /// A rule gives the same bits however the rows are cut.
+///
+/// Rules take rows of `f32` or `f64` as they are, and half precision as a
+/// [`RowReader`](crate::RowReader).
 #[derive(Clone, Debug)]
 pub struct Rows<'a, T> {
     n: usize,
@@ -24,7 +27,7 @@ pub struct Rows<'a, T> {
     origins: Vec<usize>,
 }
 
-impl<'a, T: Real> Rows<'a, T> {
+impl<'a, T: Copy> Rows<'a, T> {
     /// Views `data` as `n` rows of equal length, one after another.
     ///
     /// # Errors
@@ -165,7 +168,10 @@ impl<'a, T: Real> Rows<'a, T> {
     /// # Errors
     ///
     /// If 2f ≥ n or k > f.
-    pub fn drop_faulty(&self, f: usize) -> Result<(Self, Vec<usize>), Error> {
+    pub fn drop_faulty(&self, f: usize) -> Result<(Self, Vec<usize>), Error>
+    where
+        T: Real,
+    {
         require_majority(self.n, f)?;
         let mut finite = memory::filled(true, self.n)?;
         let size = self.n.div_ceil(MAX_JOBS);
@@ -181,6 +187,26 @@ impl<'a, T: Real> Rows<'a, T> {
         }
         let kept = memory::collect((0..self.n).filter(|&i| finite[i]))?;
         Ok((self.select(&kept)?, faulty))
+    }
+
+    /// Fills `out` from `row`, starting at the column `first`, one contiguous piece at a time.
+    pub(crate) fn convert<U>(
+        &self,
+        row: usize,
+        first: usize,
+        mut out: &mut [U],
+        convert: impl Fn(&[T], &mut [U]),
+    ) -> Result<(), Error> {
+        let (window, n, d) = (first..first.saturating_add(out.len()), self.n, self.d());
+        if row >= n || window.end > d {
+            let cause = format!("row {row} and columns {window:?} are not within {n} rows of {d}");
+            return Err(Error::Shape(cause));
+        }
+        for (pieces, part) in self.spans(window) {
+            let out = out.split_off_mut(..part.len()).unwrap_or_default();
+            convert(&pieces[row][part], out);
+        }
+        Ok(())
     }
 
     /// The rows at `indices`, of which there must be at least one.

@@ -118,6 +118,14 @@ impl RuleSpec {
         })
     }
 
+    /// Whether zero is a special point, as it is for the rules that clip. For any other rule,
+    /// shifting all rows just shifts the result.
+    #[doc(hidden)]
+    pub fn depends_on_origin(&self) -> bool {
+        self.rule.definition.depends_on_origin()
+            || self.stages.0.iter().any(|stage| stage.definition.depends_on_origin())
+    }
+
     fn check_row_count(&self, n: usize, f: usize) -> Result<(), Error> {
         self.guarantee(n, f)?;
         match self.rule.definition.pivot() {

@@ -76,6 +76,20 @@ impl Stages {
             stage.definition.guarantee(inner, rows_left(&self.0[..k], n), f)
         }))
     }
+
+    /// As [`guarantee`](Self::guarantee), if f rows hold at most the share `omega` of the weight.
+    /// None if a stage takes no weights.
+    pub(crate) fn weighted_guarantee(
+        &self,
+        omega: f64,
+        is_beyond_repair: bool,
+        last: Guarantee,
+    ) -> Option<Guarantee> {
+        let mut stages = self.0.iter().map(|stage| &stage.definition);
+        let whole =
+            stages.try_rfold(last, |inner, stage| stage.weighted_guarantee(inner, omega))?;
+        Some(if is_beyond_repair && last == Guarantee::NotRobust { last } else { whole })
+    }
 }
 
 fn rows_left(stages: &[NamedStage], n: usize) -> usize {

@@ -89,11 +89,14 @@ impl Walk<'_, '_> {
         // The lists for the rows before `first` come after its own, and have n, n − 1, … entries.
         let end = self.tails.len() - first * (2 * n + 1 - first) / 2;
         let tails = &self.tails[end - (n - first)..end];
+        let counts = self.worst.counts;
+        let total = n as f64 - self.omitted.iter().map(|&row| counts[row]).sum::<f64>();
         for (k, (tail, &between)) in tails.iter().zip(&self.spare).enumerate() {
             let to_output = kept.to_output + tail.to_output;
             let sums = Sums { to_output, pairs: kept.pairs + between + tail.pairs };
             let is_member = |i: &usize| *i != first + k && !self.omitted.contains(i);
-            self.worst.offer(sums, || (0..n).filter(is_member).collect());
+            self.worst
+                .offer(sums, total - counts[first + k], || (0..n).filter(is_member).collect());
         }
     }
 }

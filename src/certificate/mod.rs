@@ -6,14 +6,16 @@ mod subset;
 mod worst;
 
 use self::subset::Rounding;
-pub use self::subset::{SubsetCheck, check_subset};
+pub use self::subset::{SubsetCheck, check_subset, check_subset_weighted};
 use self::worst::Worst;
-use crate::engine::{InMemory, Scratch, Source};
+use crate::engine::{Input, Provider, Scratch, Source};
 use crate::error::{Error, require_finite_output, require_output_length};
 use crate::floats::Real;
-use crate::parallel;
 use crate::passes::{CertificatePasses, Fault, Pairs};
+use crate::reader::{RowReader, on_sound_rows};
 use crate::rows::Rows;
+use crate::weights::{Weights, multiplicities};
+use crate::{memory, parallel};
 
 /// Up to this many subsets, [`certify`] visits every one. n=25, f=7 has 480,700.
 pub const EXACT_SUBSET_LIMIT: u64 = 20_000_000;
@@ -62,30 +64,106 @@ pub fn certify<T: Real>(
     f: usize,
     kappa: Option<f64>,
 ) -> Result<Certificate, Error> {
+    certify_rows(rows, None, output, f, kappa)
+}
+
+/// As [`certify`], against the weighted mean and variance of each subset. No subset of more than
+/// n − f rows does worse than all of these.
+///
+/// # Errors
+///
+/// Also if there is not one weight for each row, or the f heaviest hold half of the weight.
+pub fn certify_weighted<T: Real>(
+    rows: &Rows<T>,
+    weights: &Weights,
+    output: &[T],
+    f: usize,
+    kappa: Option<f64>,
+) -> Result<Certificate, Error> {
+    certify_rows(rows, Some(weights), output, f, kappa)
+}
+
+fn certify_rows<T: Real>(
+    rows: &Rows<T>,
+    weights: Option<&Weights>,
+    output: &[T],
+    f: usize,
+    kappa: Option<f64>,
+) -> Result<Certificate, Error> {
     require_output_length(output.len(), rows.d())?;
     require_finite_output(output)?;
-    if let Some(kappa) = kappa.filter(|kappa| !(0.0..=f64::MAX).contains(kappa)) {
-        return Err(Error::Invalid(format!("kappa must be finite and not negative, not {kappa}")));
-    }
+    let test = Test::new(rows.n(), weights, f, kappa)?;
     parallel::on_pool(rows.n() * rows.d(), || {
         let (finite, dropped) = rows.drop_faulty(f)?;
-        if finite.n() > MAX_ROWS {
+        test.run((&finite).into(), output, &dropped).map_err(Fault::on_finite_rows)
+    })
+}
+
+/// As [`certify`] or [`certify_weighted`], for the rows of a reader whose last row is the output.
+///
+/// # Errors
+///
+/// Also those of the reader.
+pub fn certify_last_row<T: Real>(
+    reader: &dyn RowReader<T>,
+    weights: Option<&Weights>,
+    f: usize,
+    kappa: Option<f64>,
+) -> Result<Certificate, Error> {
+    let n = reader.shape().0.saturating_sub(1);
+    let test = Test::new(n, weights, f, kappa)?;
+    on_sound_rows(reader, n, f, true, |rows, dropped| test.run(Input::Read(rows), &[], dropped))
+}
+
+/// What a certificate is asked to test.
+struct Test<'a> {
+    weights: Option<&'a Weights>,
+    f: usize,
+    kappa: Option<f64>,
+}
+
+impl<'a> Test<'a> {
+    fn new(
+        n: usize,
+        weights: Option<&'a Weights>,
+        f: usize,
+        kappa: Option<f64>,
+    ) -> Result<Self, Error> {
+        if let Some(kappa) = kappa.filter(|kappa| !(0.0..=f64::MAX).contains(kappa)) {
+            let cause = format!("kappa must be finite and not negative, not {kappa}");
+            return Err(Error::Invalid(cause));
+        }
+        weights.map_or(Ok(()), |weights| weights.require_honest_majority(n, f))?;
+        Ok(Self { weights, f, kappa })
+    }
+
+    /// `rows` are those that were not `dropped`.
+    fn run<T: Real>(
+        &self,
+        rows: Input<T>,
+        output: &[T],
+        dropped: &[usize],
+    ) -> Result<Certificate, Fault> {
+        let all = 0..rows.n() + dropped.len();
+        let kept = memory::collect(all.filter(|row| dropped.binary_search(row).is_err()))?;
+        if kept.len() > MAX_ROWS {
             let kind = if dropped.is_empty() { "rows" } else { "finite rows" };
-            return Err(Error::RowCount(format!(
+            return Err(Fault::Refused(Error::RowCount(format!(
                 "the certificate needs the distances between all {} {kind}, and the limit for that \
                  is {MAX_ROWS}",
-                finite.n()
-            )));
+                kept.len()
+            ))));
         }
         let scratch = Scratch::default();
-        let mut provider =
-            InMemory { source: Source::new(&finite, &scratch), output, point: &mut [] };
-        let certificate = certify_finite(provider.passes(), f - dropped.len(), kappa);
-        let mut certificate = certificate.map_err(Fault::on_finite_rows)?;
-        let original: Vec<usize> = (0..rows.n()).filter(|i| !dropped.contains(i)).collect();
-        certificate.subset.iter_mut().for_each(|i| *i = original[*i]);
+        let mut provider = Provider::storing(Source::new(rows, &scratch), output, &mut []);
+        if let Some(weights) = self.weights {
+            provider.weights = weights.of_rows(kept.iter().copied())?;
+        }
+        let mut certificate =
+            certify_finite(provider.passes(), self.f - dropped.len(), self.kappa)?;
+        certificate.subset.iter_mut().for_each(|i| *i = kept[*i]);
         Ok(certificate)
-    })
+    }
 }
 
 /// The certificate for the rows and the output of any provider.
@@ -94,9 +172,13 @@ pub(crate) fn certify_finite(
     f: usize,
     kappa: Option<f64>,
 ) -> Result<Certificate, Fault> {
-    let (n, pairs) = (passes.n(), passes.pairs_with_output()?);
+    let (n, mut pairs) = (passes.n(), passes.pairs_with_output()?);
+    let counts = multiplicities(passes.weights().as_ref(), n)?;
+    if passes.weights().is_some() {
+        pairs.scale(|row| counts.get(row).copied().unwrap_or(1.0));
+    }
     let rounding = Rounding::new(passes, n)?;
-    let mut worst = Worst::new(&pairs, &rounding, n - f, kappa);
+    let mut worst = Worst::new(&pairs, &counts, &rounding, n - f, kappa);
     let exact = has_few_subsets(n, f);
     if exact {
         enumerate::all_subsets(&mut worst)?;
@@ -106,7 +188,7 @@ pub(crate) fn certify_finite(
 
     // The table gives the error as a difference, which is imprecise when the ratio is near zero.
     // So the subset that it singles out is measured again, directly.
-    let check = subset::measure(passes, &worst.subset, &rounding)?;
+    let check = subset::measure(passes, &worst.subset, &counts, &rounding)?;
     let holds = kappa.map(|kappa| !worst.violated && check.holds(kappa));
     Ok(Certificate { ratio: check.ratio(), subset: worst.subset, exact, holds })
 }

@@ -1,11 +1,12 @@
 //! The inequality on one subset, measured directly.
 
-use crate::engine::{InMemory, Scratch, Source};
+use crate::engine::{Provider, Scratch, Source};
 use crate::error::{Error, require_finite_output, require_output_length};
 use crate::floats::{Magnitude, Real};
 use crate::memory;
 use crate::passes::{CertificatePasses, Fault};
 use crate::rows::Rows;
+use crate::weights::{Weights, multiplicities};
 
 /// How far an output is from the mean μ_S of a subset S of the rows, against their variance V_S.
 ///
@@ -65,6 +66,30 @@ pub fn check_subset<T: Real>(
     output: &[T],
     subset: &[usize],
 ) -> Result<SubsetCheck, Error> {
+    check(rows, None, output, subset)
+}
+
+/// As [`check_subset`], against the weighted mean and variance of the subset.
+///
+/// # Errors
+///
+/// Also if there is not one weight for each row, or the subset has no weight.
+pub fn check_subset_weighted<T: Real>(
+    rows: &Rows<T>,
+    weights: &Weights,
+    output: &[T],
+    subset: &[usize],
+) -> Result<SubsetCheck, Error> {
+    weights.require_count(rows.n())?;
+    check(rows, Some(weights), output, subset)
+}
+
+fn check<T: Real>(
+    rows: &Rows<T>,
+    weights: Option<&Weights>,
+    output: &[T],
+    subset: &[usize],
+) -> Result<SubsetCheck, Error> {
     require_output_length(output.len(), rows.d())?;
     require_finite_output(output)?;
     let invalid = |cause: String| Err(Error::Invalid(format!("the subset {cause}")));
@@ -81,11 +106,15 @@ pub fn check_subset<T: Real>(
             return invalid(format!("names row {i}, which holds a NaN or an infinity"));
         }
     }
+    if weights.is_some_and(|weights| subset.iter().all(|&i| weights.masses()[i] == 0.0)) {
+        return invalid("has no weight".into());
+    }
     let (members, all) = (rows.select(subset)?, memory::collect(0..subset.len())?);
-    let scratch = Scratch::default();
-    let mut provider = InMemory { source: Source::new(&members, &scratch), output, point: &mut [] };
+    let weights = weights.map_or(Ok(None), |weights| weights.of_rows(subset.iter().copied()))?;
+    let (counts, scratch) = (multiplicities(weights.as_ref(), subset.len())?, Scratch::default());
+    let mut provider = Provider::storing(Source::new((&members).into(), &scratch), output, &mut []);
     Rounding::new(provider.passes(), rows.n())
-        .and_then(|rounding| measure(provider.passes(), &all, &rounding))
+        .and_then(|rounding| measure(provider.passes(), &all, &counts, &rounding))
         .map_err(Fault::on_finite_rows)
 }
 
@@ -111,12 +140,20 @@ impl Rounding {
     }
 }
 
+/// `counts` says how many times each row of `passes` counts.
 pub(super) fn measure(
     passes: &mut dyn CertificatePasses,
     subset: &[usize],
+    counts: &[f64],
     rounding: &Rounding,
 ) -> Result<SubsetCheck, Fault> {
-    let (size, squares) = (subset.len(), passes.deviations(subset)?);
-    let variance = squares[..size].iter().copied().sum::<Magnitude>() / Magnitude::new(size as f64);
-    Ok(SubsetCheck { squared_error: squares[size], variance, slack: rounding.slack(subset) })
+    let counts = memory::collect(subset.iter().map(|&i| counts[i]))?;
+    let squares = passes.deviations(subset, &counts)?;
+    let sum: Magnitude = squares.iter().zip(&counts).map(|(&square, &count)| square * count).sum();
+    let variance = sum / Magnitude::new(counts.iter().sum());
+    Ok(SubsetCheck {
+        squared_error: squares[subset.len()],
+        variance,
+        slack: rounding.slack(subset),
+    })
 }

@@ -2,6 +2,9 @@
 //!
 //! For a subset of h rows let E be the sum of their squared distances to the output and P the sum
 //! over their pairs. Then V_S = P/h², ‖output − μ_S‖² = E/h − V_S, and the ratio is h·E/P − 1.
+//!
+//! With weights, each distance is first multiplied by the counts of its rows, and h is the sum of
+//! the subset's counts.
 
 use super::subset::{Rounding, SubsetCheck};
 use crate::floats::Magnitude;
@@ -18,27 +21,30 @@ pub(super) struct Sums {
 }
 
 pub(super) struct Worst<'a> {
-    /// The squared distances between the rows and, as row n, the output.
+    /// The squared distances between the rows and, as row n, the output, times the rows' counts.
     pub(super) table: &'a Pairs,
+    /// How many times each row counts. The mean is 1.
+    pub(super) counts: &'a [f64],
     rounding: &'a Rounding,
     kappa: Option<f64>,
     pub(super) subset: Vec<usize>,
-    /// E/P of `subset`; none if that is infinite.
+    /// The mean count of `subset` times its E/P; none if that is infinite.
     record: Option<Magnitude>,
     pub(super) violated: bool,
-    /// A subset whose E/P is at most this changes nothing; none if no subset can.
+    /// A subset for which that is at most this changes nothing; none if no subset can.
     threshold: Option<Magnitude>,
 }
 
 impl<'a> Worst<'a> {
     pub(super) fn new(
         table: &'a Pairs,
+        counts: &'a [f64],
         rounding: &'a Rounding,
         size: usize,
         kappa: Option<f64>,
     ) -> Self {
         let (subset, record) = ((0..size).collect(), Some(Magnitude::ZERO));
-        Self { table, rounding, kappa, subset, record, violated: false, threshold: record }
+        Self { table, counts, rounding, kappa, subset, record, violated: false, threshold: record }
     }
 
     pub(super) fn n(&self) -> usize {
@@ -49,16 +55,18 @@ impl<'a> Worst<'a> {
         self.subset.len()
     }
 
-    /// Considers a subset, which `members` lists on the rare occasions that it matters.
+    /// Considers a subset whose counts sum to `total`. `members` lists it on the rare occasions that
+    /// it matters.
     #[inline(always)]
-    pub(super) fn offer(&mut self, sums: Sums, members: impl FnOnce() -> Vec<usize>) {
-        if self.threshold.is_some_and(|threshold| sums.to_output > threshold * sums.pairs) {
-            self.examine(sums, members());
+    pub(super) fn offer(&mut self, sums: Sums, total: f64, members: impl FnOnce() -> Vec<usize>) {
+        let to_output = sums.to_output * (total / self.size() as f64);
+        if self.threshold.is_some_and(|threshold| to_output > threshold * sums.pairs) {
+            self.examine(sums, total, members());
         }
     }
 
-    fn examine(&mut self, sums: Sums, members: Vec<usize>) {
-        let size = Magnitude::new(self.size() as f64);
+    fn examine(&mut self, sums: Sums, total: f64, members: Vec<usize>) {
+        let (size, mean_count) = (Magnitude::new(total), total / self.size() as f64);
         let variance = sums.pairs / size.squared();
         let mean_square = sums.to_output / size;
         let error_share = 1.0 - (variance / mean_square).to_f64();
@@ -72,11 +80,12 @@ impl<'a> Worst<'a> {
         if let Some(kappa) = self.kappa {
             self.violated |= !check(error_share - TABLE_ERROR).holds(kappa);
         }
-        let value = (!sums.pairs.is_zero()).then(|| sums.to_output / sums.pairs);
+        let value = (!sums.pairs.is_zero()).then(|| sums.to_output * mean_count / sums.pairs);
         let is_record = self.record.is_some_and(|record| value.is_none_or(|value| value > record));
         if is_record && !check(error_share).holds(0.0) {
             (self.record, self.subset) = (value, members);
         }
+        let size = Magnitude::new(self.size() as f64);
         let open_bound =
             self.kappa.filter(|_| !self.violated).map(|k| Magnitude::new(1.0 + k) / size);
         self.threshold = self.record.into_iter().chain(open_bound).min();

@@ -7,7 +7,7 @@ use pulp::Simd;
 
 use super::distance::{rows_from, views};
 use super::scratch::Buffer;
-use super::source::{Source, Tiling};
+use super::source::{Place, Source, Tiling};
 use super::tile::{Tile, stride};
 use crate::error::Error;
 use crate::floats::{Real, Vectors, all_finite, prefetch, vectorised};
@@ -39,7 +39,7 @@ impl Gram {
     pub(super) fn new<T: Real>(
         source: &Source<T>,
         centre: Option<usize>,
-        point: &mut [T],
+        point: Place<T>,
         update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
     ) -> Result<Self, Fault> {
         let n = source.n;

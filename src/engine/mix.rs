@@ -105,6 +105,32 @@ impl Mix {
         Ok(())
     }
 
+    /// The number of output rows.
+    pub(super) fn rows(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Shares out the weight of each output row among the members of its group.
+    pub(super) fn spread(&self, weights: &[f64], members: &mut [f64]) -> Result<(), Error> {
+        let mut each = memory::filled(0.0, self.sizes.len())?;
+        for (&group, weight) in self.slots.iter().zip(weights) {
+            each[group] += weight / self.sizes[group] as f64;
+        }
+        for (panel, members) in self.panels.iter().zip(members.chunks_mut(PANEL)) {
+            let mut terms = [0.0; TERMS];
+            for GroupPart { group, terms: own, .. } in &panel.parts {
+                let own = &panel.terms[own.start as usize..own.end as usize];
+                own.iter().for_each(|&term| terms[usize::from(term)] += each[*group]);
+            }
+            for (index, &(a, b)) in panel.partial_sums.iter().enumerate().rev() {
+                terms[usize::from(a)] += terms[PANEL + index];
+                terms[usize::from(b)] += terms[PANEL + index];
+            }
+            members.copy_from_slice(&terms[..members.len()]);
+        }
+        Ok(())
+    }
+
     pub(super) fn apply<'a, T: Real>(
         &'a self,
         tile: Tile<T>,

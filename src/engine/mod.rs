@@ -1,4 +1,4 @@
-//! The provider of [`passes`](crate::passes) for rows in memory.
+//! The provider of [`passes`](crate::passes).
 //!
 //! A pass reads n rows of d values, where d may be many millions. Memory is slower than arithmetic,
 //! so the engine fetches each value once a pass, and does all its work while it is in the cache.
@@ -33,6 +33,16 @@
 //! the second kernel runs on the tile while it is still in the cache. Pre-aggregators work the same
 //! way: their rows are never stored, but made again from each tile on its way to the kernel.
 //!
+//! # Rows and points that are not in memory
+//!
+//! Rows in half precision or in files come from a reader. Each thread reads a **window** of its
+//! chunk, which is a run of tiles, into a buffer, and takes the tiles from there. Tiles and chunks
+//! are the same as for rows in memory, and so are the bits of the result.
+//!
+//! The point need not be stored either. The provider then keeps its **trail**, the recipes that led
+//! to it, and works them out again on each tile before the kernel sees it. Moving the point takes no
+//! pass at all, and one last pass hands the result to the caller, window by window.
+//!
 //! # Why the bits do not depend on the threads
 //!
 //! A sum of floats depends on the order of its terms. Here the tiles and chunks follow from n, d
@@ -62,9 +72,10 @@
 //! | Files | Job |
 //! |---|---|
 //! | `provider`, `certificate` | Choose the kernels and the tiling for each pass |
-//! | `source`, `tile`, `scratch` | The loop over chunks and tiles, and its memory |
-//! | `mix`, `scale` | Transforms of the rows |
-//! | `columns`, `network`, `merge`; `trim`, `near_median` | Sorting; the order statistics |
+//! | `source`, `input`, `tile`, `scratch` | The loop over chunks, windows and tiles, and its memory |
+//! | `point`, `trail`, `plan` | Working out a point; keeping its recipes; a result that is not stored |
+//! | `transform`, `mix`, `scale` | Transforms of the rows |
+//! | `columns`, `network`, `merge`; `trim`, `near_median`, `middle` | Sorting; the order statistics |
 //! | `weighted`, `units` | Weighted sums |
 //! | `distance`; `pairs`, `differences`, `gram` | Distances to a point; between all rows |
 
@@ -75,20 +86,29 @@ mod columns;
 mod differences;
 mod distance;
 mod gram;
+mod input;
 mod merge;
+mod middle;
 mod mix;
 mod near_median;
 mod network;
 mod pairs;
+mod plan;
+mod point;
 mod provider;
 mod scale;
 mod scratch;
 mod source;
 mod tile;
+mod trail;
+mod transform;
 mod trim;
 mod units;
 mod weighted;
 
-pub(crate) use provider::InMemory;
+pub(crate) use input::Input;
+pub use plan::Plan;
+pub(crate) use provider::Provider;
 pub(crate) use scratch::Scratch;
+pub use source::Sink;
 pub(crate) use source::Source;

@@ -3,7 +3,7 @@
 use super::differences::{add_listed, add_pairs};
 use super::gram::{Gram, central_row};
 use super::scratch::Buffer;
-use super::source::{Source, Tiling};
+use super::source::{Place, Source, Tiling};
 use super::tile::Tile;
 use crate::floats::{Magnitude, Real, all_finite};
 use crate::memory;
@@ -30,7 +30,7 @@ pub(super) fn precise_pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault>
 /// cannot be trusted. None if that is more than half of them.
 fn by_products<T: Real>(source: &Source<T>) -> Result<Option<Pairs>, Fault> {
     let (n, tiling) = (source.n, source.with_tables(Tiling::WIDE)?);
-    let gram = Gram::new(source, Some(central_row(source)?), &mut [], |_, _, _| Ok(()))?;
+    let gram = Gram::new(source, Some(central_row(source)?), Place::Nowhere, |_, _, _| Ok(()))?;
     let (mut triangle, mut doubtful) = (memory::with_capacity(entries_before(n))?, Vec::new());
     for i in 0..n {
         if doubtful.capacity() < doubtful.len() + i {
@@ -50,9 +50,10 @@ fn by_products<T: Real>(source: &Source<T>) -> Result<Option<Pairs>, Fault> {
     }
     if !doubtful.is_empty() {
         let tiling = Tiling { max_chunks: tiling.max_chunks.max(2), ..Tiling::WIDEST };
-        let distances = source.sum(tiling, &mut [], doubtful.len(), |totals, tile, _, _| {
-            Ok(add_listed(tile.arch, tile, &doubtful, totals)?)
-        })?;
+        let distances =
+            source.sum(tiling, Place::Nowhere, doubtful.len(), |totals, tile, _, _| {
+                Ok(add_listed(tile.arch, tile, &doubtful, totals)?)
+            })?;
         for (&(i, j), distance) in doubtful.iter().zip(distances) {
             triangle[entries_before(i) + j] = distance;
         }
@@ -67,7 +68,7 @@ fn by_differences<T: Real>(
 ) -> Result<Pairs, Fault> {
     let (n, tiling) = (source.n, source.with_tables(tiling)?);
     let triangle =
-        source.sum(tiling, &mut [], entries_before(n), |triangle, tile, _, buffer| {
+        source.sum(tiling, Place::Nowhere, entries_before(n), |triangle, tile, _, buffer| {
             // A bad value shows in the distances, but a lone row has none.
             if n == 1 && !all_finite(tile.row(0)) {
                 return Err(Fault::NonFinite);
@@ -102,7 +103,7 @@ mod tests {
             data.push((0..1700).map(value).collect());
         }
         let (rows, scratch) = (Rows::from_slices(&data).unwrap(), Scratch::default());
-        let source = Source::new(&rows, &scratch);
+        let source = Source::new((&rows).into(), &scratch);
         let (found, expected) = (pairs(&source).unwrap(), precise_pairs(&source).unwrap());
         let allowance = 1.0 + 32.0 * T::epsilon().widen();
         for (a, b) in (0..n).flat_map(|i| found.row(i).into_iter().zip(expected.row(i))) {

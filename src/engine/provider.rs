@@ -1,61 +1,117 @@
-//! The passes of the rules, on rows and a point that are in memory.
+//! The passes of the rules: which kernels each one runs, and on which tiles.
 
-use super::columns::Columns;
 use super::distance::add_distances_to;
 use super::gram::Gram;
-use super::near_median::mean_near_median;
 use super::pairs::pairs;
-use super::scratch::Buffer;
-use super::source::{Source, Tiling};
-use super::tile::Tile;
-use super::weighted::{mean, step, weighted_mean};
+use super::point::{self, write};
+use super::source::{Place, Source, Tiling};
+use super::trail::Trail;
+use super::weighted::mean;
 use super::{trim, units};
-use crate::compiled;
 use crate::error::Error;
 use crate::floats::{Magnitude, Real, square_roots};
 use crate::passes::{
     Centre, CertificatePasses, Direction, Fault, Pairs, Passes, Point, Precision, Products,
     Transform, UnitVectors,
 };
+use crate::weights::Weights;
+use crate::{compiled, memory};
+
+/// Each pass works out a whole trail, so k steps cost k²/2. After so many, the point is stored if
+/// it takes at most so many bytes.
+const LONGEST_TRAIL: usize = 8;
+const MOST_STORED_BYTES: usize = 256 << 20;
 
 /// The provider for one call of a rule or of the certificate.
-pub(crate) struct InMemory<'a, T> {
+pub(crate) struct Provider<'a, T> {
     pub(crate) source: Source<'a, T>,
+    pub(crate) weights: Option<Weights>,
     /// For a rule, its previous output or nothing. For the certificate, the output to check.
-    pub(crate) output: &'a [T],
-    /// The caller's slice for the result. The certificate has none.
-    pub(crate) point: &'a mut [T],
+    pub(super) output: &'a [T],
+    pub(super) point: Held<'a, T>,
 }
 
-type Cast<T> = for<'p, 'a> fn(&'p mut InMemory<'a, T>) -> &'p mut dyn CertificatePasses;
+/// How the point is kept.
+pub(super) enum Held<'a, T> {
+    /// In the caller's slice for the result. The certificate's is empty.
+    Stored(&'a mut [T]),
+    Trail(Trail<T>),
+}
+
+type Cast<T> = for<'p, 'a> fn(&'p mut Provider<'a, T>) -> &'p mut dyn CertificatePasses;
 static CAST: (Cast<f32>, Cast<f64>) = (|provider| provider, |provider| provider);
 
-impl<T: Real> InMemory<'_, T> {
+impl<T: Real> Held<'_, T> {
+    fn place(&mut self) -> Place<'_, T> {
+        match self {
+            Self::Stored(values) => Place::Stored(values),
+            Self::Trail(trail) => Place::Replayed(trail, None),
+        }
+    }
+}
+
+impl<'a, T: Real> Provider<'a, T> {
+    /// A provider that keeps its point in `point`.
+    pub(crate) fn storing(source: Source<'a, T>, output: &'a [T], point: &'a mut [T]) -> Self {
+        Self { source, weights: None, output, point: Held::Stored(point) }
+    }
+
+    /// A provider that keeps only the recipes of its point.
+    pub(crate) fn replaying(source: Source<'a, T>, output: &'a [T]) -> Self {
+        Self { source, weights: None, output, point: Held::Trail(Trail::default()) }
+    }
+
     /// This provider, as the rules and the certificate take it. A plain cast in generic code would
     /// compile the whole engine again in every crate that aggregates.
     pub(crate) fn passes(&mut self) -> &mut dyn CertificatePasses {
         compiled::instance::<Cast<T>>(&CAST)(self)
     }
 
-    /// Makes ready to work out `point` tile by tile, and returns the tiling that suits it.
-    fn prepare(&mut self, point: Point) -> Tiling {
-        match point {
-            Point::Previous if self.output.is_empty() => self.point.fill(T::zero()),
-            Point::Previous => self.point.copy_from_slice(self.output),
-            _ => {}
+    /// The rows and the stored point, for a rule that does without passes.
+    pub(crate) fn parts(&mut self) -> Option<(&Source<'a, T>, &mut [T])> {
+        let Held::Stored(point) = &mut self.point else { return None };
+        Some((&self.source, point))
+    }
+
+    /// Begins the move to `point`, and returns what is left for the next pass to write.
+    fn begin_move<'p>(&mut self, point: Point<'p>) -> Result<Point<'p>, Fault> {
+        match (&mut self.point, point) {
+            (Held::Stored(values), Point::Previous) if self.output.is_empty() => {
+                values.fill(T::zero());
+            }
+            (Held::Stored(values), Point::Previous) => values.copy_from_slice(self.output),
+            (Held::Stored(_), _) => return Ok(point),
+            (Held::Trail(trail), _) => {
+                trail.push(point, self.output)?;
+                store_if_long(trail, &self.source)?;
+            }
         }
-        match point {
-            Point::Current => Tiling::NARROW,
-            Point::TrimmedMean { .. } => trim::tiling(self.n()),
-            Point::MeanNearMedian { .. } => Columns::new(self.n()).tiling(),
-            Point::Step { .. } => Tiling::WIDEST,
-            Point::StepAlongUnits { .. } => units::TILING,
-            _ => Tiling::WIDE,
-        }
+        Ok(Point::Current)
     }
 }
 
-impl<T: Real> Passes for InMemory<'_, T> {
+fn store_if_long<T: Real>(trail: &mut Trail<T>, source: &Source<T>) -> Result<(), Fault> {
+    let is_long = trail.recipes.len() - trail.done > LONGEST_TRAIL;
+    if !is_long || source.d() > MOST_STORED_BYTES / size_of::<T>() {
+        return Ok(());
+    }
+    let mut stored = std::mem::take(&mut trail.stored);
+    memory::reserve(&mut stored, source.d())?;
+    stored.resize(source.d(), T::zero());
+    let recipes = &trail.recipes[trail.done..];
+    source.fold(
+        Tiling::NARROW,
+        Place::Stored(&mut stored),
+        &|| Ok(()),
+        &|(), tile, out, buffer| {
+            recipes.iter().try_for_each(|recipe| write(recipe.point(), tile, out, buffer))
+        },
+    )?;
+    (trail.stored, trail.done) = (stored, trail.recipes.len());
+    Ok(())
+}
+
+impl<T: Real> Passes for Provider<'_, T> {
     fn n(&self) -> usize {
         self.source.n
     }
@@ -66,6 +122,10 @@ impl<T: Real> Passes for InMemory<'_, T> {
 
     fn precision(&self) -> Precision {
         Precision::of::<T>()
+    }
+
+    fn weights(&self) -> Option<Weights> {
+        self.weights.clone()
     }
 
     fn position_of(&self, index: usize) -> Option<usize> {
@@ -81,8 +141,11 @@ impl<T: Real> Passes for InMemory<'_, T> {
     }
 
     fn squared_distances(&mut self, centre: Centre) -> Result<Vec<Magnitude>, Fault> {
-        let tiling = if matches!(centre, Centre::Point) { units::TILING } else { Tiling::NARROW };
-        self.source.sum(tiling, self.point, self.source.n, |totals, tile, point, buffer| {
+        let (tiling, place) = match centre {
+            Centre::Point => (units::TILING, self.point.place()),
+            _ => (Tiling::NARROW, Place::Nowhere),
+        };
+        self.source.sum(tiling, place, self.source.n, |totals, tile, point, buffer| {
             let (wide, spare) = tile.widen(buffer, 2)?;
             let (from, sums) = spare.split_at_mut(tile.width);
             match centre {
@@ -100,19 +163,16 @@ impl<T: Real> Passes for InMemory<'_, T> {
         weights: &[f64],
         second_weights: &[f64],
     ) -> Result<Direction, Fault> {
-        units::direction(&self.source, self.point, units, [weights, second_weights])
+        units::direction(&self.source, self.point.place(), units, [weights, second_weights])
     }
 
     fn move_to(&mut self, point: Point) -> Result<(), Fault> {
+        let (tiling, point) = (point::tiling(point, self.n()), self.begin_move(point)?);
+        let Held::Stored(values) = &mut self.point else { return Ok(()) };
         if let (Point::Row(index), Some(rows)) = (point, self.source.untransformed()) {
-            let mut rest = &mut *self.point;
-            for segment in rows.segments(index) {
-                rest.split_off_mut(..segment.len()).unwrap_or_default().copy_from_slice(segment);
-            }
-            return Ok(());
+            return Ok(rows.convert(index, 0, values, |row, out| out.copy_from_slice(row))?);
         }
-        let tiling = self.prepare(point);
-        self.source.fold(tiling, self.point, &|| Ok(()), &|(), tile, out, buffer| {
+        self.source.fold(tiling, Place::Stored(values), &|| Ok(()), &|(), tile, out, buffer| {
             write(point, tile, out, buffer)
         })?;
         Ok(())
@@ -123,52 +183,22 @@ impl<T: Real> Passes for InMemory<'_, T> {
             // `rfa` starts from these. Their tiles must stay those of its default start, or the
             // last bits of its results would change.
             Point::Zero | Point::Mean(_) => trim::tiling(self.n()),
-            _ => self.prepare(point),
+            _ => point::tiling(point, self.n()),
         };
-        let n = self.n();
-        let squares = self.source.sum(tiling, self.point, n, |totals, tile, out, buffer| {
-            write(point, tile, out, buffer)?;
-            Ok(add_distances_to(tile.arch, tile, out, totals)?)
-        });
+        let (n, point) = (self.n(), self.begin_move(point)?);
+        let squares =
+            self.source.sum(tiling, self.point.place(), n, |totals, tile, out, buffer| {
+                write(point, tile, out, buffer)?;
+                Ok(add_distances_to(tile.arch, tile, out, totals)?)
+            });
         squares.map(square_roots)
     }
 
     fn move_and_multiply(&mut self, point: Point) -> Result<Option<Products>, Fault> {
-        self.prepare(point);
-        let gram = Gram::new(&self.source, None, self.point, |tile, out, buffer| {
+        let point = self.begin_move(point)?;
+        let gram = Gram::new(&self.source, None, self.point.place(), |tile, out, buffer| {
             write(point, tile, out, buffer)
         })?;
         Ok(Some(gram.products()?))
     }
-}
-
-/// Replaces `out`, a tile's part of the provider's point, by that part of `point`.
-fn write<T: Real>(
-    point: Point,
-    tile: Tile<T>,
-    out: &mut [T],
-    buffer: &mut Buffer,
-) -> Result<(), Fault> {
-    match point {
-        // `prepare` has put the previous output in place.
-        Point::Current | Point::Previous => {}
-        Point::Zero => out.fill(T::zero()),
-        Point::Row(index) => out.copy_from_slice(tile.row(index)),
-        Point::Mean(chosen) => mean(tile.arch, tile, chosen, buffer.take(tile.width)?, out)?,
-        Point::TrimmedMean { trimmed } => trim::trimmed_mean(tile, trimmed, out, buffer)?,
-        Point::MeanNearMedian { keep } => mean_near_median(tile, keep, out, buffer)?,
-        Point::WeightedMean { roots, current_weight } => {
-            if current_weight.is_none() {
-                // The point may not be set yet, and a weight of zero would not hide a NaN in it.
-                out.fill(T::zero());
-            }
-            let own_weight = current_weight.unwrap_or(0.0);
-            weighted_mean(tile.arch, tile, roots, own_weight, buffer.take(tile.width)?, out)?;
-        }
-        Point::Step { weights } => step(tile.arch, tile, weights, out, buffer.take(tile.width)?),
-        Point::StepAlongUnits { units, weights, length } => {
-            units::step_along(tile, units, weights, length, out, buffer)?;
-        }
-    }
-    Ok(())
 }

@@ -11,7 +11,7 @@ use crate::memory;
 
 /// Memory that starts on a cache line.
 #[derive(Default)]
-pub(crate) struct Buffer(Vec<u64>);
+pub(crate) struct Buffer(Vec<u64>, Option<Box<[Buffer; 2]>>);
 
 impl Buffer {
     /// `length` values, left as the last user wrote them.
@@ -25,6 +25,11 @@ impl Buffer {
         let skip = self.0.as_ptr().addr().wrapping_neg() % LINE / size_of::<u64>();
         Ok(&mut bytemuck::cast_slice_mut(&mut self.0[skip..])[..length])
     }
+
+    /// Two more buffers, for a kernel that holds the results of others.
+    pub(crate) fn split(&mut self) -> &mut [Self; 2] {
+        self.1.get_or_insert_default()
+    }
 }
 
 /// What one thread needs during a pass.
@@ -34,6 +39,10 @@ pub(crate) struct Buffers {
     pub(crate) tiles: Vec<Buffer>,
     /// For the kernel.
     pub(crate) work: Buffer,
+    /// For a window of the rows, if they have to be read.
+    pub(crate) window: Buffer,
+    /// For a window of the point, if it is not stored.
+    pub(crate) point: Buffer,
 }
 
 /// The memory of one aggregator.

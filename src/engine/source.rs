@@ -1,11 +1,13 @@
 //! The loop of every pass: it cuts the columns into chunks and tiles, and visits each tile.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::mix::Mix;
-use super::scale::scale;
-use super::scratch::{Buffer, Scratch};
-use super::tile::{MAX_WIDTH, Tile, line_width, stride};
+use super::input::{Input, Window};
+use super::scratch::{Buffer, Buffers, Scratch};
+use super::tile::{MAX_WIDTH, Tile, line_width};
+use super::transform::TileTransform;
 use crate::error::Error;
 use crate::floats::{Magnitude, Real, add_up};
 use crate::passes::{Fault, Pairs, Transform};
@@ -17,17 +19,48 @@ const MAX_CHUNKS: usize = 64;
 
 /// The caller's rows and the transforms so far, from which each pass makes its tiles.
 pub(crate) struct Source<'a, T> {
-    pub(super) rows: &'a Rows<'a, T>,
-    transforms: Vec<TileTransform>,
+    pub(super) rows: Input<'a, T>,
+    pub(super) transforms: Vec<Arc<TileTransform>>,
     /// The number of rows after the transforms.
     pub(crate) n: usize,
     pub(super) scratch: &'a Scratch,
 }
 
-/// A [`Transform`], prepared to run on tiles.
-enum TileTransform {
-    Mix(Mix),
-    Scale(Vec<(usize, f64)>),
+/// Takes the values of a result from a column on. It is called on any thread, in any order.
+pub type Sink<'a, T> = dyn Fn(usize, &mut [T]) -> Result<(), Error> + Sync + 'a;
+
+/// A point that is not stored, but worked out again for each tile.
+pub(super) trait Replay<T>: Sync {
+    /// Writes the point's values for the tile that begins at the column `first`.
+    fn replay(
+        &self,
+        first: usize,
+        tile: Tile<T>,
+        out: &mut [T],
+        buffer: &mut Buffer,
+    ) -> Result<(), Fault>;
+}
+
+/// Where a pass finds each tile's part of the point.
+pub(super) enum Place<'a, T> {
+    /// The pass does not use the point.
+    Nowhere,
+    Stored(&'a mut [T]),
+    /// What the pass makes of it goes to the sink, or is forgotten.
+    Replayed(&'a dyn Replay<T>, Option<&'a Sink<'a, T>>),
+}
+
+impl<'a, T> Place<'a, T> {
+    /// The place of the next `length` columns.
+    fn split_off(&mut self, length: usize) -> Self {
+        match self {
+            Self::Nowhere => Self::Nowhere,
+            Self::Stored(values) => {
+                Self::Stored(values.split_off_mut(..length).unwrap_or_default())
+            }
+            Self::Replayed(point, sink) => Self::Replayed(*point, *sink),
+        }
+    }
 }
 
 /// How a pass is cut up. It decides the order in which distances are summed, and so their last
@@ -51,29 +84,31 @@ impl Tiling {
 }
 
 impl<'a, T: Real> Source<'a, T> {
-    pub(crate) fn new(rows: &'a Rows<'a, T>, scratch: &'a Scratch) -> Self {
+    pub(crate) fn new(rows: Input<'a, T>, scratch: &'a Scratch) -> Self {
         Self { rows, transforms: Vec::new(), n: rows.n(), scratch }
     }
 
     pub(super) fn push(&mut self, transform: Transform) -> Result<(), Error> {
-        let (n, transform) = match transform {
-            Transform::Mix { groups, size } => {
-                (groups.len().div_ceil(size), TileTransform::Mix(Mix::new(groups, size, self.n)?))
-            }
-            Transform::Scale(factors) => (factors.len(), TileTransform::Scale(factors)),
-        };
-        self.n = n;
-        self.transforms.push(transform);
+        let transform = TileTransform::new(transform, self.n)?;
+        self.apply(Arc::new(transform));
         Ok(())
+    }
+
+    pub(super) fn apply(&mut self, transform: Arc<TileTransform>) {
+        self.n = transform.rows_after();
+        self.transforms.push(transform);
     }
 
     pub(super) fn d(&self) -> usize {
         self.rows.d()
     }
 
-    /// The caller's rows, if no transform has changed them.
+    /// The caller's rows, if they are in memory and no transform has changed them.
     pub(crate) fn untransformed(&self) -> Option<&Rows<'a, T>> {
-        self.transforms.is_empty().then_some(self.rows)
+        match self.rows {
+            Input::Borrowed(rows) if self.transforms.is_empty() => Some(rows),
+            _ => None,
+        }
     }
 
     /// Adapts `tiling` to a pass over all pairs of rows, in which each chunk fills a table.
@@ -85,16 +120,16 @@ impl<'a, T: Real> Source<'a, T> {
         Ok(Tiling { cost: n.div_ceil(4), max_chunks: tiling.max_chunks.min(affordable), ..tiling })
     }
 
-    /// Calls `visit` on every tile, with the same columns of `out` (which has d values, or none),
+    /// Calls `visit` on every tile, with the same columns of the point (or none, if it is nowhere),
     /// a buffer, and the state of the tile's chunk. Returns those states in column order.
     ///
-    /// The last tile, and its part of `out`, is padded with zeros to a whole line. The closures are
+    /// The last tile, and its part of the point, is padded with zeros to a whole line. The closures are
     /// trait objects, so that this is compiled once for each kind of state.
     #[inline(never)]
     pub(super) fn fold<State: Send>(
         &self,
         tiling: Tiling,
-        mut out: &mut [T],
+        mut point: Place<T>,
         start: &(dyn Fn() -> Result<State, Error> + Sync),
         visit: &SharedVisitor<T, State>,
     ) -> Result<Vec<State>, Fault> {
@@ -107,13 +142,18 @@ impl<'a, T: Real> Source<'a, T> {
 
         let chunks = (0..d.max(1)).step_by(span).map(|first| {
             let columns = first..d.min(first + span);
-            (out.split_off_mut(..columns.len()).unwrap_or_default(), columns)
+            (point.split_off(columns.len()), columns)
         });
-        let states = parallel::map(chunks.collect(), work, |(out, columns)| {
+        let has_failed = AtomicBool::new(false);
+        let states = parallel::map(chunks.collect(), work, |(point, columns)| {
             let mut state = start()?;
-            self.visit_chunk(columns, width, out, &mut |tile, out, buffer| {
-                visit(&mut state, tile, out, buffer)
-            })?;
+            // Once one chunk has failed, the others' states are of no use.
+            if !has_failed.load(Ordering::Relaxed) {
+                self.visit_chunk(columns, width, point, &mut |tile, out, buffer| {
+                    visit(&mut state, tile, out, buffer)
+                })
+                .inspect_err(|_| has_failed.store(true, Ordering::Relaxed))?;
+            }
             Ok(state)
         });
         states.into_iter().collect()
@@ -123,29 +163,26 @@ impl<'a, T: Real> Source<'a, T> {
     pub(super) fn sum(
         &self,
         tiling: Tiling,
-        out: &mut [T],
+        point: Place<T>,
         count: usize,
         add: impl Fn(&mut [Magnitude], Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
     ) -> Result<Vec<Magnitude>, Fault> {
         let zeros = || memory::filled(Magnitude::ZERO, count);
-        let parts = self
-            .fold(tiling, out, &zeros, &|totals, tile, out, buffer| add(totals, tile, out, buffer));
+        let parts = self.fold(tiling, point, &zeros, &|totals, tile, out, buffer| {
+            add(totals, tile, out, buffer)
+        });
         parts.map(add_up)
     }
 
     /// A copy of some columns, which must exist, row after row.
     pub(super) fn window(&self, columns: Range<usize>) -> Result<Vec<T>, Error> {
         self.scratch.with_buffers(|buffers| {
-            let tile = self.tile(columns.clone(), self.tile_buffers(&mut buffers.tiles))?;
+            let window = self.rows.load(columns.clone(), &mut buffers.window)?;
+            let tile = self.tile(&window, columns.clone(), &mut buffers.tiles)?;
             let mut values = memory::with_capacity(tile.n * columns.len())?;
             (0..tile.n).for_each(|i| values.extend(&tile.row(i)[..columns.len()]));
             Ok(values)
         })
-    }
-
-    fn tile_buffers<'b>(&self, tiles: &'b mut Vec<Buffer>) -> &'b mut [Buffer] {
-        tiles.resize_with(tiles.len().max(self.transforms.len() + 1), Buffer::default);
-        tiles
     }
 
     /// A copy of all values, row after row.
@@ -174,72 +211,80 @@ impl<'a, T: Real> Source<'a, T> {
         Ok(values)
     }
 
-    fn visit_chunk(
+    /// Visits the tiles of `columns` on this thread. `point` begins at their first.
+    pub(super) fn visit_chunk(
         &self,
         columns: Range<usize>,
         width: usize,
-        mut out: &mut [T],
+        mut point: Place<T>,
         visit: &mut Visitor<T>,
     ) -> Result<(), Fault> {
-        let line = line_width::<T>();
-        let whole = columns.end - columns.len() % line;
+        let span = self.rows.window_columns().next_multiple_of(width);
         self.scratch.with_buffers(|buffers| {
-            let tiles = self.tile_buffers(&mut buffers.tiles);
-            for first in (columns.start..whole).step_by(width) {
-                let window = first..whole.min(first + width);
-                let out = out.split_off_mut(..window.len()).unwrap_or_default();
-                visit(self.tile(window, tiles)?, out, &mut buffers.work)?;
-            }
-            if whole < columns.end {
-                let mut padded = [T::zero(); line_width::<f32>()];
-                padded[..out.len()].copy_from_slice(out);
-                let tile = self.tile(whole..columns.end, tiles)?;
-                visit(tile, &mut padded[..line], &mut buffers.work)?;
-                out.copy_from_slice(&padded[..out.len()]);
+            for first in columns.clone().step_by(span) {
+                let window = first..columns.end.min(first + span);
+                self.visit_window(
+                    window.clone(),
+                    width,
+                    point.split_off(window.len()),
+                    buffers,
+                    visit,
+                )?;
             }
             Ok(())
         })
     }
 
-    fn tile<'t>(
-        &'t self,
-        window: Range<usize>,
-        buffers: &'t mut [Buffer],
-    ) -> Result<Tile<'t, T>, Error> {
-        let (gathered, transformed) = buffers.split_at_mut(1);
-        let tile = self.untransformed_tile(window, &mut gathered[0])?;
-        let mut steps = self.transforms.iter().zip(transformed);
-        steps.try_fold(tile, |tile, (step, buffer)| match step {
-            TileTransform::Mix(mix) => mix.apply(tile, buffer),
-            TileTransform::Scale(factors) => scale(tile, factors, buffer),
-        })
+    fn visit_window(
+        &self,
+        columns: Range<usize>,
+        width: usize,
+        point: Place<T>,
+        buffers: &mut Buffers,
+        visit: &mut Visitor<T>,
+    ) -> Result<(), Fault> {
+        let window = self.rows.load(columns.clone(), &mut buffers.window)?;
+        let (values, replay, sink) = match point {
+            Place::Nowhere => (&mut [][..], None, None),
+            Place::Stored(values) => (values, None, None),
+            Place::Replayed(point, sink) => (buffers.point.take(columns.len())?, Some(point), sink),
+        };
+        let mut visit_tile = |columns: Range<usize>, out: &mut [T]| {
+            let tile = self.tile(&window, columns.clone(), &mut buffers.tiles)?;
+            if let Some(point) = replay {
+                point.replay(columns.start, tile, out, &mut buffers.work)?;
+            }
+            visit(tile, out, &mut buffers.work)
+        };
+        let (line, mut rest) = (line_width::<T>(), &mut *values);
+        let whole = columns.end - columns.len() % line;
+        for first in (columns.start..whole).step_by(width) {
+            let tile = first..whole.min(first + width);
+            visit_tile(tile.clone(), rest.split_off_mut(..tile.len()).unwrap_or_default())?;
+        }
+        if whole < columns.end {
+            let mut padded = [T::zero(); line_width::<f32>()];
+            padded[..rest.len()].copy_from_slice(rest);
+            visit_tile(whole..columns.end, &mut padded[..line])?;
+            rest.copy_from_slice(&padded[..rest.len()]);
+        }
+        Ok(sink.map_or(Ok(()), |sink| sink(columns.start, values))?)
     }
 
-    /// Borrows the window if it is whole lines of one segment, and copies it otherwise.
-    fn untransformed_tile<'t>(
+    /// The transformed rows in these columns of the window.
+    fn tile<'t>(
         &'t self,
-        window: Range<usize>,
-        buffer: &'t mut Buffer,
+        window: &'t Window<T>,
+        columns: Range<usize>,
+        buffers: &'t mut Vec<Buffer>,
     ) -> Result<Tile<'t, T>, Error> {
-        let arch = self.scratch.arch;
-        let width = window.len().next_multiple_of(line_width::<T>());
-        let stride = stride::<T>(width);
-        let mut spans = self.rows.spans(window.clone()).peekable();
-        if let Some((rows, part)) = spans.next_if(|(_, part)| part.len() == width) {
-            return Ok(Tile::borrowed(arch, rows, part.start, width));
-        }
-        let values = buffer.take(self.rows.n() * stride)?;
-        if window.len() < width {
-            values.fill(T::zero());
-        }
-        let mut column = 0;
-        for (rows, part) in spans {
-            for (target, row) in values.chunks_exact_mut(stride).zip(rows) {
-                target[column..][..part.len()].copy_from_slice(&row[part.clone()]);
-            }
-            column += part.len();
-        }
-        Ok(Tile::packed(arch, values, width, None))
+        buffers.resize_with(buffers.len().max(self.transforms.len() + 1), Buffer::default);
+        let (gathered, transformed) = buffers.split_at_mut(1);
+        let tile = window.tile(self.scratch.arch, columns.clone(), &mut gathered[0])?;
+        let mut steps = self.transforms.iter().zip(transformed);
+        let mut tile = steps.try_fold(tile, |tile, (step, buffer)| step.apply(tile, buffer))?;
+        tile.padding = tile.width - columns.len();
+        Ok(tile)
     }
 }
 

@@ -20,6 +20,8 @@ pub(super) struct Tile<'a, T> {
     pub(super) arch: Arch,
     pub(super) n: usize,
     pub(super) width: usize,
+    /// How many of the last columns are zeros that only fill up the line.
+    pub(super) padding: usize,
     layout: Layout<'a, T>,
 }
 
@@ -39,7 +41,7 @@ pub(super) const fn stride<T>(width: usize) -> usize {
 
 impl<'a, T: Real> Tile<'a, T> {
     pub(super) fn borrowed(arch: Arch, rows: &'a [&'a [T]], start: usize, width: usize) -> Self {
-        Self { arch, n: rows.len(), width, layout: Layout::Borrowed { rows, start } }
+        Self { arch, n: rows.len(), width, padding: 0, layout: Layout::Borrowed { rows, start } }
     }
 
     /// Rows that lie [`stride`] apart in `values`. If given, `slots` says where each row is.
@@ -50,7 +52,7 @@ impl<'a, T: Real> Tile<'a, T> {
         slots: Option<&'a [usize]>,
     ) -> Self {
         let n = slots.map_or(values.len() / stride::<T>(width), <[usize]>::len);
-        Self { arch, n, width, layout: Layout::Packed { values, slots } }
+        Self { arch, n, width, padding: 0, layout: Layout::Packed { values, slots } }
     }
 
     #[inline(always)]

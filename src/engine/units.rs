@@ -1,7 +1,7 @@
 //! Sums of the unit vectors from a point to the rows. The vectors are made tile by tile, in `f64`.
 
 use super::scratch::Buffer;
-use super::source::{Source, Tiling};
+use super::source::{Place, Source, Tiling};
 use super::tile::{Tile, stride};
 use crate::error::Error;
 use crate::floats::{Magnitude, Real, Vectors, saturate, vectorised};
@@ -14,7 +14,7 @@ pub(super) const TILING: Tiling = Tiling { tile_bytes: 16 << 10, cost: 6, ..Tili
 /// The pass that measures two weighted sums of the unit vectors from `point`.
 pub(super) fn direction<T: Real>(
     source: &Source<T>,
-    point: &mut [T],
+    point: Place<T>,
     units: &UnitVectors,
     weights: [&[f64]; 2],
 ) -> Result<Direction, Fault> {

@@ -15,11 +15,12 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
-    /// The error of a computation on rows that are known to be finite.
+    /// The error of a computation on rows that were found to be finite. Those give finite
+    /// intermediate values, unless a reader gives other values the second time.
     pub(crate) fn on_finite_rows(self) -> Error {
         match self {
             Self::Refused(error) => error,
-            Self::NonFinite => unreachable!("finite rows give finite intermediate values"),
+            Self::NonFinite => Error::Invalid("the rows changed while they were read".into()),
         }
     }
 }

@@ -7,6 +7,7 @@ use super::recipes::{Centre, Point, Transform};
 use super::units::{Direction, UnitVectors};
 use crate::error::Error;
 use crate::floats::{Magnitude, Real, square_roots};
+use crate::weights::Weights;
 
 /// The rows of one call, and the point that becomes its result.
 ///
@@ -14,6 +15,7 @@ use crate::floats::{Magnitude, Real, square_roots};
 ///
 /// - A pass that depends on all rows fails with [`Fault::NonFinite`] if one holds a NaN or an
 ///   infinity. A rule's first pass is always such a pass, so clean rows need no scan of their own.
+///   A provider that puts off a move may fail in the next pass instead, or when it gives the result.
 /// - Finite rows give finite results, and no overflow, underflow or cancellation spoils a distance.
 /// - The same calls on the same rows give the same bits.
 ///
@@ -26,6 +28,11 @@ pub(crate) trait Passes {
     fn d(&self) -> usize;
 
     fn precision(&self) -> Precision;
+
+    /// The rows' weights, if they differ. Only a rule with a weighted guarantee meets any.
+    fn weights(&self) -> Option<Weights> {
+        None
+    }
 
     /// Where the row is that the caller gave at `index`, unless it was dropped. The answer means
     /// nothing after a transform that reorders the rows.
@@ -78,7 +85,8 @@ pub(crate) trait CertificatePasses: Passes {
 
     /// The squared distances from the mean of the rows in `subset` to each of them, and then to the
     /// output. They are accurate to `f64` even where the rows differ only in their last digits.
-    fn deviations(&mut self, subset: &[usize]) -> Result<Vec<Magnitude>, Fault>;
+    /// `counts` says how many times each of those rows counts in the mean.
+    fn deviations(&mut self, subset: &[usize], counts: &[f64]) -> Result<Vec<Magnitude>, Fault>;
 }
 
 /// The float type in which a provider holds the point and does its ordinary arithmetic.

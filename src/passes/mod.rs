@@ -9,7 +9,7 @@
 //! that column alone. So a provider never needs more than a window at a time. It need not even
 //! store the point: it can keep the recipes, and work them out again for each window.
 //!
-//! The provider for rows in memory is [`engine`](crate::engine). The tests of this folder have a
+//! [`engine`](crate::engine) is the provider, for both ways. The tests of this folder have a
 //! second one, in plain loops, which is the shortest statement of what each pass computes.
 
 mod fault;

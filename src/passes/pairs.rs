@@ -45,6 +45,14 @@ impl Pairs {
         if i == j { Magnitude::ZERO } else { self.triangle[entries_before(i.max(j)) + i.min(j)] }
     }
 
+    /// Multiplies each entry by the `factor` of its two rows.
+    pub(crate) fn scale(&mut self, factor: impl Fn(usize) -> f64) {
+        let rows = (0..self.n).flat_map(|i| (0..i).map(move |j| (i, j)));
+        for (entry, (i, j)) in self.triangle.iter_mut().zip(rows) {
+            *entry = *entry * (factor(i) * factor(j));
+        }
+    }
+
     /// Row `i` of the table.
     pub(crate) fn row(&self, i: usize) -> Vec<Magnitude> {
         let mut row = Vec::with_capacity(self.n);

@@ -18,6 +18,9 @@ pub(crate) enum Point<'a> {
     Mean(&'a [usize]),
     /// In each column, the mean without the `trimmed` least and the `trimmed` greatest values.
     TrimmedMean { trimmed: usize },
+    /// In each column, the weighted mean without the mass `cut` at either end. A value that lies
+    /// across a cut is split. The `masses` are whole numbers, and `cut` is a multiple of a half.
+    MiddleMass { masses: &'a [f64], cut: f64 },
     /// In each column, the mean of the `keep` values nearest to the median. Ties go to the lowest
     /// row.
     MeanNearMedian { keep: usize },
@@ -47,6 +50,8 @@ pub(crate) enum Transform<'a> {
     /// One row for each run of `size` indices in `groups`: the mean of the rows that it lists, in
     /// ascending order. The last run may be shorter.
     Mix { groups: &'a [usize], size: usize },
+    /// One row for each run of n shares, which sum to 1: Σ sharesⱼ·xⱼ. The rows must be finite.
+    Blend(Vec<f64>),
     /// One row for each (i, root): root²·xᵢ. The factor is at most 1, and is given by its root
     /// since it may underflow.
     Scale(Vec<(usize, f64)>),

@@ -62,6 +62,7 @@ impl Plain {
             Point::Row(i) => column[i],
             Point::Mean(chosen) => average(&Vec::from_iter(chosen.iter().map(|&i| column[i]))),
             Point::TrimmedMean { trimmed } => average(&sorted[trimmed..n - trimmed]),
+            Point::MiddleMass { .. } => unreachable!("this provider has no weights"),
             Point::MeanNearMedian { keep } => {
                 // This ranks as the distance to the median does, and keeps the middle two tied.
                 let gap = |x: &f64| (x - sorted[(n - 1) / 2]).max(sorted[n / 2] - x);
@@ -109,6 +110,7 @@ impl Passes for Plain {
         let scaled = |(i, root): (usize, f64)| self.by_column(|_, column| column[i] * root * root);
         self.rows = match transform {
             Transform::Mix { groups, size } => groups.chunks(size).map(|g| self.mean(g)).collect(),
+            Transform::Blend(_) => unreachable!("this provider has no weights"),
             Transform::Scale(factors) => factors.into_iter().map(scaled).collect(),
         };
         Ok(())
@@ -164,7 +166,7 @@ impl CertificatePasses for Plain {
         Ok(self.rows.iter().map(|row| Magnitude::new(dot(row, row).sqrt())).collect())
     }
 
-    fn deviations(&mut self, subset: &[usize]) -> Result<Vec<Magnitude>, Fault> {
+    fn deviations(&mut self, subset: &[usize], _: &[f64]) -> Result<Vec<Magnitude>, Fault> {
         let (mean, members) = (self.mean(subset), subset.iter().map(|&i| &self.rows[i]));
         Ok(members.chain([&self.point]).map(|row| squared_distance(row, &mean)).collect())
     }

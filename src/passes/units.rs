@@ -9,6 +9,7 @@ use crate::memory;
 
 /// Names the unit vectors from the point to the rows, until the point moves. A row that lies on the
 /// point has the zero vector.
+#[derive(Clone)]
 pub(crate) struct UnitVectors {
     /// The distance of each row from the point.
     pub(crate) lengths: Vec<Magnitude>,

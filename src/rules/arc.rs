@@ -31,6 +31,10 @@ impl StageDefinition for Arc {
         )
     }
 
+    fn depends_on_origin(&self) -> bool {
+        true
+    }
+
     fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault> {
         let norms = norms(passes)?;
         let rank = radius_rank(passes.n(), context.f());

@@ -57,6 +57,10 @@ impl RuleDefinition for Cclip {
         true
     }
 
+    fn depends_on_origin(&self) -> bool {
+        true
+    }
+
     fn run(&self, passes: &mut dyn Passes, _: &Context) -> Outcome {
         let mut roots = self.roots(&passes.move_and_measure(Point::Previous)?)?;
         for _ in 1..self.steps {

@@ -32,6 +32,10 @@ impl StageDefinition for Clip {
         true
     }
 
+    fn depends_on_origin(&self) -> bool {
+        true
+    }
+
     fn run(&self, passes: &mut dyn Passes, _: &Context) -> Result<(), Fault> {
         let norms = norms(passes)?;
         Ok(passes.transform(clipping(&norms, Magnitude::new(self.radius))?)?)

@@ -19,6 +19,12 @@ pub(crate) trait RuleDefinition: Send + Sync + 'static {
     /// What is proved. An error refuses this n and f, and the rule is then not run.
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error>;
 
+    /// What is proved of the weighted form, if f rows hold at most the share `omega` < ½ of the
+    /// weight. None if the rule has no such form; otherwise `run` heeds [`Passes::weights`].
+    fn weighted_guarantee(&self, _omega: f64) -> Option<Guarantee> {
+        None
+    }
+
     /// Moves the point of `passes` to the result. The first pass has to depend on all rows, because
     /// that is how a NaN or an infinity is noticed.
     fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome;
@@ -43,6 +49,11 @@ pub(crate) trait RuleDefinition: Send + Sync + 'static {
     fn remembers(&self) -> bool {
         false
     }
+
+    /// Whether zero is a special point, so that shifting all rows does not just shift the result.
+    fn depends_on_origin(&self) -> bool {
+        false
+    }
 }
 
 pub(super) fn require_rows(rule: &str, needed: usize, n: usize, f: usize) -> Result<(), Error> {
@@ -64,6 +75,11 @@ pub(crate) trait StageDefinition: Send + Sync + 'static {
     /// The guarantee of this stage on `n` rows, followed by a rule with the guarantee `inner`.
     fn guarantee(&self, inner: Guarantee, n: usize, f: usize) -> Guarantee;
 
+    /// The same with weights, which each row keeps. None if the stage takes none.
+    fn weighted_guarantee(&self, _inner: Guarantee, _omega: f64) -> Option<Guarantee> {
+        None
+    }
+
     /// Transforms the rows of `passes`. No row may be left out before a pass has read it.
     fn run(&self, passes: &mut dyn Passes, context: &Context) -> Result<(), Fault>;
 
@@ -83,6 +99,10 @@ pub(crate) trait StageDefinition: Send + Sync + 'static {
 
     /// As for [`RuleDefinition::is_beyond_repair`], whatever rule follows.
     fn is_beyond_repair(&self) -> bool {
+        false
+    }
+
+    fn depends_on_origin(&self) -> bool {
         false
     }
 }

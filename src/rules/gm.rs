@@ -3,7 +3,8 @@
 //! The search stops when the unit vectors from the point to the rows sum to a norm ρ of at most
 //! 10⁻⁷·(n − 2f). That test is free of scale and gives κ = (n + ρ)/(n − 2f − ρ) (proof in
 //! docs/theory/guarantees.md). Where a whole segment is optimal, any point of it may be returned.
-//! Cost: O(nd) a step.
+//! Cost: O(nd) a step. With weights, each distance and unit vector counts by its row's weight, and
+//! f is replaced by n·ω (docs/theory/weights.md).
 //!
 //! Each step takes Weiszfeld's direction as seen from a nearby row, the anchor, and minimises along
 //! that line. Weiszfeld's own steps become very short near a row; this one lands on the row, or
@@ -25,9 +26,14 @@ use super::naive::{self, Number};
 use crate::floats::{Magnitude, argmin};
 use crate::memory;
 use crate::passes::{Centre, Fault, Passes, Point, UnitVectors, distance_after};
+use crate::weights::multiplicities;
 
 /// The residual to reach, over n − 2f.
 const TOLERANCE: f64 = 1e-7;
+
+const SOURCE: &str = "n/(n-2f), widened by the residual";
+const WEIGHTED_SOURCE: &str =
+    "1/(1-2w), with w the share of the f heaviest, widened by the residual";
 
 pub(super) const GM: Gm = Gm { step_limit: 500 };
 
@@ -47,14 +53,10 @@ enum Position {
     Elsewhere,
 }
 
-fn tolerance(n: usize, f: usize) -> f64 {
-    TOLERANCE * (n - 2 * f) as f64
-}
-
-fn guarantee_at(residual: f64, n: usize, f: usize) -> Guarantee {
-    let margin = (n - 2 * f) as f64 - residual;
-    if margin > 0.0 {
-        Guarantee::at_most((n as f64 + residual) / margin, "n/(n-2f), widened by the residual")
+/// `margin` is n − 2f.
+fn guarantee_at(residual: f64, n: f64, margin: f64, source: &'static str) -> Guarantee {
+    if margin > residual {
+        Guarantee::at_most((n + residual) / (margin - residual), source)
     } else {
         Guarantee::Unknown
     }
@@ -62,14 +64,23 @@ fn guarantee_at(residual: f64, n: usize, f: usize) -> Guarantee {
 
 impl RuleDefinition for Gm {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        Ok(guarantee_at(tolerance(n, f), n, f))
+        let margin = (n - 2 * f) as f64;
+        Ok(guarantee_at(TOLERANCE * margin, n as f64, margin, SOURCE))
+    }
+
+    fn weighted_guarantee(&self, omega: f64) -> Option<Guarantee> {
+        let margin = 1.0 - 2.0 * omega;
+        Some(guarantee_at(TOLERANCE * margin, 1.0, margin, WEIGHTED_SOURCE))
     }
 
     fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {
-        let (n, f) = (passes.n(), context.f());
-        let tolerance = tolerance(n, f);
-        let mut distances =
-            passes.move_and_measure(Point::TrimmedMean { trimmed: cwmed::trimmed(n) })?;
+        let (n, f, given) = (passes.n(), context.f(), passes.weights());
+        let (margin, source) = match &given {
+            None => ((n - 2 * f) as f64, SOURCE),
+            Some(given) => (n as f64 * (1.0 - 2.0 * given.hostile_share(f)), WEIGHTED_SOURCE),
+        };
+        let (tolerance, counts) = (TOLERANCE * margin, multiplicities(given.as_ref(), n)?);
+        let mut distances = passes.move_and_measure(cwmed::point(given.as_ref(), n))?;
         let mut units = anchor_at(passes, argmin(&distances))?;
         let starts_on_row = distances.iter().any(|distance| distance.is_zero());
         let mut position = if starts_on_row { Position::Anchor } else { Position::Elsewhere };
@@ -82,11 +93,13 @@ impl RuleDefinition for Gm {
             if matches!(position, Position::Anchor) {
                 distances.clone_from(&units.lengths);
             }
-            let weights = ratios(&units.lengths, &distances)?;
-            let residual_weights = position.residual_weights(&weights, &distances)?;
+            let weights = ratios(&units.lengths, &distances, &counts)?;
+            let residual_weights = position.residual_weights(&weights, &distances, &counts)?;
             let direction = passes.direction(&units, &weights, &residual_weights)?;
             let residual = match position {
-                Position::Anchor => Some((direction.norm - copies(&units.lengths)).max(0.0)),
+                Position::Anchor => {
+                    Some((direction.norm - copies(&units.lengths, &counts)).max(0.0))
+                }
                 Position::OnLine { .. } => Some(direction.second_norm),
                 Position::Elsewhere => None,
             };
@@ -95,10 +108,12 @@ impl RuleDefinition for Gm {
                     let (units, weights) = (&units, &shares);
                     passes.move_to(Point::StepAlongUnits { units, weights, length })?;
                 }
-                return Ok((residual > tolerance).then(|| guarantee_at(residual, n, f)));
+                return Ok((residual > tolerance)
+                    .then(|| guarantee_at(residual, n as f64, margin, source)));
             }
 
-            let Some(offset) = minimise(&units.lengths, &distances, &direction, tolerance / 4.0)?
+            let lengths = &units.lengths;
+            let Some(offset) = minimise(lengths, &distances, &counts, &direction, tolerance / 4.0)?
             else {
                 position = Position::Anchor;
                 continue;
@@ -140,9 +155,14 @@ impl Position {
         &self,
         weights: &[f64],
         distances: &[Magnitude],
+        counts: &[f64],
     ) -> Result<Vec<f64>, Error> {
         let Self::OnLine { shares, offset } = self else { return Ok(Vec::new()) };
-        let total: f64 = distances.iter().map(|&distance| (*offset / distance).to_f64()).sum();
+        let total: f64 = distances
+            .iter()
+            .zip(counts)
+            .map(|(&distance, count)| count * (*offset / distance).to_f64())
+            .sum();
         memory::collect(weights.iter().zip(shares).map(|(weight, share)| weight - total * share))
     }
 }
@@ -155,17 +175,21 @@ fn anchor_at(passes: &mut dyn Passes, row: usize) -> Result<UnitVectors, Fault> 
 
 /// Each row's distance from the anchor over its distance from the estimate. With these weights the
 /// unit vectors from the anchor sum to Weiszfeld's direction.
-fn ratios(lengths: &[Magnitude], distances: &[Magnitude]) -> Result<Vec<f64>, Error> {
-    let ratio = |(&length, &distance): (&Magnitude, &Magnitude)| {
-        if length.is_zero() { 0.0 } else { (length / distance).to_f64() }
+fn ratios(
+    lengths: &[Magnitude],
+    distances: &[Magnitude],
+    counts: &[f64],
+) -> Result<Vec<f64>, Error> {
+    let ratio = |i: usize| {
+        if lengths[i].is_zero() { 0.0 } else { counts[i] * (lengths[i] / distances[i]).to_f64() }
     };
-    memory::collect(lengths.iter().zip(distances).map(ratio))
+    memory::collect((0..lengths.len()).map(ratio))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::{InMemory, Scratch, Source};
+    use crate::engine::{Provider, Scratch, Source};
     use crate::{Rows, certify};
 
     #[test]
@@ -173,8 +197,8 @@ mod tests {
         let data = [[0.0, 0.0], [4.0, 0.1], [0.3, 3.0], [5.0, 5.0], [9.0, -7.0]];
         let (rows, scratch) = (Rows::from_slices(&data).unwrap(), Scratch::default());
         let (rule, mut out) = (Gm { step_limit: 2 }, [0.0; 2]);
-        let source = Source::new(&rows, &scratch);
-        let mut provider = InMemory { source, output: &[], point: &mut out };
+        let source = Source::new((&rows).into(), &scratch);
+        let mut provider = Provider::storing(source, &[], &mut out);
         let achieved = rule.run(provider.passes(), &Context::new(1));
         let kappa = achieved.unwrap().unwrap().kappa().unwrap();
 

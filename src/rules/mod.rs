@@ -30,6 +30,7 @@ pub(crate) use monna::missing_pivot;
 
 use crate::error::Error;
 use crate::grammar::Call;
+use crate::guarantee::Guarantee;
 
 /// Makes what a name stands for from its arguments.
 type Build = fn(&mut Call) -> Result<Part, String>;
@@ -67,6 +68,18 @@ pub(crate) fn parse_parts(text: &str) -> Result<Vec<Named<Part>>, Error> {
     let calls = Call::parse_chain(text)
         .map_err(|cause| Error::Invalid(format!("cannot read the rule `{text}`: {cause}")))?;
     calls.into_iter().map(|call| build(call).map_err(Error::Invalid)).collect()
+}
+
+/// The names of the rules and pre-aggregators that take weights.
+pub(crate) fn with_weights() -> Vec<String> {
+    let parts = CATALOGUE.iter().filter_map(|(name, _)| parse_parts(name).ok()?.pop());
+    let name = |part: Named<Part>| match part.into_stage() {
+        Ok(Named { text, definition }) => {
+            definition.weighted_guarantee(Guarantee::Unknown, 0.0).map(|_| text + "+")
+        }
+        Err(Named { text, definition }) => definition.weighted_guarantee(0.0).map(|_| text),
+    };
+    parts.filter_map(name).collect()
 }
 
 fn build(mut call: Call) -> Result<Named<Part>, String> {

@@ -7,6 +7,9 @@
 //! docs/theory/guarantees.md). `start=mean` and `start=zero` are the unguarded forms in common use,
 //! and are not robust. Cost: at most O(nd) a step.
 //!
+//! With weights, each βᵢ and each distance counts by its row's weight, the start is weighted too,
+//! and r = ω/(1 − 2ω) (docs/theory/weights.md).
+//!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[1000.0, 1000.0, 1000.0, 1000.0, 0.0], 5)?;
 //! assert_eq!(byzopt::aggregate(&rows, "rfa", 1)?, [1000.0]);
@@ -15,6 +18,7 @@
 
 use super::cwtm;
 use super::definition::{Context, Error, Guarantee, Outcome, Part, RuleDefinition};
+use super::mean::Average;
 use super::naive::{self, Number};
 use crate::floats::Magnitude;
 use crate::grammar::Call;
@@ -23,6 +27,7 @@ use crate::memory;
 use crate::passes::{
     Centre, Direction, Fault, Passes, Point, Precision, Products, UnitVectors, distance_after,
 };
+use crate::weights::multiplicities;
 
 pub(super) const MAX_STEPS: usize = 10_000;
 
@@ -58,12 +63,17 @@ pub(super) fn build(call: &mut Call) -> Result<Part, String> {
 
 impl RuleDefinition for Rfa {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        if !self.is_guarded() {
-            return Ok(if f == 0 { Guarantee::Unknown } else { Guarantee::NotRobust });
-        }
-        let r = kappa_lower_bound(n, f)?;
-        let kappa = ((1.0 + r).powf(1.5) + r.powf(1.5)).powi(2);
-        Ok(Guarantee::at_most(kappa, "((1+r)^1.5 + r^1.5)^2 with r = f/(n-2f)"))
+        let source = "((1+r)^1.5 + r^1.5)^2 with r = f/(n-2f)";
+        Ok(self.guarantee_from(kappa_lower_bound(n, f)?, source))
+    }
+
+    fn weighted_guarantee(&self, omega: f64) -> Option<Guarantee> {
+        let source = "((1+r)^1.5 + r^1.5)^2 with r = w/(1-2w), and w the share of the f heaviest";
+        Some(self.guarantee_from(omega / (1.0 - 2.0 * omega), source))
+    }
+
+    fn depends_on_origin(&self) -> bool {
+        self.start == Start::Zero
     }
 
     fn is_beyond_repair(&self) -> bool {
@@ -74,13 +84,14 @@ impl RuleDefinition for Rfa {
         let (mut distances, mut products) = self.start(passes, context.f())?;
         let (mut remaining, mut may_predict) = (self.steps, products.is_none());
         let precision = passes.precision();
+        let counts = &multiplicities(passes.weights().as_ref(), passes.n())?;
         // The distances before the last step, if it was a plain one.
         let mut last: Option<Vec<Magnitude>> = None;
         while remaining > 0 {
             remaining -= 1;
             let (before, mut products) = (last.take(), products.take());
-            let Some(mut weights) = self.plain_weights(&distances, precision)? else {
-                if !self.careful_step(passes)? || remaining == 0 {
+            let Some(mut weights) = self.plain_weights(&distances, counts, precision)? else {
+                if !self.careful_step(passes, counts)? || remaining == 0 {
                     break;
                 }
                 distances = passes.move_and_measure(Point::Current)?;
@@ -101,7 +112,7 @@ impl RuleDefinition for Rfa {
             while remaining > 0
                 && let Some(products) = &products
                 && let Some(predicted) = products.distances_after_step(&weights)
-                && let Some(next) = self.plain_weights(&predicted, precision)?
+                && let Some(next) = self.plain_weights(&predicted, counts, precision)?
             {
                 (weights, remaining) = (next, remaining - 1);
             }
@@ -139,6 +150,14 @@ impl Rfa {
         self.start == Start::Cwtm
     }
 
+    /// `r` is the κ of `cwtm`.
+    fn guarantee_from(&self, r: f64, source: &'static str) -> Guarantee {
+        if !self.is_guarded() {
+            return if r == 0.0 { Guarantee::Unknown } else { Guarantee::NotRobust };
+        }
+        Guarantee::at_most(((1.0 + r).powf(1.5) + r.powf(1.5)).powi(2), source)
+    }
+
     /// Moves to the starting point. Returns the rows' distances to it, and their products as seen
     /// from it if those will save time.
     fn start(
@@ -146,10 +165,10 @@ impl Rfa {
         passes: &mut dyn Passes,
         f: usize,
     ) -> Result<(Vec<Magnitude>, Option<Products>), Fault> {
-        let all = memory::collect(0..passes.n())?;
+        let (average, weights) = (Average::of(passes)?, passes.weights());
         let start = match self.start {
-            Start::Cwtm => Point::TrimmedMean { trimmed: f },
-            Start::Mean => Point::Mean(&all),
+            Start::Cwtm => cwtm::point(weights.as_ref(), f),
+            Start::Mean => average.point(),
             Start::Zero => Point::Zero,
         };
         if is_worth_predicting(passes, (self.steps - 1).min(USUAL_STEPS))
@@ -161,10 +180,12 @@ impl Rfa {
         Ok((passes.move_and_measure(start)?, None))
     }
 
-    /// The βᵢ.
-    fn betas(&self, distances: &[Magnitude]) -> Result<Vec<Magnitude>, Error> {
-        let (one, nu) = (Magnitude::new(1.0), Magnitude::new(self.nu));
-        memory::collect(distances.iter().map(|&distance| one / distance.max(nu)))
+    /// The βᵢ, for rows that each count so many times.
+    fn betas(&self, distances: &[Magnitude], counts: &[f64]) -> Result<Vec<Magnitude>, Error> {
+        let nu = Magnitude::new(self.nu);
+        let beta =
+            |(&distance, &count): (&Magnitude, &f64)| Magnitude::new(count) / distance.max(nu);
+        memory::collect(distances.iter().zip(counts).map(beta))
     }
 
     /// The normalised βᵢ, if the step can be taken in this `precision` and without the guard.
@@ -173,11 +194,12 @@ impl Rfa {
     fn plain_weights(
         &self,
         distances: &[Magnitude],
+        counts: &[f64],
         precision: Precision,
     ) -> Result<Option<Vec<f64>>, Error> {
         let nearest = Magnitude::new(if self.is_guarded() { self.nu } else { 0.0 });
         let farthest = Magnitude::new(precision.largest.sqrt());
-        let betas = self.betas(distances)?;
+        let betas = self.betas(distances, counts)?;
         let total: Magnitude = betas.iter().copied().sum();
         let weight = |(&beta, distance): (&Magnitude, &Magnitude)| {
             let weight = (precision.round)((beta / total).to_f64());
@@ -190,9 +212,9 @@ impl Rfa {
     }
 
     /// Takes one step at any scale. False if the step is zero, or the guard forbids it.
-    fn careful_step(&self, passes: &mut dyn Passes) -> Result<bool, Fault> {
+    fn careful_step(&self, passes: &mut dyn Passes, counts: &[f64]) -> Result<bool, Fault> {
         let units = UnitVectors::new(passes.squared_distances(Centre::Point)?)?;
-        let betas = self.betas(&units.lengths)?;
+        let betas = self.betas(&units.lengths, counts)?;
         // The step is Σ termsᵢ·unitᵢ / Σ βᵢ. Dividing by the greatest term brings them into `f64`.
         let terms = memory::collect(betas.iter().zip(&units.lengths).map(|(&b, &l)| b * l))?;
         let Some(greatest) = terms.iter().copied().max().filter(|term| !term.is_zero()) else {
@@ -202,7 +224,7 @@ impl Rfa {
         let length = greatest / betas.into_iter().sum();
         if self.is_guarded() {
             let Direction { norm, cosines, .. } = passes.direction(&units, &weights, &[])?;
-            if norm == 0.0 || rises(&units.lengths, &cosines, length * norm) {
+            if norm == 0.0 || rises(&units.lengths, &cosines, counts, length * norm) {
                 return Ok(false);
             }
         }
@@ -223,10 +245,11 @@ fn relative_change(before: &[Magnitude], after: &[Magnitude]) -> f64 {
 
 /// Whether a step of this size raises the sum of distances. Each term's change is taken as
 /// (new² − old²)/(new + old), so that a distant row cannot swamp the others.
-fn rises(distances: &[Magnitude], cosines: &[f64], step: Magnitude) -> bool {
+fn rises(distances: &[Magnitude], cosines: &[f64], counts: &[f64], step: Magnitude) -> bool {
     let change_over_step = |(&old, &cosine): (&Magnitude, &f64)| {
         let both = old + distance_after(old, cosine, step);
         (step / both).to_f64() - 2.0 * cosine * (old / both).to_f64()
     };
-    distances.iter().zip(cosines).map(change_over_step).sum::<f64>() > 0.0
+    let changes = distances.iter().zip(cosines).map(change_over_step);
+    changes.zip(counts).map(|(change, count)| change * count).sum::<f64>() > 0.0
 }

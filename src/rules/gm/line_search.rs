@@ -5,9 +5,9 @@ use crate::floats::Magnitude;
 use crate::memory;
 use crate::passes::Direction;
 
-/// The number of rows that coincide with the anchor.
-pub(super) fn copies(lengths: &[Magnitude]) -> f64 {
-    lengths.iter().filter(|length| length.is_zero()).count() as f64
+/// The number of rows that coincide with the anchor, each taken as many times as it `counts`.
+pub(super) fn copies(lengths: &[Magnitude], counts: &[f64]) -> f64 {
+    lengths.iter().zip(counts).filter(|(length, _)| length.is_zero()).map(|(_, count)| count).sum()
 }
 
 /// The offset along `direction` at which the slope is within `tolerance` of zero or
@@ -16,14 +16,19 @@ pub(super) fn copies(lengths: &[Magnitude]) -> f64 {
 pub(super) fn minimise(
     lengths: &[Magnitude],
     distances: &[Magnitude],
+    counts: &[f64],
     direction: &Direction,
     tolerance: f64,
 ) -> Result<Option<Magnitude>, Error> {
-    if copies(lengths) >= direction.cosines.iter().sum() {
+    if copies(lengths, counts) >= direction.cosines.iter().zip(counts).map(|(a, b)| a * b).sum() {
         return Ok(None);
     }
     // Weiszfeld's step is the unit. Rows beyond 1e±140 of it act as if at infinity or at the anchor.
-    let inverses = distances.iter().filter(|d| !d.is_zero()).map(|&d| Magnitude::new(1.0) / d);
+    let inverses = distances
+        .iter()
+        .zip(counts)
+        .filter(|(d, _)| !d.is_zero())
+        .map(|(&d, &count)| Magnitude::new(count) / d);
     let unit = Magnitude::new(direction.norm) / inverses.sum();
     let place = |(&length, &cosine): (&Magnitude, &f64)| {
         let length = (length / unit).to_f64().min(1e140);
@@ -34,7 +39,7 @@ pub(super) fn minimise(
     // Newton's method on the slope, kept inside a bracket.
     let (mut low, mut high, mut offset, mut growth) = (0.0, f64::INFINITY, 1.0, 2.0_f64);
     for attempt in 0..100 {
-        let (slope, curvature) = derivatives(&rows, offset);
+        let (slope, curvature) = derivatives(&rows, counts, offset);
         *(if slope < 0.0 { &mut low } else { &mut high }) = offset;
         if slope.abs() <= tolerance || high - low <= 1e-9 * low {
             break;
@@ -56,10 +61,10 @@ pub(super) fn minimise(
 
 /// The first two derivatives of the sum of distances at `offset`, for rows given by their
 /// coordinate along the line and their squared distance from it.
-fn derivatives(rows: &[(f64, f64)], offset: f64) -> (f64, f64) {
-    rows.iter().fold((0.0, 0.0), |(slope, curvature), &(along, across)| {
+fn derivatives(rows: &[(f64, f64)], counts: &[f64], offset: f64) -> (f64, f64) {
+    rows.iter().zip(counts).fold((0.0, 0.0), |(slope, curvature), (&(along, across), count)| {
         let gap = offset - along;
         let inverse = 1.0 / (gap * gap + across).sqrt();
-        (slope + gap * inverse, curvature + across * inverse * inverse * inverse)
+        (slope + count * gap * inverse, curvature + across * inverse * inverse * inverse * count)
     })
 }

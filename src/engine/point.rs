@@ -1,0 +1,58 @@
+//! Working out a recipe for the point, one tile at a time.
+
+use super::columns::Columns;
+use super::middle::Cuts;
+use super::near_median::mean_near_median;
+use super::scratch::Buffer;
+use super::source::Tiling;
+use super::tile::Tile;
+use super::weighted::{mean, step, weighted_mean};
+use super::{trim, units};
+use crate::floats::Real;
+use crate::passes::{Fault, Point};
+
+/// The tiling that suits `point` on `n` rows.
+pub(super) fn tiling(point: Point, n: usize) -> Tiling {
+    match point {
+        Point::Current => Tiling::NARROW,
+        Point::TrimmedMean { .. } => trim::tiling(n),
+        Point::MeanNearMedian { .. } => Columns::new(n).tiling(),
+        Point::Step { .. } => Tiling::WIDEST,
+        Point::MiddleMass { .. } | Point::StepAlongUnits { .. } => units::TILING,
+        _ => Tiling::WIDE,
+    }
+}
+
+/// Replaces `out`, a tile's part of the provider's point, by that part of `point`.
+pub(super) fn write<T: Real>(
+    point: Point,
+    tile: Tile<T>,
+    out: &mut [T],
+    buffer: &mut Buffer,
+) -> Result<(), Fault> {
+    match point {
+        // The provider has put the previous output in place.
+        Point::Current | Point::Previous => {}
+        Point::Zero => out.fill(T::zero()),
+        Point::Row(index) => out.copy_from_slice(tile.row(index)),
+        Point::Mean(chosen) => mean(tile.arch, tile, chosen, buffer.take(tile.width)?, out)?,
+        Point::TrimmedMean { trimmed } => trim::trimmed_mean(tile, trimmed, out, buffer)?,
+        Point::MiddleMass { masses, cut } => {
+            Cuts::at_both_ends(masses, cut).mean(tile, out, buffer)?
+        }
+        Point::MeanNearMedian { keep } => mean_near_median(tile, keep, out, buffer)?,
+        Point::WeightedMean { roots, current_weight } => {
+            if current_weight.is_none() {
+                // The point may not be set yet, and a weight of zero would not hide a NaN in it.
+                out.fill(T::zero());
+            }
+            let own_weight = current_weight.unwrap_or(0.0);
+            weighted_mean(tile.arch, tile, roots, own_weight, buffer.take(tile.width)?, out)?;
+        }
+        Point::Step { weights } => step(tile.arch, tile, weights, out, buffer.take(tile.width)?),
+        Point::StepAlongUnits { units, weights, length } => {
+            units::step_along(tile, units, weights, length, out, buffer)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! The transforms of the rows, prepared to run on tiles.
+
+use super::mix::Mix;
+use super::scale::{blend, scale};
+use super::scratch::Buffer;
+use super::tile::Tile;
+use crate::error::Error;
+use crate::floats::Real;
+use crate::memory;
+use crate::passes::Transform;
+
+pub(super) struct TileTransform {
+    rows_before: usize,
+    kind: Kind,
+}
+
+enum Kind {
+    Mix(Mix),
+    Blend(Vec<f64>),
+    Scale(Vec<(usize, f64)>),
+}
+
+impl TileTransform {
+    pub(super) fn new(transform: Transform, rows_before: usize) -> Result<Self, Error> {
+        let kind = match transform {
+            Transform::Mix { groups, size } => Kind::Mix(Mix::new(groups, size, rows_before)?),
+            Transform::Blend(shares) => Kind::Blend(shares),
+            Transform::Scale(factors) => Kind::Scale(factors),
+        };
+        Ok(Self { rows_before, kind })
+    }
+
+    pub(super) fn rows_after(&self) -> usize {
+        match &self.kind {
+            Kind::Mix(mix) => mix.rows(),
+            Kind::Blend(shares) => shares.len() / self.rows_before,
+            Kind::Scale(factors) => factors.len(),
+        }
+    }
+
+    pub(super) fn apply<'a, T: Real>(
+        &'a self,
+        tile: Tile<T>,
+        buffer: &'a mut Buffer,
+    ) -> Result<Tile<'a, T>, Error> {
+        match &self.kind {
+            Kind::Mix(mix) => mix.apply(tile, buffer),
+            Kind::Blend(shares) => blend(tile, shares, buffer),
+            Kind::Scale(factors) => scale(tile, factors, buffer),
+        }
+    }
+
+    /// The weights of the rows before this transform, in a sum of the rows after it.
+    pub(super) fn weights_before(&self, after: &[f64]) -> Result<Vec<f64>, Error> {
+        let mut before = memory::filled(0.0, self.rows_before)?;
+        match &self.kind {
+            Kind::Mix(mix) => mix.spread(after, &mut before)?,
+            Kind::Blend(shares) => {
+                for (shares, weight) in shares.chunks(self.rows_before).zip(after) {
+                    before.iter_mut().zip(shares).for_each(|(sum, share)| *sum += weight * share);
+                }
+            }
+            Kind::Scale(factors) => {
+                for (&(row, root), weight) in factors.iter().zip(after) {
+                    before[row] += weight * root * root;
+                }
+            }
+        }
+        Ok(before)
+    }
+}
