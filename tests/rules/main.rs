@@ -7,10 +7,12 @@ mod exact;
 mod guarantees;
 mod inputs;
 mod interface;
+mod reading;
 mod robustness;
 mod rounding;
 mod selection;
 mod stages;
+mod weights;
 
 use byzopt::{Aggregator, Context, Real, Report, Rows, RuleSpec};
 use proptest::test_runner::{Config, RngSeed};
