@@ -3,7 +3,7 @@
 
 From Coq Require Import QArith Floats Uint63.
 From Coq Require Export List.
-From Byzopt Require Export Rules Instances.
+From Byzopt Require Export Rules WeightedRules Instances.
 Export ListNotations.
 
 #[export] Instance rationals : arithmetic Q := {

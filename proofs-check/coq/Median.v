@@ -6,6 +6,13 @@ From Byzopt Require Export Ranking.
 Definition geometric_median (n d : nat) (x : rows) (v : vector) : Prop :=
   forall u, total_distance n d x v <= total_distance n d x u.
 
+Lemma below_all_multiples c K : (forall t, 0 < t -> c <= t * K) -> c <= 0.
+Proof.
+  intros H. destruct (Rle_dec K 0); [specialize (H 1); lra|]. apply Rnot_lt_le. intros P.
+  assert (Ht : 0 < c / (K + 1)) by (apply Rdiv_lt_0_compat; lra). specialize (H _ Ht).
+  assert (c / (K + 1) * (K + 1) = c) by (field; lra). lra.
+Qed.
+
 Section Towards.
   Variables (n d : nat) (x : rows) (v u : vector).
   Hypothesis apart : 0 < dist d u v.
@@ -43,39 +50,37 @@ Section Towards.
     rewrite sum_cosines. unfold residual. at_reals. fold origin. destruct Rle_dec; lra.
   Qed.
 
+  (** The point at the distance t from v towards u. *)
+  Definition moved (t : R) : vector := fun j => v j + t / dist d u v * (u j - v j).
+
+  Lemma short_step t i : 0 < t ->
+    dist d (moved t) (x i) <= dist d v (x i) - t * cosine i + t * t * (1 / (2 * dist d v (x i))).
+  Proof.
+    intros Ht. destruct (cosine_spec i) as [_ Hc]. set (E := dist d u v) in *.
+    assert (D : dist2 d (moved t) (x i)
+                = dist2 d v (x i) - 2 * (t / E) * inner d (x i) v u v + t / E * (t / E) * dist2 d
+                  u v).
+    { unfold dist2, inner. rewrite <- !sum_scale, <- sum_minus, <- sum_plus.
+      apply sum_ext. intros. unfold moved, E. ring. }
+    rewrite Hc, <- !dist_squared in D. fold E in D. pose proof (dist_nonneg d v (x i)) as P.
+    assert (Copy : dist d v (x i) = 0 -> cosine i = -1) by (unfold cosine; destruct Rle_dec; lra).
+    set (a := dist d v (x i)) in *. set (b := dist d (moved t) (x i)) in *.
+    assert (D' : b * b = a * a - 2 * t * a * cosine i + t * t) by (rewrite D; field; lra).
+    clear D. destruct P as [P|P].
+    - apply (Rmult_le_reg_l (2 * a)); [lra|]. pose proof (pow2_ge_0 (a - b)).
+      replace (2 * a * (_ + _)) with (2 * a * a - 2 * t * a * cosine i + t * t) by (field; lra).
+      lra.
+    - rewrite <- P, Copy in * by easy. unfold Rdiv. rewrite Rmult_0_r, Rinv_0.
+      apply le_of_squares; lra.
+  Qed.
+
   (** Otherwise a short step towards u would lower the total distance. *)
   Lemma cosines_at_median : geometric_median n d x v -> sum (seq 0 n) cosine <= 0.
   Proof.
-    intros Least. set (E := dist d u v) in *.
-    set (K := sum (seq 0 n) (fun i => 1 / (2 * dist d v (x i)))).
-    assert (HK : 0 <= K).
-    { apply sum_nonneg. intros i _. pose proof (dist_nonneg d v (x i)). apply over_nonneg; lra. }
-    enough (Step : forall t, 0 < t -> sum (seq 0 n) cosine <= t * K).
-    { apply Rnot_lt_le. intros P. set (c := sum _ cosine) in *.
-      assert (Ht : 0 < c / (K + 1)) by (apply Rdiv_lt_0_compat; lra). specialize (Step _ Ht).
-      assert (c / (K + 1) * (K + 1) = c) by (field; lra). lra. }
-    intros t Ht. set (moved j := v j + t / E * (u j - v j)). specialize (Least moved).
-    unfold total_distance in Least. at_reals.
-    assert (Each : sum (seq 0 n) (fun i => dist d moved (x i))
-                   <= sum (seq 0 n) (fun i => dist d v (x i) - t * cosine i + t * t *
-                     (1 / (2 * dist d v (x i))))).
-    { apply sum_le. intros i _. destruct (cosine_spec i) as [_ Hc].
-      assert (D : dist2 d moved (x i)
-                  = dist2 d v (x i) - 2 * (t / E) * inner d (x i) v u v + t / E * (t / E) * dist2 d
-                    u v).
-      { unfold dist2, inner. rewrite <- !sum_scale, <- sum_minus, <- sum_plus.
-        apply sum_ext. intros. unfold moved. ring. }
-      rewrite Hc, <- !dist_squared in D. fold E in D. pose proof (dist_nonneg d v (x i)) as P.
-      assert (Copy : dist d v (x i) = 0 -> cosine i = -1) by (unfold cosine; destruct Rle_dec; lra).
-      set (a := dist d v (x i)) in *. set (b := dist d moved (x i)) in *.
-      assert (D' : b * b = a * a - 2 * t * a * cosine i + t * t) by (rewrite D; field; lra).
-      clear D. destruct P as [P|P].
-      - apply (Rmult_le_reg_l (2 * a)); [lra|]. pose proof (pow2_ge_0 (a - b)).
-        replace (2 * a * (_ + _)) with (2 * a * a - 2 * t * a * cosine i + t * t) by (field; lra).
-        lra.
-      - rewrite <- P, Copy in * by easy. unfold Rdiv. rewrite Rmult_0_r, Rinv_0.
-        apply le_of_squares; lra. }
-    rewrite sum_plus, sum_minus, !sum_scale in Each. fold K in Each. apply (Rmult_le_reg_l t); lra.
+    intros Least. apply (below_all_multiples _ (sum (seq 0 n) (fun i => 1 / (2 * dist d v (x i))))).
+    intros t Ht. specialize (Least (moved t)). unfold total_distance in Least. at_reals.
+    pose proof (sum_le (seq 0 n) _ _ (fun i _ => short_step t i Ht)) as Each.
+    rewrite sum_plus, sum_minus, !sum_scale in Each. apply (Rmult_le_reg_l t); lra.
   Qed.
 End Towards.
 

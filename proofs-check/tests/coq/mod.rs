@@ -4,6 +4,7 @@
 mod instances;
 mod rules;
 mod theorems;
+mod weights;
 
 use std::path::Path;
 use std::process::Command;
