@@ -26,7 +26,8 @@ be the authors'.
 | control | The same computation with one deliberate mistake. The tests require that it does not pass. |
 
 A computation covers finitely many cases. The arguments for the κ constants are in
-[guarantees.md](guarantees.md), and [proofs.md](proofs.md) says what Coq checks.
+[guarantees.md](guarantees.md) and [weights.md](weights.md), and [proofs.md](proofs.md) says what
+Coq checks.
 
 ## Verdicts
 

@@ -15,6 +15,8 @@ pub(super) struct Candidate {
     pub(super) honest: usize,
     /// The rule sees point i as its row `positions[i]`. That matters to ties and to favoured rows.
     pub(super) positions: Rc<[usize]>,
+    /// The weight of each of the rule's rows, if they differ.
+    pub(super) shares: Option<Rc<[f64]>>,
 }
 
 impl Candidate {
@@ -33,6 +35,10 @@ impl Candidate {
     pub(super) fn point_mut(&mut self, index: usize) -> &mut [f64] {
         let d = self.d();
         &mut self.points.as_mut_slice()[index * d..][..d]
+    }
+
+    fn weight(&self, index: usize) -> f64 {
+        self.shares.as_ref().map_or(1.0, |shares| shares[self.positions[index]])
     }
 
     /// The honest points or the attackers', whichever `index` is among.
@@ -69,17 +75,20 @@ impl Candidate {
 
     /// Measures the honest points in units of their largest value, so that no square overflows.
     pub(super) fn honest_moments(&self) -> Moments {
-        let (d, count) = (self.d(), self.honest as f64);
+        let (d, weights) = (self.d(), || (0..self.honest).map(|i| self.weight(i)));
+        let mass: f64 = weights().sum();
         let values = &self.points.as_slice()[..self.honest * d];
         let unit = values.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
-        // Sums are taken from the first point, or a tight cluster far out would lose its digits.
-        let offset = |point: &[f64], j: usize| (point[j] / 2.0 - values[j] / 2.0) / unit * 2.0;
+        // Sums start from a point that counts, or a tight cluster far out would lose its digits.
+        let base = self.point(weights().position(|weight| weight > 0.0).unwrap_or(0));
+        let offset = |point: &[f64], j: usize| (point[j] / 2.0 - base[j] / 2.0) / unit * 2.0;
         let mut variance = 0.0;
         let mean = DVector::from_fn(d, |j, _| {
-            let offsets = || values.chunks(d).map(|point| offset(point, j));
-            let centre = offsets().sum::<f64>() / count;
-            variance += offsets().map(|offset| (offset - centre).powi(2)).sum::<f64>() / count;
-            values[j] + centre * unit
+            let terms = || values.chunks(d).map(|point| offset(point, j)).zip(weights());
+            let centre = terms().map(|(x, weight)| weight * x).sum::<f64>() / mass;
+            variance +=
+                terms().map(|(x, weight)| weight * (x - centre).powi(2)).sum::<f64>() / mass;
+            base[j] + centre * unit
         });
         Moments { mean, spread: variance.sqrt() * unit, largest: unit }
     }

@@ -25,7 +25,12 @@ const MAX_CALLS: usize = 64;
 pub(super) fn probe(rng: &mut ChaCha8Rng, options: &Options) -> Candidate {
     let (n, d) = (options.n, options.dimension.unwrap_or(2));
     let points = DMatrix::from_fn(d, n, |_, _| rng.random_range(0.5..1.0_f64).powi(4));
-    Candidate { points, honest: options.honest(), positions: (0..n).collect() }
+    Candidate {
+        points,
+        honest: options.honest(),
+        positions: (0..n).collect(),
+        shares: options.shares(),
+    }
 }
 
 /// The spreads of the rows at which the output for `probe` changes by more than its scale, found by

@@ -37,26 +37,29 @@ use scorer::Scorer;
 /// of threads.
 ///
 /// Every call starts from the [`state`](Aggregator::state) that `rule` has, with seed 0 in round 0,
-/// so a witness replays.
+/// so a witness replays. If `rule` has [weights](Aggregator::weights), the inequality has them too.
+/// Otherwise it is given those of `options`.
 ///
 /// # Errors
 ///
-/// If an option is out of range, the rule cannot take n and f, or it returns an error. An output
-/// that is not finite is no error: it refutes every κ.
+/// If an option is out of range, the rule cannot take n, f or the weights, or it returns an error.
+/// An output that is not finite is no error: it refutes every κ.
 pub fn falsify(rule: &Aggregator<f64>, options: &Options) -> Result<Report, Error> {
-    let own = rule.guarantee(options.n, options.f)?.kappa();
+    let weights = rule.weights().or(options.weights.as_ref()).cloned();
     let (state, mut rule) = (rule.state(), rule.clone());
+    rule.set_weights(weights.clone())?;
+    let own = rule.guarantee(options.n, options.f)?.kappa();
     let call = |rows: &[Vec<f64>], f: usize| {
         let rows = Rows::from_slices(rows)?;
         let mut output = vec![0.0; rows.d()];
         rule.set_state(state)?;
         rule.aggregate(&rows, &Context::new(f), &mut output).map(|_| output)
     };
-    falsify_fn(call, &Options { kappa: options.kappa.or(own), ..options.clone() })
+    falsify_fn(call, &Options { kappa: options.kappa.or(own), weights, ..options.clone() })
 }
 
 /// As [`falsify`], for a function from the rows and f to the aggregate. It is called on this
-/// thread only, with n finite rows of equal length.
+/// thread only, with n finite rows of equal length. It has to apply any weights itself.
 ///
 /// ```
 /// use byzopt_proofs::falsify::{Options, falsify_fn};
@@ -76,7 +79,7 @@ pub fn falsify_fn(
     options: &Options,
 ) -> Result<Report, Error> {
     options.validate()?;
-    let mut scorer = Scorer::new(&mut rule, options);
+    let mut scorer = Scorer::new(&mut rule, options)?;
     let worst = search::worst_case(&mut scorer)?;
     let tries = scorer.calls();
     let simple = simplify::simplify(worst, &mut scorer)?;

@@ -1,6 +1,8 @@
 //! Random changes to an input. Most act on a whole cluster, since one row alone seldom moves the
 //! output of a robust rule, and take their length from the input, which has no natural unit.
 
+use std::rc::Rc;
+
 use nalgebra::DVector;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -22,7 +24,7 @@ pub(super) fn vary(rng: &mut ChaCha8Rng, from: &Scored, range: f64) -> Candidate
             28 | 29 => mover.swap_sides(),
             30 => mover.scale_or_shift_all(),
             31..37 => mover.scale_column(),
-            _ => mover.candidate.positions = random::positions(mover.rng, from.candidate.n()),
+            _ => mover.reorder(),
         }
     }
     mover.candidate
@@ -31,7 +33,12 @@ pub(super) fn vary(rng: &mut ChaCha8Rng, from: &Scored, range: f64) -> Candidate
 /// Goes on along the line through `from` and `to`, which repeats many small gains at once.
 pub(super) fn extrapolate(rng: &mut ChaCha8Rng, from: &Candidate, to: &Candidate) -> Candidate {
     let points = &to.points + (&to.points - &from.points) * magnitude(rng, -1.0..1.0);
-    Candidate { points, honest: to.honest, positions: to.positions.clone() }
+    Candidate {
+        points,
+        honest: to.honest,
+        positions: to.positions.clone(),
+        shares: to.shares.clone(),
+    }
 }
 
 struct Mover<'a> {
@@ -163,6 +170,19 @@ impl Mover<'_> {
             positions.swap(index, partner);
         }
         self.candidate.positions = positions.into();
+    }
+
+    /// Keeps the points and changes the rows that they are. With weights, one exchange changes the
+    /// masses of two clusters a little, which a new order would seldom do.
+    fn reorder(&mut self) {
+        let (n, f) = (self.candidate.n(), self.candidate.n() - self.candidate.honest);
+        let shares = self.candidate.shares.as_deref();
+        if shares.is_some() && self.rng.random_ratio(3, 4) {
+            let (first, second) = (self.any_index(), self.rng.random_range(0..n));
+            Rc::make_mut(&mut self.candidate.positions).swap(first, second);
+        } else {
+            self.candidate.positions = random::positions(self.rng, n, f, shares);
+        }
     }
 
     /// This changes the ratio only if the rule has a length or an origin of its own.

@@ -1,6 +1,8 @@
 //! What to search for, and how hard.
 
-use byzopt::Error;
+use std::rc::Rc;
+
+use byzopt::{Aggregator, Error, Weights};
 
 /// The most rows that `byzopt::certify` takes.
 const MAX_ROWS: usize = 16_383;
@@ -19,6 +21,7 @@ pub struct Options {
     pub(super) seed: u64,
     pub(super) dimension: Option<usize>,
     pub(super) range: f64,
+    pub(super) weights: Option<Weights>,
     pub(super) restriction: Option<Restriction>,
 }
 
@@ -42,6 +45,7 @@ impl Options {
             seed: 0,
             dimension: None,
             range: 1e100,
+            weights: None,
             restriction: None,
         }
     }
@@ -73,6 +77,12 @@ impl Options {
         Self { range, ..self }
     }
 
+    /// Tests the inequality with the weighted mean and variance. Weight i is that of row i in every
+    /// input, and in the witness.
+    pub fn weights(self, weights: Weights) -> Self {
+        Self { weights: Some(weights), ..self }
+    }
+
     pub(crate) fn restricted(self, restriction: Option<Restriction>) -> Self {
         Self { restriction, ..self }
     }
@@ -81,9 +91,23 @@ impl Options {
         self.n - self.f
     }
 
+    /// Each row's share of the weight, if they differ.
+    pub(super) fn shares(&self) -> Option<Rc<[f64]>> {
+        let shares = self.weights.as_ref()?.shares();
+        shares.iter().any(|&share| share != shares[0]).then(|| shares.into())
+    }
+
+    /// What `cwtm` guarantees. The κ of the other robust rules are powers of it, up to a factor.
+    pub(super) fn kappa_of_cwtm(&self) -> Result<f64, Error> {
+        let mut cwtm: Aggregator<f64> = "cwtm".parse()?;
+        cwtm.set_weights(self.weights.clone())?;
+        Ok(cwtm.guarantee(self.n, self.f)?.kappa().unwrap_or(0.0))
+    }
+
     pub(super) fn validate(&self) -> Result<(), Error> {
-        let Self { n, f, kappa, tries, dimension, range, .. } = *self;
-        byzopt::kappa_lower_bound(n, f)?;
+        let Self { n, kappa, tries, dimension, range, .. } = *self;
+        // It refuses the sizes and the weights that no rule tolerates.
+        self.kappa_of_cwtm()?;
         let longest = MAX_VALUES / n;
         let cause = if n > MAX_ROWS {
             format!("n can be at most {MAX_ROWS}, not {n}")

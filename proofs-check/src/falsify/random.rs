@@ -36,13 +36,27 @@ pub(super) fn any_scale(rng: &mut ChaCha8Rng, range: f64) -> f64 {
     magnitude(rng, -reach..reach).min(range)
 }
 
-/// An order of the n rows: as they are, reversed or shuffled.
-pub(super) fn positions(rng: &mut ChaCha8Rng, n: usize) -> Rc<[usize]> {
+/// An order of the n rows, of which the last f attack: as they are, reversed or shuffled. With
+/// `shares`, the attackers are mostly the f heaviest rows, or else the next f.
+pub(super) fn positions(
+    rng: &mut ChaCha8Rng,
+    n: usize,
+    f: usize,
+    shares: Option<&[f64]>,
+) -> Rc<[usize]> {
     let mut positions: Vec<usize> = (0..n).collect();
     match rng.random_range(0..3) {
         0 => {}
         1 => positions.reverse(),
         _ => positions.shuffle(rng),
+    }
+    if let Some(shares) = shares.filter(|_| rng.random_ratio(3, 4)) {
+        positions.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+        let spared = one_of(rng, &[0, 0, f]);
+        positions[spared..].rotate_left(f);
+        if rng.random_bool(0.5) {
+            positions[spared..n - f].shuffle(rng);
+        }
     }
     positions.into()
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use byzopt::{Error, Rows, certify, check_subset};
+use byzopt::{Error, Rows, certify, certify_weighted, check_subset, check_subset_weighted};
 
 use super::options::{Options, Restriction};
 use super::scorer::Scored;
@@ -33,11 +33,17 @@ impl Report {
         let (mut ratio, mut refuted) = (f64::INFINITY, kappa.map(|_| true));
         if let Some(output) = &output {
             let view = Rows::from_slices(&rows)?;
-            let own = check_subset(&view, output, &subset)?;
+            let own = match &options.weights {
+                None => check_subset(&view, output, &subset)?,
+                Some(weights) => check_subset_weighted(&view, weights, output, &subset)?,
+            };
             (ratio, refuted) = (own.ratio(), kappa.map(|kappa| !own.holds(kappa)));
             // The certificate visits every set of n − f rows, so it cannot keep one row honest.
             if !matches!(options.restriction, Some(Restriction::Honest(_))) {
-                let certificate = certify(&view, output, options.f, kappa)?;
+                let certificate = match &options.weights {
+                    None => certify(&view, output, options.f, kappa)?,
+                    Some(weights) => certify_weighted(&view, weights, output, options.f, kappa)?,
+                };
                 refuted = refuted.map(|by_own| by_own || certificate.holds == Some(false));
                 // The certificate's figure is the one that a replay gives. It can only fall short
                 // where it has to search the subsets and misses ours.
@@ -71,7 +77,7 @@ impl Report {
         self.tries
     }
 
-    /// The witness: n finite rows.
+    /// The witness: n finite rows, in the order of the weights if there are any.
     pub fn rows(&self) -> &[Vec<f64>] {
         &self.rows
     }

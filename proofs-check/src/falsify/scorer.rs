@@ -18,24 +18,20 @@ pub(super) struct Scorer<'a> {
     pub(super) options: &'a Options,
     rows: Vec<Vec<f64>>,
     calls: usize,
+    /// The score at which there is nothing left to learn.
+    pub(super) conclusive_score: f64,
 }
 
 impl<'a> Scorer<'a> {
-    pub(super) fn new(rule: &'a mut Rule<'a>, options: &'a Options) -> Self {
-        Self { rule, options, rows: Vec::new(), calls: 0 }
+    pub(super) fn new(rule: &'a mut Rule<'a>, options: &'a Options) -> Result<Self, Error> {
+        // Robust rules have a κ of order n³ when n = 2f + 1, where that of `cwtm` is of order n.
+        let beyond_robust = CONCLUSIVE_RATIO.max(100.0 * options.kappa_of_cwtm()?.powi(3));
+        let conclusive_score = beyond_robust.max(2.0 * options.kappa.unwrap_or(0.0)).min(f64::MAX);
+        Ok(Self { rule, options, rows: Vec::new(), calls: 0, conclusive_score })
     }
 
     pub(super) fn calls(&self) -> usize {
         self.calls
-    }
-
-    /// The score at which there is nothing left to learn. Robust rules have a κ of order n³ when
-    /// n = 2f + 1, so it grows with the least κ that any rule can have.
-    pub(super) fn conclusive_score(&self) -> f64 {
-        let Options { n, f, kappa, .. } = *self.options;
-        let least = byzopt::kappa_lower_bound(n, f).unwrap_or(0.0);
-        let beyond_robust = CONCLUSIVE_RATIO.max(100.0 * least.powi(3));
-        beyond_robust.max(2.0 * kappa.unwrap_or(0.0)).min(f64::MAX)
     }
 
     pub(super) fn score(&mut self, mut candidate: Candidate) -> Result<Scored, Error> {

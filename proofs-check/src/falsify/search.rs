@@ -56,7 +56,7 @@ struct Climber {
 impl Search<'_, '_> {
     fn is_over(&self) -> bool {
         self.scorer.calls() >= self.scorer.options.tries
-            || self.worst.score >= self.scorer.conclusive_score()
+            || self.worst.score >= self.scorer.conclusive_score
     }
 
     /// Scores an input, and remembers the worst. None once the search is over.

@@ -42,7 +42,7 @@ fn least_score(scored: &Scored, scorer: &Scorer) -> f64 {
         return f64::INFINITY;
     }
     let refuting = scorer.options.kappa.map(f64::next_up).filter(|&least| scored.score >= least);
-    (scored.score * (1.0 - LOSS)).min(scorer.conclusive_score()).max(refuting.unwrap_or(0.0))
+    (scored.score * (1.0 - LOSS)).min(scorer.conclusive_score).max(refuting.unwrap_or(0.0))
 }
 
 struct Simplifier<'s, 'a> {
@@ -169,7 +169,7 @@ impl Simplifier<'_, '_> {
         Ok(())
     }
 
-    /// Honest rows first, and equal rows together.
+    /// Honest rows first, and equal rows together. Weights stay in place, and so may forbid it.
     fn sort_rows(&mut self) -> Result<(), Error> {
         self.try_change(|candidate| {
             let mut order: Vec<usize> = (0..candidate.n()).collect();

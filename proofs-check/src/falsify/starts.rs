@@ -80,7 +80,9 @@ pub(super) fn draw(
         Scale::Near => one_of(rng, lengths) * magnitude(rng, -1.5..0.0),
         Scale::Below => one_of(rng, lengths) * magnitude(rng, -6.0..-2.0),
     };
-    Candidate { points, honest, positions: positions(rng, n) }
+    let shares = options.shares();
+    let positions = positions(rng, n, options.f, shares.as_deref());
+    Candidate { points, honest, positions, shares }
 }
 
 /// Fills the points in `left` with up to four clusters, at about `reach` from the origin.

@@ -12,6 +12,7 @@ pub(super) mod rate_experiments;
 pub(super) mod scalar_problem;
 pub(super) mod statistics;
 pub(super) mod trimming;
+pub(super) mod weighted_search;
 
 #[cfg(test)]
 pub(super) mod strategies;

@@ -23,6 +23,11 @@ mod smea;
 mod smea_tight;
 mod strict;
 mod tm;
+mod weighted_cwmed;
+mod weighted_cwtm;
+mod weighted_gm;
+mod weighted_nnm;
+mod weighted_rfa;
 
 #[cfg(test)]
 mod properties;
@@ -53,4 +58,9 @@ pub(super) const CLAIMS: &[Claim] = &[
     bucket::CLAIM,
     cclip::CLAIM,
     clip::CLAIM,
+    weighted_cwtm::CLAIM,
+    weighted_cwmed::CLAIM,
+    weighted_gm::CLAIM,
+    weighted_rfa::CLAIM,
+    weighted_nnm::CLAIM,
 ];
