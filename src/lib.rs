@@ -40,6 +40,8 @@ mod floats;
 #[doc(hidden)]
 pub mod grammar;
 mod guarantee;
+#[cfg(feature = "half")]
+mod halves;
 mod memory;
 mod parallel;
 mod passes;

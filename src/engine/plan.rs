@@ -31,6 +31,7 @@ pub struct Plan<T> {
 
 /// The methods that run passes, compiled in this crate alone.
 #[derive(Clone, Copy)]
+#[allow(clippy::type_complexity)]
 struct Compiled<T> {
     send: fn(&Plan<T>, &dyn RowReader<T>, &Sink<T>) -> Result<(), Fault>,
     read: fn(&Plan<T>, &dyn RowReader<T>, usize, &mut [T]) -> Result<(), Fault>,

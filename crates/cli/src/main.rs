@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod interrupt;
 mod outcome;
 mod progress;
 mod table;

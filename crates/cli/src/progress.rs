@@ -1,6 +1,9 @@
 //! Progress bars, on standard error if that is a terminal.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use byzopt_lab::{Lab, Observer, Progress, Work};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -8,11 +11,39 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::console;
 
 const STEPS: &str = "{prefix} [{bar:30}] {pos}/{len}, {eta} left {msg}";
+const PASS: &str = "pass {prefix} over the updates [{bar:30}] {percent}%, {elapsed} in all";
 const ROUNDS: &str = "{prefix}[{wide_bar}] {pos}/{len} rounds, {eta} left";
 
 /// A bar over `steps` pieces of work.
 pub fn bar(what: &'static str, steps: usize) -> ProgressBar {
     styled(Some(steps as u64), STEPS).with_prefix(what)
+}
+
+/// Does `work` on models, and shows its `progress` if it takes more than a second. A log gets a line
+/// every ten seconds in place of the bar.
+pub fn of_passes<R>(progress: &byzopt_models::Progress, work: impl FnOnce() -> R) -> R {
+    const LENGTH: f64 = 1000.0;
+    let (running, ended) = mpsc::channel::<()>();
+    let show = move || {
+        let (bar, mut logged) = (styled(Some(LENGTH as u64), PASS), Instant::now());
+        let mut pause = Duration::from_secs(1);
+        while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+            let (pass, share) = progress.position();
+            bar.set_prefix(pass.to_string());
+            bar.set_position((share * LENGTH) as u64);
+            if bar.is_hidden() && logged.elapsed() >= Duration::from_secs(10) {
+                console::remark("progress", format!("pass {pass}, {:.0}%", 100.0 * share));
+                logged = Instant::now();
+            }
+            pause = Duration::from_millis(100);
+        }
+    };
+    thread::scope(|scope| {
+        // The work goes on without a bar if the system has no thread for one.
+        let _ = thread::Builder::new().spawn_scoped(scope, show);
+        let _running = running;
+        work()
+    })
 }
 
 /// A lab that reports on standard error.

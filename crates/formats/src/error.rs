@@ -1,7 +1,7 @@
 //! Bad input: its cause and its place.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -12,15 +12,21 @@ pub struct Error {
     file: Option<PathBuf>,
     line: Option<usize>,
     column: Option<usize>,
+    /// If the system refused.
+    pub io: Option<io::ErrorKind>,
 }
 
 impl Error {
     pub fn new(cause: impl fmt::Display) -> Self {
-        Self { cause: cause.to_string(), file: None, line: None, column: None }
+        Self { cause: cause.to_string(), file: None, line: None, column: None, io: None }
     }
 
-    pub fn unreadable(cause: std::io::Error) -> Self {
-        Self::new(format!("cannot read it: {cause}"))
+    pub fn unreadable(cause: io::Error) -> Self {
+        Self { io: Some(cause.kind()), ..Self::new(format!("cannot read it: {cause}")) }
+    }
+
+    pub fn unwritable(cause: io::Error) -> Self {
+        Self { io: Some(cause.kind()), ..Self::new(format!("cannot write it: {cause}")) }
     }
 
     pub fn in_file(self, file: &Path) -> Self {

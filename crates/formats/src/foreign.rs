@@ -1,5 +1,8 @@
 //! Formats that people hand in by mistake, so that a refusal can name them.
 
+/// How PyTorch's files began before they were zip archives.
+pub const TORCH_PICKLE: &[u8] = b"\x80\x02\x8a\x0a";
+
 /// How each begins.
 const OPENINGS: &[(&[u8], &str)] = &[
     (b"PK\x03\x04", "a zip archive, such as .npz, .pt or .xlsx"),
@@ -16,6 +19,7 @@ const OPENINGS: &[(&[u8], &str)] = &[
     (b"X\n\0\0\0", "R's .rds"),
     (b"PAR1\x15", "a Parquet file"),
     (b"ARROW1\0", "an Arrow or Feather file"),
+    (TORCH_PICKLE, "a pickled PyTorch checkpoint"),
     (b"\x80\x04\x95", "a Python pickle"),
     (b"\x80\x05\x95", "a Python pickle"),
     (b"\xff\xfe\0\0", "text in UTF-32"),

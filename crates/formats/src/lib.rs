@@ -9,14 +9,17 @@
 
 #![allow(missing_docs)]
 
+pub mod checkpoint;
 mod dtype;
 mod error;
 pub mod foreign;
 pub mod numpy;
+pub mod positioned;
 pub mod read;
 mod safetensors;
 pub mod tensor;
 pub mod tensor_file;
+pub mod tensor_writer;
 pub mod text;
 mod whole;
 pub mod wording;
@@ -25,7 +28,8 @@ mod write;
 pub use dtype::{Dtype, Kind, Stored};
 pub use error::{Error, Result};
 pub use read::{read_config, read_text};
-pub use whole::{refuse_overwriting, remove_drafts, require_folder, write_whole};
+pub use safetensors::Metadata;
+pub use whole::{FolderDraft, refuse_overwriting, remove_drafts, require_folder, write_whole};
 pub use write::{Format, inert, write_rows, write_vector};
 
 // Files hold little-endian bytes, and floats are read and written in place.

@@ -7,7 +7,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
 
@@ -86,18 +86,15 @@ pub(crate) fn read_header(
     }
 }
 
-pub(crate) fn write(
-    out: &mut dyn Write,
-    tensors: &[(Tensor, Vec<u8>)],
-    metadata: &Metadata,
-) -> io::Result<()> {
+/// How a file of these tensors begins, and the place of each one's values in it.
+pub(crate) fn layout(tensors: &[Tensor], metadata: &Metadata) -> io::Result<(Vec<u8>, Vec<u64>)> {
     // With the widest types first and the header padded, every tensor is aligned.
-    let mut tensors: Vec<_> = tensors.iter().collect();
-    tensors.sort_by_key(|(tensor, _)| Reverse(tensor.item.size()));
-    let (mut entries, mut end) = (BTreeMap::new(), 0);
-    for (Tensor { name, item, shape }, bytes) in &tensors {
-        let data_offsets = [end, end + bytes.len() as u64];
-        end = data_offsets[1];
+    let mut order = Vec::from_iter(tensors.iter().enumerate());
+    order.sort_by_key(|(_, tensor)| Reverse(tensor.item.size()));
+    let (mut entries, mut offsets, mut end) = (BTreeMap::new(), vec![0; tensors.len()], 0);
+    for (index, tensor @ Tensor { name, item, shape }) in order {
+        let data_offsets = [end, end + tensor.bytes() as u64];
+        [offsets[index], end] = data_offsets;
         let dtype = item.dtype().and_then(Dtype::in_safetensors);
         let dtype = dtype.ok_or_else(|| io::Error::other("safetensors lacks this dtype"))?;
         let entry = Entry { dtype: dtype.into(), shape: shape.clone(), data_offsets };
@@ -106,7 +103,7 @@ pub(crate) fn write(
     let metadata = Some(metadata.clone()).filter(|pairs| !pairs.is_empty());
     let mut header = serde_json::to_vec(&Header { metadata, entries })?;
     header.resize(header.len().next_multiple_of(8), b' ');
-    out.write_all(&(header.len() as u64).to_le_bytes())?;
-    out.write_all(&header)?;
-    tensors.iter().try_for_each(|(_, bytes)| out.write_all(bytes))
+    let start = [&(header.len() as u64).to_le_bytes(), &header[..]].concat();
+    offsets.iter_mut().for_each(|offset| *offset += start.len() as u64);
+    Ok((start, offsets))
 }

@@ -36,6 +36,12 @@ pub enum Fault {
     Header(String),
     #[error("has pickled Python objects")]
     Pickled,
+    #[error(
+        "is a pickled PyTorch checkpoint, which could run code when it is opened. Convert it to \
+         .safetensors: `model.save_pretrained(folder)`, or \
+         `safetensors.torch.save_file(torch.load(path, weights_only=True), 'model.safetensors')`"
+    )]
+    Torch,
     #[error("has the unsupported dtype {}", quote(.0))]
     Dtype(String),
     #[error("has a shape too large for any file")]

@@ -1,22 +1,21 @@
-//! A file of tensors in any of the formats `.safetensors`, `.npz` and `.npy`. Its content shows the
-//! format to read, and its name the one to write.
+//! Reading a file of tensors in any of the formats `.safetensors`, `.npz` and `.npy`. Its content
+//! shows the format.
 
-use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::dtype::Dtype;
 use crate::error::{Error, Result};
-use crate::numpy::archive::{self, Archive, ZIP_MAGIC};
+use crate::numpy::archive::{Archive, ZIP_MAGIC};
 use crate::numpy::array::{self, UNNAMED};
 use crate::numpy::header::MAGIC;
+use crate::positioned::{Stream, Watched};
 use crate::safetensors::{self, Located, Metadata};
 use crate::tensor::{Fault, Tensor, append};
-use crate::whole::write_whole;
 use crate::wording::quote;
 
 /// A file of which only the table of contents has been read, so its size has cost nothing.
-pub struct Reader<R = BufReader<File>> {
+pub struct Reader<R = BufReader<Stream>> {
     /// Of its tensors, in the order of the file.
     pub names: Vec<String>,
     /// The text that safetensors keeps beside them.
@@ -40,11 +39,12 @@ impl Reader {
     /// The outer error says that the path cannot be opened, and the inner one that its content is
     /// at fault. Whoever sent the file decides only the second.
     pub fn open(path: &Path) -> Result<Result<Self, Fault>> {
-        let open = || match fs::metadata(path)? {
-            facts if !facts.is_file() => Err(io::Error::other("it is not an ordinary file")),
-            facts => Ok(Self::new(BufReader::new(File::open(path)?), facts.len())),
-        };
-        open().map_err(|cause| Error::unreadable(cause).in_file(path))
+        let file = Watched::open(path, &Arc::default());
+        Ok(Self::of(&file.map_err(|cause| Error::unreadable(cause).in_file(path))?))
+    }
+
+    pub fn of(file: &Arc<Watched>) -> Result<Self, Fault> {
+        Self::new(file.stream(), file.length())
     }
 }
 
@@ -67,6 +67,8 @@ impl<R: Read + Seek> Reader<R> {
             (tensors, metadata) = safetensors::read_header(&mut file, length)?;
             let (names, located) = tensors.into_iter().unzip();
             (names, Source::Safetensors(file, located))
+        } else if matches!(start[..], [0x80, 2..=5, ..]) {
+            return Err(Fault::Torch);
         } else {
             return Fault::other("is not in the format .safetensors, .npz or .npy");
         };
@@ -84,6 +86,25 @@ impl<R: Read + Seek> Reader<R> {
             Source::Array(file, length) => {
                 file.rewind().map_err(Fault::damaged)?;
                 Ok(array::describe(file, *length, UNNAMED)?.0)
+            }
+        }
+    }
+
+    /// Where the values of a tensor begin in a `.safetensors` file.
+    pub fn offset(&self, index: usize) -> Option<u64> {
+        let Source::Safetensors(_, tensors) = &self.source else { return None };
+        Some(tensors[index].0)
+    }
+
+    /// Where the values of a tensor begin in the file, unless they are packed or in another order,
+    /// so that they have to be [`read`](Self::read).
+    pub fn locate(&mut self, index: usize, expected: &Tensor) -> Result<Option<u64>, Fault> {
+        match &mut self.source {
+            Source::Safetensors(..) => Ok(self.offset(index)),
+            Source::Archive(zip) => zip.offset(index, expected),
+            Source::Array(file, length) => {
+                file.rewind().map_err(Fault::damaged)?;
+                array::offset(file, *length, expected)
             }
         }
     }
@@ -110,72 +131,12 @@ impl<R: Read + Seek> Reader<R> {
 }
 
 fn refuse_member(member: &str) -> Result<String, Fault> {
+    if member.ends_with("/data.pkl") {
+        return Err(Fault::Torch);
+    }
     Fault::other(format!(
         "is an archive with {}, which is no NumPy array (save a PyTorch model as .safetensors, and \
          a spreadsheet as CSV)",
         quote(member)
     ))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum TensorFormat {
-    Safetensors,
-    Npz,
-    Npy,
-}
-
-impl TensorFormat {
-    /// The format that the name asks for.
-    pub fn of(path: &Path) -> Result<Self> {
-        let cause = "with one file a client, the output must end in .safetensors, .npz or .npy";
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("safetensors") => Ok(Self::Safetensors),
-            Some("npz") => Ok(Self::Npz),
-            Some("npy") => Ok(Self::Npy),
-            _ => Err(Error::new(cause).in_file(path)),
-        }
-    }
-
-    /// Says why this format cannot hold the tensors.
-    fn obstacle(self, tensors: &[(Tensor, Vec<u8>)]) -> Option<String> {
-        if self == Self::Npy && tensors.len() != 1 {
-            return Some(format!("a .npy file holds one tensor, not {}", tensors.len()));
-        }
-        tensors.iter().find_map(|(Tensor { name, item, .. }, _)| {
-            let dtype = item.dtype().map_or("strings or dates", Dtype::name);
-            let cause = match self {
-                Self::Safetensors if name == "__metadata__" => "safetensors reserves the name",
-                Self::Safetensors if item.dtype().and_then(Dtype::in_safetensors).is_none() => {
-                    &format!("safetensors has no {dtype}, the dtype of")
-                }
-                Self::Npz | Self::Npy if item.in_numpy().is_none() => {
-                    &format!("NumPy has no {dtype}, the dtype of")
-                }
-                Self::Npz if leaves_its_folder(name) => {
-                    "unzip would take for a path elsewhere the name"
-                }
-                _ => return None,
-            };
-            Some(format!("{cause} {}", quote(name)))
-        })
-    }
-}
-
-fn leaves_its_folder(name: &str) -> bool {
-    name.starts_with(['/', '\\'])
-        || name.split(['/', '\\']).any(|part| part == "..")
-        || matches!(name.as_bytes(), [_, b':', b'/' | b'\\', ..])
-}
-
-/// Writes the tensors with their values, whole or not at all. Only safetensors keeps the metadata.
-pub fn write(path: &Path, tensors: &[(Tensor, Vec<u8>)], metadata: &Metadata) -> Result<()> {
-    let format = TensorFormat::of(path)?;
-    if let Some(cause) = format.obstacle(tensors) {
-        return Err(Error::new(format!("{cause}; choose another format")).in_file(path));
-    }
-    write_whole(path, |out| match format {
-        TensorFormat::Safetensors => safetensors::write(out, tensors, metadata),
-        TensorFormat::Npz => archive::write(out, tensors),
-        TensorFormat::Npy => array::write(out, &tensors[0].0, [&tensors[0].1[..]]),
-    })
 }

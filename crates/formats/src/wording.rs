@@ -4,10 +4,18 @@ use std::fmt::Display;
 
 /// Text from a file, made fit for a message: short, and unable to steer the terminal.
 pub fn quote(text: &str) -> String {
-    const LONGEST: usize = 40;
+    quote_up_to(40, text)
+}
+
+/// As [`quote`], for the name of a tensor. Those of one model often differ only near their ends.
+pub fn quote_name(name: &str) -> String {
+    quote_up_to(120, name)
+}
+
+fn quote_up_to(longest: usize, text: &str) -> String {
     let visible = |character: char| if character.is_control() { ' ' } else { character };
-    let shown: String = text.chars().take(LONGEST).map(visible).collect();
-    let more = if text.chars().nth(LONGEST).is_some() { "..." } else { "" };
+    let shown: String = text.chars().take(longest).map(visible).collect();
+    let more = if text.chars().nth(longest).is_some() { "..." } else { "" };
     format!("`{shown}{more}`")
 }
 

@@ -27,7 +27,13 @@ pub enum Error {
     OutOfMemory(usize),
     /// The refusal of a rule.
     #[error(transparent)]
-    Rule(#[from] byzopt::Error),
+    Rule(byzopt::Error),
+    /// A file could not be read or written, or has changed.
+    #[error(transparent)]
+    File(#[from] byzopt_formats::Error),
+    /// The caller has asked for it through [`Progress`](crate::Progress).
+    #[error("the work was stopped")]
+    Stopped,
     /// What a [`Node`](crate::Node) gave as [`Failure::Server`](crate::Failure::Server).
     #[error(transparent)]
     Server(Box<dyn std::error::Error + Send + Sync>),
@@ -35,7 +41,21 @@ pub enum Error {
 
 impl From<Error> for byzopt_formats::Error {
     fn from(cause: Error) -> Self {
-        Self::new(cause)
+        if let Error::File(cause) = cause { cause } else { Self::new(cause) }
+    }
+}
+
+// The errors of readers and stores pass through the kernel, and come back as they were.
+impl From<Error> for byzopt::Error {
+    fn from(cause: Error) -> Self {
+        Self::Custom(Box::new(cause))
+    }
+}
+
+impl From<byzopt::Error> for Error {
+    fn from(cause: byzopt::Error) -> Self {
+        let byzopt::Error::Custom(cause) = cause else { return Self::Rule(cause) };
+        cause.downcast().map_or_else(|other| Self::Rule(byzopt::Error::Custom(other)), |own| *own)
     }
 }
 
@@ -48,4 +68,9 @@ pub(crate) fn room_for<V>(length: usize) -> Result<Vec<V>> {
     let mut values = Vec::new();
     values.try_reserve_exact(length).map_err(|_| Error::OutOfMemory(length))?;
     Ok(values)
+}
+
+/// `length` zeros, whose pages take no memory until they are written to.
+pub(crate) fn zeros<V: bytemuck::Zeroable>(length: usize) -> Result<Vec<V>> {
+    bytemuck::try_zeroed_vec(length).map_err(|()| Error::OutOfMemory(length))
 }

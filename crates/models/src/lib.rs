@@ -6,35 +6,44 @@
 //! Updates come as trees of [`Node`]s, and go through these steps. [`files`] takes them for updates
 //! that are files.
 //!
-//! 1. [`Structure::vote`] finds the entries and shapes that most clients have. It reads no values.
-//! 2. [`Values::read`] reads the clients that fit, and settles each entry's dtype.
-//! 3. [`Values::table`] lays the floats out as rows, and [`Table::aggregate`] runs the rules that
-//!    the [`Policy`] names.
-//! 4. [`Structure::output`] puts the result back into a tree.
+//! 1. [`Models::read`] finds the entries and shapes that most clients have, and only then looks at
+//!    the values of the clients that fit, to settle each entry's dtype.
+//! 2. [`Models::table`] lays the floats out as rows. The values stay where they are, in the
+//!    caller's memory or in files, and are converted a window at a time.
+//! 3. [`Table::aggregate`] runs the rules that the [`Policy`] names, and hands the result to a
+//!    [`Store`] in pieces.
+//! 4. [`Models::output`] describes the result as a tree.
 //!
 //! With at most f hostile clients, no step lets them choose the result's structure, get an honest
 //! client dropped, or cause much more work than an honest update does.
 
 mod aggregate;
-mod certify;
 mod error;
 pub mod files;
-mod median;
+mod lora;
+mod models;
 mod node;
+mod options;
 mod output;
+mod parallel;
 mod policy;
-mod repair;
+mod progress;
+mod store;
 mod structure;
 mod table;
 mod values;
+mod view;
 mod vote;
 
-pub use aggregate::Report;
+pub use aggregate::{Explanation, Report, Solution};
 pub use byzopt_formats::{Dtype, Kind};
 pub use error::{Error, Faults};
+pub use models::Models;
 pub use node::{Content, Failure, Key, Node, Numbers, Origin};
+pub use options::{Options, Role};
 pub use output::{Output, Value};
 pub use policy::Policy;
-pub use structure::Structure;
+pub use progress::Progress;
+pub use store::{Buffers, Store};
 pub use table::Table;
-pub use values::{Values, Working};
+pub use view::{Holder, Source, Working};

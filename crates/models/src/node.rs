@@ -1,19 +1,17 @@
 //! How the command and Python show an update to this crate.
 
-use std::ops::Deref;
-
 use byzopt_formats::Dtype;
 
 use crate::error::Error;
+use crate::view::Holder;
 
 /// A place in one client's update: the whole of it, a container within it, or an entry.
 ///
 /// All that a node says is its client's word. So [`content`](Self::content) must take little work
 /// whatever the node holds; the other methods are called only once its size has been approved.
 pub trait Node: Sized {
-    /// The values of an array: little-endian, in C order, as many as its shape says. Floats that
-    /// are narrower than f32 may come as f32.
-    type Bytes: Deref<Target = [u8]>;
+    /// The values of an array, as many as its shape says.
+    type Bytes: Holder;
 
     /// What messages call an entry.
     const NOUN: &str;
@@ -34,6 +32,11 @@ pub trait Node: Sized {
 
     /// Whether two non-numbers of one description have the same value.
     fn equals(&self, other: &Self) -> Result<bool, Failure>;
+
+    /// For a LoRA factor of this rank in this `module`, what its product is multiplied by.
+    fn lora_scale(&self, _module: &str, _rank: usize) -> f64 {
+        1.0
+    }
 
     /// The place that these keys lead to, as messages write it. It must not be able to flood a log.
     fn show_path(path: &[Key]) -> String;

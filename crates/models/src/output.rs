@@ -1,13 +1,14 @@
-//! The result as a tree, from which the command writes a file and Python builds an object.
+//! The outline of the result, from which the command writes a file and Python builds an object.
 
 use std::ops::Range;
 
 use byzopt_formats::Dtype;
 
-use crate::error::{Result, room_for};
-use crate::structure::{Places, Structure, Tree};
-use crate::table::{Integers, Table};
-use crate::values::Working;
+use crate::lora::Paired;
+use crate::node::Node;
+use crate::structure::{Structure, Tree};
+use crate::table::Table;
+use crate::values::{Entry, Factors};
 
 /// One place of the result.
 pub struct Output<'a, N> {
@@ -22,67 +23,95 @@ pub struct Output<'a, N> {
 pub enum Value<'a, N> {
     /// Its items, in their order.
     Container(Vec<Output<'a, N>>),
-    /// An array whose values, or their parts, are these columns of the row as they stand.
-    #[allow(missing_docs)]
-    Columns { dtype: Dtype, shape: &'a [usize], columns: Range<usize> },
-    /// Any other array. It `is_passed` if it is just what most clients sent.
-    #[allow(missing_docs)]
-    Bytes { dtype: Dtype, shape: &'a [usize], bytes: Vec<u8>, is_passed: bool },
-    /// The value of this node, which is not a number.
+    /// An array.
+    Array {
+        /// Where a [`Store`](crate::Store) gets its values.
+        slot: usize,
+        /// Of the values.
+        dtype: Dtype,
+        /// Empty for a single number.
+        shape: Vec<usize>,
+        /// If the result has a row: the columns that are its values, or their parts, as they stand.
+        /// The store then gets none.
+        columns: Option<Range<usize>>,
+        /// Whether it is just what most clients sent.
+        is_passed: bool,
+    },
+    /// The value of this node: a non-number, or the base's entry in place of a skipped one.
     Other(&'a N),
 }
 
-impl<N> Structure<N> {
-    /// The update whose floats are `row`, rounded to each entry's dtype.
-    ///
-    /// # Errors
-    ///
-    /// If memory runs out.
-    pub fn output<T: Working>(&self, table: &Table<T>, row: &[T]) -> Result<Output<'_, N>> {
-        let mut values = Vec::from_iter(self.arrays.iter().map(|_| None));
-        for floats in &table.floats {
-            let (dtype, shape) = (floats.entry.dtype, &self.arrays[floats.entry.index].shape[..]);
-            let (columns, is_passed) = (floats.columns.clone(), floats.passed.is_some());
-            let value = if dtype.part() == T::DTYPE && !is_passed {
-                Value::Columns { dtype, shape, columns }
-            } else {
-                let mut bytes = room_for(columns.len() * dtype.part().size())?;
-                dtype.encode(floats.passed.unwrap_or(&row[columns]), &mut bytes);
-                Value::Bytes { dtype, shape, bytes, is_passed }
-            };
-            values[floats.entry.index] = Some(value);
+struct Assembly<'a, 't, N> {
+    structure: &'a Structure<Paired<N>>,
+    /// The places whose nodes are the examples.
+    examples: Vec<usize>,
+    /// By their indices: each entry, its columns if they are its values, and whether it is passed.
+    entries: Vec<(&'t Entry, Option<Range<usize>>, bool)>,
+}
+
+pub(crate) fn output<'a, N: Node>(
+    structure: &'a Structure<Paired<N>>,
+    table: &Table,
+) -> Output<'a, N> {
+    let floats = table.floats.iter().map(|floats| {
+        let columns = table.stands_in_row(floats).then(|| floats.columns.clone());
+        (floats.entry, columns, floats.passed.is_some())
+    });
+    let integers = table.integers.iter().map(|integers| (integers.entry, None, false));
+    let mut entries = Vec::from_iter(floats.chain(integers));
+    entries.sort_by_key(|(entry, ..)| entry.index);
+    let examples = if structure.has_like { vec![structure.n] } else { table.kept().collect() };
+    let mut whole = Vec::new();
+    Assembly { structure, examples, entries }.add(&structure.tree, &mut whole);
+    whole.swap_remove(0)
+}
+
+impl<'a, N: Node> Assembly<'a, '_, N> {
+    /// Adds what `tree` becomes to `out`: one item, or the two factors of a product.
+    fn add(&self, tree: &'a Tree<Paired<N>>, out: &mut Vec<Output<'a, N>>) {
+        let plain = |places: &'a [Option<Paired<N>>]| {
+            self.examples.iter().filter_map(|&place| places[place].as_ref()?.plain()).collect()
+        };
+        match tree {
+            Tree::Container(places, items) => {
+                let mut own = Vec::new();
+                items.iter().for_each(|(_, item)| self.add(item, &mut own));
+                out.push(Output { examples: plain(places), value: Value::Container(own) });
+            }
+            Tree::Other(places, winner) => match &places[*winner] {
+                Some(Paired::Plain(node, _)) => {
+                    out.push(Output { examples: plain(places), value: Value::Other(node) });
+                }
+                Some(Paired::Product(pair)) => out.extend(
+                    pair.factors
+                        .iter()
+                        .map(|node| Output { examples: vec![node], value: Value::Other(node) }),
+                ),
+                None => unreachable!("the winner has a node"),
+            },
+            &Tree::Array(index) => self.add_array(index, out),
         }
-        for Integers { entry, median, .. } in &table.integers {
-            let (dtype, shape) = (entry.dtype, &self.arrays[entry.index].shape[..]);
-            let mut bytes = room_for(median.bytes.len())?;
-            bytes.extend(&median.bytes);
-            values[entry.index] = Some(Value::Bytes { dtype, shape, bytes, is_passed: false });
-        }
-        let examples: Vec<usize> =
-            if self.has_like { vec![self.n] } else { table.kept().collect() };
-        Ok(self.assemble(&self.tree, &examples, &mut values))
     }
 
-    fn assemble<'a>(
-        &'a self,
-        tree: &'a Tree<N>,
-        examples: &[usize],
-        values: &mut [Option<Value<'a, N>>],
-    ) -> Output<'a, N> {
-        let at = |places: &'a Places<N>| {
-            examples.iter().filter_map(|&client| places[client].as_ref()).collect()
+    fn add_array(&self, index: usize, out: &mut Vec<Output<'a, N>>) {
+        let (array, (entry, columns, is_passed)) =
+            (&self.structure.arrays[index], &self.entries[index]);
+        let nodes =
+            self.examples.iter().filter_map(|&place| Some(&array.places[place].as_ref()?.0));
+        let mut add = |examples, slot, shape| {
+            let (dtype, columns, is_passed) = (entry.dtype, columns.clone(), *is_passed);
+            out.push(Output {
+                examples,
+                value: Value::Array { slot, dtype, shape, columns, is_passed },
+            });
         };
-        let (examples, value) = match tree {
-            Tree::Container(places, items) => {
-                let items = items.iter().map(|(_, item)| self.assemble(item, examples, values));
-                (at(places), Some(Value::Container(items.collect())))
-            }
-            &Tree::Array(index) => {
-                let node = |&client: &usize| Some(&self.arrays[index].places[client].as_ref()?.0);
-                (examples.iter().filter_map(node).collect(), values[index].take())
-            }
-            Tree::Other(places, winner) => (at(places), places[*winner].as_ref().map(Value::Other)),
+        let Some(Factors { rows, rank, slot }) = entry.factors else {
+            return add(nodes.filter_map(Paired::plain).collect(), index, array.shape.clone());
         };
-        Output { examples, value: value.expect("the table is of this structure") }
+        let factor = |which: usize| {
+            nodes.clone().filter_map(|node| Some(&node.pair()?.factors[which])).collect()
+        };
+        add(factor(0), index, [&[rank], &array.shape[1..]].concat());
+        add(factor(1), slot, [vec![rows, rank], vec![1; array.shape.len() - 2]].concat());
     }
 }

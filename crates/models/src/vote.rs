@@ -33,19 +33,25 @@ pub(crate) fn commonest_by<T, E>(
 
 /// The item that more than half of `items` equal, if there is one, and its count. It takes two
 /// comparisons an item (Boyer and Moore's method), which matters where items are whole tensors.
-pub(crate) fn majority<T: PartialEq + Copy>(items: &[T]) -> Option<(T, usize)> {
-    let (mut leader, mut lead) = (*items.first()?, 0);
-    for &item in items {
+pub(crate) fn majority<T, E>(
+    items: &[T],
+    equal: impl Fn(&T, &T) -> Result<bool, E>,
+) -> Result<Option<(&T, usize)>, E> {
+    let Some(mut leader) = items.first() else { return Ok(None) };
+    let (mut lead, mut count) = (0, 0);
+    for item in items {
         if lead == 0 {
             (leader, lead) = (item, 1);
-        } else if item == leader {
+        } else if equal(item, leader)? {
             lead += 1;
         } else {
             lead -= 1;
         }
     }
-    let count = items.iter().filter(|&&item| item == leader).count();
-    (2 * count > items.len()).then_some((leader, count))
+    for item in items {
+        count += usize::from(equal(item, leader)?);
+    }
+    Ok((2 * count > items.len()).then_some((leader, count)))
 }
 
 /// Whether more than half of these are true. The hostile clients are too few to fake that.

@@ -1,7 +1,7 @@
 //! The libraries' errors as Python exceptions.
 
 use byzopt_fed::OracleError;
-use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -44,6 +44,12 @@ impl<V> OrRaise<V> for Result<V, byzopt_models::Error> {
                 Error::TooManyFaulty(faults) => FaultyModels::new_err((faults, false)),
                 Error::NoUpdates(faults) => FaultyModels::new_err((faults, true)),
                 Error::Server(cause) => users_own(cause),
+                // PyO3 picks the class, such as `FileNotFoundError`, by the kind.
+                Error::File(cause) => match cause.io {
+                    Some(kind) => std::io::Error::new(kind, cause.to_string()).into(),
+                    None => PyValueError::new_err(cause.to_string()),
+                },
+                Error::Stopped => PyKeyboardInterrupt::new_err(error.to_string()),
                 Error::Like(_) => PyTypeError::new_err(error.to_string()),
                 Error::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
                 Error::Invalid(cause) => PyValueError::new_err(cause),

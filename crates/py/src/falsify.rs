@@ -8,6 +8,7 @@ use pyo3::types::{PyDict, PyString};
 
 use crate::arguments::{Object, count, word};
 use crate::errors::OrRaise;
+use crate::rules::weights;
 use crate::threads;
 use crate::updates::prepared;
 
@@ -21,6 +22,7 @@ pub(crate) struct Search<'py> {
     seed: Object<'py>,
     dimension: Option<Object<'py>>,
     range: Option<f64>,
+    weights: Option<Vec<f64>>,
 }
 
 impl Search<'_> {
@@ -32,6 +34,7 @@ impl Search<'_> {
         let options = tries.into_iter().fold(options, Options::tries);
         let options = dimension.into_iter().fold(options, Options::dimension);
         let options = self.range.into_iter().fold(options, Options::range);
+        let options = weights(self.weights.as_deref())?.into_iter().fold(options, Options::weights);
         Ok(options.seed(word("seed", &self.seed)?))
     }
 }

@@ -6,6 +6,7 @@ mod errors;
 mod falsify;
 mod halves;
 mod memory;
+mod merge;
 mod models;
 mod node;
 mod oracle;
@@ -25,10 +26,11 @@ mod native {
         falsify::falsify,
         halves::{Server, reply},
         memory::{Memory, before_fork, end_fork},
+        merge::merge,
         models::{aggregate_models, certify, forge, skipped},
         node::dtype_names,
         oracle::{Batch, check_derivatives},
-        rules::{aggregate, attack_names, guarantee, rule_name, rule_names},
+        rules::{aggregate, attack_names, cap_weights, guarantee, rule_name, rule_names},
         setup::defaults,
         simulation::Simulation,
         threads::{after_fork, get_threads, set_threads},

@@ -2,7 +2,7 @@
 
 use byzopt::{Aggregator, Context, RuleSpec};
 use byzopt_fed::Attack;
-use byzopt_models::{Policy, Report, Structure, Table, Values, Working};
+use byzopt_models::{Models, Options, Policy, Report, Role, Solution, Store, Table, Working};
 use numpy::prelude::*;
 use numpy::{Element, PyArray1};
 use pyo3::prelude::*;
@@ -10,61 +10,89 @@ use pyo3::prelude::*;
 use crate::arguments::{Call, Object, count};
 use crate::errors::OrRaise;
 use crate::memory::{Memory, with_aggregators};
-use crate::node::{Bytes, Node, tree};
-use crate::rules::{Reported, reported};
+use crate::node::{Node, tree};
+use crate::rules::{Reported, reported, weights};
 use crate::threads;
 use crate::updates::{empty, work};
 
-/// The clients' nodes; that of the server's model; and whether to aggregate the differences from it.
-type Given<'py> = (Vec<Node<'py>>, Option<Node<'py>>, bool);
+/// The clients' nodes, and that of the server's model.
+type Given<'py> = (Vec<Node<'py>>, Option<Node<'py>>);
 
 /// The default rule, and pairs of a glob and its rule.
 type Rules = (String, Vec<(String, String)>);
+
+/// An instance of `_options.Settings`.
+#[derive(FromPyObject)]
+pub(crate) struct Settings {
+    pub(crate) rules: Rules,
+    role: String,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) lora: bool,
+    pub(crate) explain: bool,
+    advise: bool,
+}
+
+impl Settings {
+    fn options(&self, f: usize) -> PyResult<Options> {
+        let role = match self.role.as_str() {
+            "base" => Role::Base,
+            "relative" => Role::Relative,
+            _ => Role::Like,
+        };
+        let (weights, lora, explain) = (weights(self.weights.as_deref())?, self.lora, self.explain);
+        Ok(Options { role, weights, lora, explain, ..Options::new(policy(&self.rules)?, f) })
+    }
+}
 
 fn policy((rule, entries): &Rules) -> PyResult<Policy> {
     Policy::new(rule.parse::<RuleSpec>().or_raise()?, entries).or_raise()
 }
 
-/// Votes on the updates, and reads them.
-fn read<'py>(
-    (updates, like, relative): Given<'py>,
-    policy: &Policy,
-    f: usize,
-) -> PyResult<(Structure<Node<'py>>, Values<Bytes<'py>>)> {
-    let structure = Structure::vote(updates, like, f, policy).or_raise()?;
-    let values = Values::read(&structure, relative).or_raise()?;
-    Ok((structure, values))
+fn read<'o, 'py>(
+    (updates, server): Given<'py>,
+    options: &'o Options,
+) -> PyResult<Models<'o, Node<'py>>> {
+    Models::read(updates, server, options, |_| Ok(())).or_raise()
 }
 
-/// Evaluates `$body` with `$table` in the precision that the values need.
-macro_rules! with_table {
-    ($values:expr, |$table:ident| $body:expr) => {
-        if $values.is_double() {
-            let mut $table = $values.table::<f64>().or_raise()?;
+/// Evaluates `$body` with `$T` as the float type that `$table` needs.
+macro_rules! in_precision {
+    ($table:expr, |$T:ident| $body:expr) => {
+        if $table.is_double() {
+            type $T = f64;
             $body
         } else {
-            let mut $table = $values.table::<f32>().or_raise()?;
+            type $T = f32;
             $body
         }
     };
 }
 
-/// The aggregate of the floats.
-fn run<'py, T: Working + Element>(
+/// Room for all floats of a result, if it `is_wanted`.
+fn row<'py, T: Element>(
     py: Python<'py>,
-    table: &mut Table<T>,
-    policy: &Policy,
+    table: &Table,
+    is_wanted: bool,
+) -> PyResult<Option<Bound<'py, PyArray1<T>>>> {
+    is_wanted.then(|| Ok(empty::<T>(py, &[table.width()])?.into_any().cast_into()?)).transpose()
+}
+
+fn run<'r, T: Working>(
+    py: Python,
+    (table, policy): (&mut Table, &Policy),
     context: &Context,
     memory: Option<&Memory>,
-) -> PyResult<(Bound<'py, PyArray1<T>>, Report)> {
-    let row = empty::<T>(py, &[table.width()])?.into_any().cast_into::<PyArray1<T>>()?;
-    let mut out = row.try_readwrite()?;
-    let (out, work) = (out.as_slice_mut()?, work(table.n(), table.width()));
-    let rules: Vec<String> = policy.rules().iter().map(ToString::to_string).collect();
-    let report = with_aggregators(py, work, &rules, context, memory, |aggregators, context| {
-        table.aggregate(policy, aggregators, context, out)
-    })?;
-    Ok((row, report))
+    (row, store): (Option<&'r mut [T]>, Option<&dyn Store>),
+) -> PyResult<(Report, Solution<'r, T>)> {
+    let rules = Vec::from_iter(policy.rules().iter().map(ToString::to_string));
+    with_aggregators(
+        py,
+        work(table.n(), table.values()),
+        &rules,
+        context,
+        memory,
+        |aggregators, context| table.aggregate(aggregators, context, row, store),
+    )
 }
 
 /// Those of `names` that these rules skip. It refuses rules that no call could use.
@@ -79,17 +107,27 @@ pub(crate) fn skipped(rules: Rules, names: Vec<String>) -> PyResult<Vec<String>>
 pub(crate) fn aggregate_models<'py>(
     py: Python<'py>,
     given: Given<'py>,
-    rules: Rules,
+    settings: Settings,
     call: Call,
     memory: Option<&Memory>,
 ) -> PyResult<(Object<'py>, Reported)> {
-    let (context, policy) = (call.context()?, policy(&rules)?);
-    let (structure, mut values) = read(given, &policy, context.f())?;
-    with_table!(values, |table| {
-        let (row, report) = run(py, &mut table, &policy, &context, memory)?;
-        let output = structure.output(&table, row.try_readonly()?.as_slice()?).or_raise()?;
-        Ok((tree(output, &row)?, reported(report)))
-    })
+    let context = call.context()?;
+    let options = Options { keeps_state: memory.is_some(), ..settings.options(context.f())? };
+    let models = read(given, &options)?;
+    let mut table = models.table().or_raise()?;
+    let buffers = table.buffers();
+    let (row, report) = in_precision!(table, |T| {
+        let row = row::<T>(py, &table, table.suits_a_row())?;
+        let mut values = row.as_ref().map(|row| row.try_readwrite()).transpose()?;
+        let values = values.as_mut().map(|values| values.as_slice_mut()).transpose()?;
+        let (report, _) =
+            run(py, (&mut table, &options.policy), &context, memory, (values, Some(&buffers)))?;
+        (row.clone().map(Bound::into_any), report)
+    });
+    Ok((
+        tree(py, models.output(&table), row.as_ref(), &buffers)?,
+        reported(report, settings.advise),
+    ))
 }
 
 /// The ratio, its subset, whether that is exact, whether κ holds, and that κ.
@@ -100,26 +138,35 @@ type Certified = (f64, Vec<usize>, bool, Option<bool>, Option<f64>);
 pub(crate) fn certify<'py>(
     py: Python<'py>,
     given: Given<'py>,
-    rules: Rules,
+    settings: Settings,
     call: Call,
     kappa: Option<f64>,
     own_rule: Option<Object<'py>>,
 ) -> PyResult<(Certified, Reported)> {
-    let (context, policy) = (call.context()?, policy(&rules)?);
-    let (structure, mut values) = read(given, &policy, context.f())?;
-    with_table!(values, |table| {
-        let (row, report) = run(py, &mut table, &policy, &context, None)?;
-        let mut out = row.try_readwrite()?;
-        let out = out.as_slice_mut()?;
+    let context = call.context()?;
+    let options = settings.options(context.f())?;
+    let models = read(given, &options)?;
+    let mut table = models.table().or_raise()?;
+    in_precision!(table, |T| {
+        let row = row::<T>(py, &table, own_rule.is_some() || table.suits_a_row())?;
+        let mut values = row.as_ref().map(|row| row.try_readwrite()).transpose()?;
+        let values = values.as_mut().map(|values| values.as_slice_mut()).transpose()?;
+        let (report, mut solution) =
+            run(py, (&mut table, &options.policy), &context, None, (values, None))?;
         let kappa = match own_rule {
-            Some(rule) => {
-                table.adopt(&structure, rule.call0()?.extract()?, out).or_raise().map(|()| kappa)?
-            }
+            Some(rule) => models
+                .adopt(rule.call0()?.extract()?, &mut table, &mut solution)
+                .or_raise()
+                .map(|()| kappa)?,
             None => kappa.or(report.guarantee.kappa()),
         };
-        let work = work(table.n(), table.width());
-        let found = threads::run(py, work, || table.certify(out, kappa))?.or_raise()?;
-        Ok(((found.ratio, found.subset, found.exact, found.holds, kappa), reported(report)))
+        let found =
+            threads::run(py, work(table.n(), table.values()), || table.certify(&solution, kappa))?
+                .or_raise()?;
+        Ok((
+            (found.ratio, found.subset, found.exact, found.holds, kappa),
+            reported(report, settings.advise),
+        ))
     })
 }
 
@@ -135,16 +182,19 @@ pub(crate) fn forge<'py>(
 ) -> PyResult<Vec<Object<'py>>> {
     let attack = attack.parse::<Attack>().or_raise()?;
     let (attackers, context) = (count("attackers", &attackers)?, call.context()?);
-    let any_rule = policy(&("mean".into(), Vec::new()))?;
-    let (structure, mut values) = read((honest, None, false), &any_rule, 0)?;
-    with_table!(values, |table| {
-        let rule = rule.map(str::parse::<Aggregator<_>>).transpose().or_raise()?;
-        let rows = table.honest_rows().or_raise()?;
-        let forge = || attack.forge(&rows, attackers, &context, rule.as_ref());
-        let forged = threads::run(py, work(rows.n(), rows.d()), forge)?.or_raise()?;
-        let update = |row: Vec<_>| {
-            let output = structure.output(&table, &row).or_raise()?;
-            tree(output, &PyArray1::from_vec(py, row))
+    let options = Options::new(policy(&("mean".into(), Vec::new()))?, 0);
+    let models = read((honest, None), &options)?;
+    let mut table = models.table().or_raise()?;
+    let cost = work(table.n(), table.values());
+    in_precision!(table, |T| {
+        let rule = rule.map(str::parse::<Aggregator<T>>).transpose().or_raise()?;
+        let forge =
+            || table.with_rows(|rows| attack.forge(rows, attackers, &context, rule.as_ref()));
+        let forged = threads::run(py, cost, forge)?.or_raise()?.or_raise()?;
+        let update = |mut row: Vec<T>| {
+            let buffers = table.buffers();
+            threads::run(py, cost, || table.store_row(&mut row, &buffers))?.or_raise()?;
+            tree(py, models.output(&table), Some(&PyArray1::from_vec(py, row)), &buffers)
         };
         forged.into_iter().map(update).collect()
     })

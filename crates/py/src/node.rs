@@ -1,9 +1,11 @@
 //! Python's objects as nodes of updates, and the result as a tree for Python. What each kind of
 //! object is, and how to make one, is known only to `_nodes.py` and `_build.py`.
 
-use std::ops::Deref;
+use std::ops::Range;
 
-use byzopt_models::{Content, Dtype, Failure, Key, Numbers, Origin, Output, Value};
+use byzopt_models::{
+    Buffers, Content, Dtype, Failure, Holder, Key, Numbers, Origin, Output, Source, Value,
+};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
@@ -19,11 +21,9 @@ pub(crate) struct Node<'py>(Object<'py>);
 /// A contiguous array, borrowed.
 pub(crate) struct Bytes<'py>(PyReadonlyArray1<'py, u8>);
 
-impl Deref for Bytes<'_> {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        self.0.as_slice().unwrap_or_default()
+impl Holder for Bytes<'_> {
+    fn source(&self) -> Source<'_> {
+        Source::Memory(self.0.as_slice().unwrap_or_default())
     }
 }
 
@@ -135,23 +135,27 @@ fn shorten(text: &str) -> String {
     shown.into_iter().collect()
 }
 
-/// The result as the `Tree` of `_build.py`. Arrays of `row`'s dtype are views of it.
-pub(crate) fn tree<'py>(output: Output<Node<'py>>, row: &Object<'py>) -> PyResult<Object<'py>> {
-    let py = row.py();
-    let array = |values: Object<'py>, dtype: Dtype, shape: &[usize], is_passed: bool| {
-        (values, dtype.name(), PyTuple::new(py, shape)?, is_passed).into_bound_py_any(py)
-    };
+/// The result as the `Tree` of `_build.py`. Its arrays are views of `row`, or else come from
+/// `buffers`.
+pub(crate) fn tree<'py>(
+    py: Python<'py>,
+    output: Output<Node<'py>>,
+    row: Option<&Object<'py>>,
+    buffers: &Buffers,
+) -> PyResult<Object<'py>> {
     let value = match output.value {
         Value::Container(items) => {
-            let items: PyResult<Vec<_>> = items.into_iter().map(|item| tree(item, row)).collect();
-            PyList::new(py, items?)?.into_any()
+            let items = items.into_iter().map(|item| tree(py, item, row, buffers));
+            PyList::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_any()
         }
-        Value::Columns { dtype, shape, columns } => {
-            let slice = PySlice::new(py, columns.start as isize, columns.end as isize, 1);
-            array(row.get_item(slice)?, dtype, shape, false)?
-        }
-        Value::Bytes { dtype, shape, bytes, is_passed } => {
-            array(PyArray1::from_vec(py, bytes).into_any(), dtype, shape, is_passed)?
+        Value::Array { slot, dtype, shape, columns, is_passed } => {
+            let values = match row.zip(columns) {
+                Some((row, Range { start, end })) => {
+                    row.get_item(PySlice::new(py, start as isize, end as isize, 1))?
+                }
+                None => PyArray1::from_vec(py, buffers.take(slot)).into_any(),
+            };
+            (values, dtype.name(), PyTuple::new(py, shape)?, is_passed).into_bound_py_any(py)?
         }
         Value::Other(node) => node.0.clone(),
     };

@@ -1,6 +1,6 @@
 //! Rules on plain arrays, their guarantees, and the names of rules and attacks.
 
-use byzopt::{Context, Real, RuleSpec, kappa_lower_bound};
+use byzopt::{Aggregator, Context, Real, RuleSpec, Weights, kappa_lower_bound};
 use byzopt_fed::Attack;
 use byzopt_models::{Faults, Report};
 use numpy::Element;
@@ -12,15 +12,46 @@ use crate::errors::OrRaise;
 use crate::memory::{Memory, with_aggregators};
 use crate::updates::{Updates, empty, work};
 
-/// The dropped clients; the n and f that were left; the kind of guarantee; the κ that this call is
-/// sure to meet; the repaired and the uncovered entries; and warnings.
-pub(crate) type Reported = (Faults, usize, usize, String, Option<f64>, Names, Names, Vec<String>);
+/// The fields of `_native.Report`.
+#[derive(IntoPyObject)]
+pub(crate) struct Reported(
+    Faults,
+    usize,
+    usize,
+    String,
+    Option<f64>,
+    Names,
+    Names,
+    Vec<String>,
+    Option<Vec<f64>>,
+    Option<Vec<f64>>,
+    Option<f64>,
+    Vec<String>,
+);
 
 type Names = Vec<String>;
 
-pub(crate) fn reported(report: Report) -> Reported {
-    let Report { faults, n, f, guarantee, repaired, uncovered, warnings, .. } = report;
-    (faults, n, f, guarantee.to_string(), guarantee.kappa(), repaired, uncovered, warnings)
+/// The report's advice is among the warnings only if the caller can follow it.
+pub(crate) fn reported(report: Report, with_advice: bool) -> Reported {
+    let Report { faults, n, f, guarantee, repaired, uncovered, mut warnings, .. } = report;
+    warnings.extend(report.advice.into_iter().filter(|_| with_advice));
+    let (distances, influence) =
+        report.explanation.map(|own| (own.distances, own.influence)).unzip();
+    let (kind, kappa, lost, notes) =
+        (guarantee.to_string(), guarantee.kappa(), report.lost_energy, report.notes);
+    Reported(
+        faults, n, f, kind, kappa, repaired, uncovered, warnings, distances, influence, lost, notes,
+    )
+}
+
+/// None stays None.
+pub(crate) fn weights(sizes: Option<&[f64]>) -> PyResult<Option<Weights>> {
+    sizes.map(Weights::new).transpose().or_raise()
+}
+
+#[pyfunction]
+pub(crate) fn cap_weights(sizes: Vec<f64>, f: Object, share: f64) -> PyResult<Vec<f64>> {
+    byzopt::cap_weights(&sizes, count("f", &f)?, share).or_raise()
 }
 
 /// The quick way for arrays of one shape and one float type, which leave nothing to vote on. None
@@ -54,17 +85,30 @@ fn run<'py, T: Real + Element>(
     let report = with_aggregators(py, work, &[rule], context, memory, |aggregators, context| {
         Ok(aggregators[0].aggregate(&rows, context, out)?)
     })?;
-    Ok((value.into_any(), reported(Report::of_rows(rule, &report))))
+    Ok((value.into_any(), reported(Report::of_rows(rule, &report), false)))
 }
 
-/// The kind of guarantee, its κ, the source of that, and the least κ that any rule can have.
+/// The kind of guarantee, its κ, the source of that, and a κ that no rule can beat.
 type Stated = (String, Option<f64>, Option<&'static str>, f64);
 
 #[pyfunction]
-pub(crate) fn guarantee(rule: &str, n: Object, f: Object) -> PyResult<Stated> {
-    let (rule, n, f) = (rule.parse::<RuleSpec>().or_raise()?, count("n", &n)?, count("f", &f)?);
+#[pyo3(signature = (rule, n, f, sizes = None))]
+pub(crate) fn guarantee(
+    rule: &str,
+    n: Object,
+    f: Object,
+    sizes: Option<Vec<f64>>,
+) -> PyResult<Stated> {
+    let (mut rule, n, f) =
+        (rule.parse::<Aggregator<f64>>().or_raise()?, count("n", &n)?, count("f", &f)?);
+    rule.set_weights(weights(sizes.as_deref())?).or_raise()?;
     let (stated, least) = (rule.guarantee(n, f).or_raise()?, kappa_lower_bound(n, f).or_raise()?);
-    Ok((stated.to_string(), stated.stated_kappa(), stated.source(), least))
+    Ok((
+        stated.to_string(),
+        stated.stated_kappa(),
+        stated.source(),
+        if sizes.is_none() { least } else { 0.0 },
+    ))
 }
 
 /// The rule in its usual spelling.

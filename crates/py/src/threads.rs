@@ -88,6 +88,11 @@ impl Workers {
         }
     }
 
+    /// For a job that starts on a new thread, which is not confined.
+    pub(crate) fn for_new_thread(py: Python) -> PyResult<Self> {
+        Ok(Self(if let Pool::Private(pool) = Pool::current(py)? { Some(pool) } else { None }))
+    }
+
     pub(crate) fn run<R: Send>(&self, job: impl FnOnce() -> R + Send) -> R {
         match &self.0 {
             Some(pool) => pool.install(job),

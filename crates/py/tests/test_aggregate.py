@@ -173,7 +173,8 @@ def test_each_aggregator_has_its_own_centre_for_cclip():
 @pytest.mark.parametrize("form", [np.asarray, lambda rows: [{"w": row} for row in rows]])
 def test_an_aggregator_says_when_it_forgets_its_centre(form):
     aggregator = byzopt.Aggregator("cclip(radius=1)", 1)
-    assert aggregator(form(np.ones((3, 2))), details=True).warnings == []
+    first = form(np.ones((3, 2)))
+    assert aggregator(first, base=first[0], details=True).warnings == []
     with pytest.warns(byzopt.AggregationWarning, match="starts again from zero") as caught:
         aggregator(form(np.ones((3, 5))))
     assert caught[0].filename == __file__

@@ -14,7 +14,9 @@ import byzopt
 
 torch = pytest.importorskip("torch")
 
-pytestmark = pytest.mark.filterwarnings("error::byzopt.AggregationWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::byzopt.AggregationWarning", "ignore:.*shrinks whole models"
+)
 
 ROWS = np.random.default_rng(0).normal(size=(9, 6))
 

@@ -24,8 +24,8 @@ pub struct Certify {
 
 impl Certify {
     pub fn run(self) -> Result<Outcome> {
-        let job = self.input.into_job();
-        let (certificate, report) = with_remarks(|remarks| job.certify(self.kappa, remarks))?;
+        let job = self.input.into_job()?;
+        let (certificate, report) = with_remarks(&job, |remarks| job.certify(self.kappa, remarks))?;
         let (policy, kappa) = (job.policy()?, self.kappa.or(report.guarantee.kappa()));
         for &(rule, guarantee) in &report.parts {
             weaker_kappa(&policy.rules()[rule], guarantee).inspect(|text| console::note(text));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use byzopt::{Aggregator, RuleSpec};
+use byzopt::RuleSpec;
 use byzopt_formats::{Format, write_rows};
 use byzopt_proofs::falsify::{Options, falsify};
 use clap::Args;
@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::arguments::{examples, parse_kappa};
 use super::caveat::weaker_kappa;
+use super::weights::{WeightFlags, weighted};
 use crate::console;
 use crate::outcome::{Outcome, Result};
 
@@ -36,6 +37,9 @@ pub struct Falsify {
     #[arg(long, value_name = "K", value_parser = parse_kappa)]
     kappa: Option<f64>,
 
+    #[command(flatten)]
+    weights: WeightFlags,
+
     /// Save the worst rows found, as .npy or .csv, for `byzopt certify`
     #[arg(long, value_name = "FILE")]
     witness: Option<PathBuf>,
@@ -55,15 +59,17 @@ impl Falsify {
         let options = Options::new(self.n as usize, self.f as usize).seed(self.seed);
         let options = self.kappa.into_iter().fold(options, Options::kappa);
         let options = self.tries.into_iter().fold(options, Options::tries);
-        let report = falsify(&Aggregator::new(&self.rule), &options)?;
-        let guarantee = self.rule.guarantee(self.n as usize, self.f as usize)?;
+        let aggregator = weighted(&self.rule, self.weights.resolve(self.f as usize)?)?;
+        let report = falsify(&aggregator, &options)?;
+        let guarantee = aggregator.guarantee(self.n as usize, self.f as usize)?;
         weaker_kappa(&self.rule, guarantee).inspect(|text| console::note(text));
         if let Some(path) = &self.witness {
             write_rows(path, report.rows())?;
             let kappa = self.kappa.map(|kappa| format!(" --kappa {kappa}")).unwrap_or_default();
-            let (path, rule, f) = (path.display(), &self.rule, self.f);
+            let (path, rule, f, weights) =
+                (path.display(), &self.rule, self.f, self.weights.text());
             console::note(format!(
-                "to replay: byzopt certify {path} --rule '{rule}' -f {f}{kappa}"
+                "to replay: byzopt certify {path} --rule '{rule}' -f {f}{weights}{kappa}"
             ));
         }
         let json = json!({

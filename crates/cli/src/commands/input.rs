@@ -7,12 +7,14 @@ use byzopt_models::files::{Job, Mark, Remark, TextOptions};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::console;
+use super::weights::WeightFlags;
+use crate::outcome::Result;
+use crate::{console, progress};
 
 #[derive(Args)]
 pub struct Input {
-    /// One file with a row a client (.npy, .npz or delimited text), or one file a client
-    /// (.safetensors, .npz or .npy)
+    /// One file with a row a client (.npy, .npz or delimited text), or one model a client
+    /// (.safetensors, .npz, .npy, or a folder as Hugging Face saves it)
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
@@ -24,10 +26,22 @@ pub struct Input {
     #[arg(short, allow_negative_numbers = true)]
     f: usize,
 
-    /// With one file a client: another rule, or skip, for the tensors whose names match, as in
+    /// With one model a client: another rule, or skip, for the tensors whose names match, as in
     /// '*.running_*=cwmed' or 'head.*=skip'. Repeat it for more; the last match wins
     #[arg(long = "entry", value_name = "GLOB=RULE", value_parser = parse_entry)]
     entries: Vec<(String, String)>,
+
+    /// What the clients started from. It sets the tensors and dtypes, the values of skipped ones and a
+    /// folder's other files, and rules that clip see the differences from it
+    #[arg(long, value_name = "PATH")]
+    base: Option<PathBuf>,
+
+    /// The models are LoRA adapters: aggregate each layer's product, and not its factors
+    #[arg(long)]
+    lora: bool,
+
+    #[command(flatten)]
+    weights: WeightFlags,
 
     /// Seed of the shuffle of bucket+; use a new one each round, and keep it from the clients
     #[arg(long, default_value_t = 0)]
@@ -60,18 +74,20 @@ struct TextFlags {
 }
 
 impl Input {
-    pub fn into_job(self) -> Job {
-        let Self { files, rule, f, entries, seed, text } = self;
+    pub fn into_job(self) -> Result<Job> {
+        let Self { files, rule, f, entries, base, lora, weights, seed, text } = self;
         let TextFlags { header, names, decimal, skip_empty_rows } = text;
         let text = TextOptions { header, names, decimal, skip_empty_rows };
-        Job { paths: files, rule, entries, context: Context::new(f).seeded(seed, 0), text }
+        let plain = Job::new(files, rule, Context::new(f).seeded(seed, 0));
+        Ok(Job { entries, base, lora, weights: weights.resolve(f)?, text, ..plain })
     }
 }
 
-/// Does `work`, and prints the remarks that it leaves, whether or not it succeeds.
-pub fn with_remarks<R>(work: impl FnOnce(&mut Vec<Remark>) -> R) -> R {
+/// Does `work` on `job`, shows its progress, and prints the remarks that it leaves, whether or not
+/// it succeeds.
+pub fn with_remarks<R>(job: &Job, work: impl FnOnce(&mut Vec<Remark>) -> R) -> R {
     let mut remarks = Vec::new();
-    let result = work(&mut remarks);
+    let result = progress::of_passes(&job.progress, || work(&mut remarks));
     for remark in remarks {
         match remark {
             Remark::Note(text) => console::note(text),

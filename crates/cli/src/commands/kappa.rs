@@ -5,6 +5,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::arguments::examples;
+use super::weights::{WeightFlags, weighted};
 use crate::console;
 use crate::outcome::{Outcome, Result};
 use crate::table::{Table, figure};
@@ -23,23 +24,31 @@ pub struct Kappa {
     /// Number of Byzantine clients to tolerate
     #[arg(short, allow_negative_numbers = true)]
     f: u32,
+
+    #[command(flatten)]
+    weights: WeightFlags,
 }
 
 impl Kappa {
     pub fn run(self) -> Result<Outcome> {
         let (chosen, n, f) = (self.rule, self.n as usize, self.f as usize);
-        let lower_bound = kappa_lower_bound(n, f)?;
+        let (unweighted, weights) = (kappa_lower_bound(n, f)?, self.weights.resolve(f)?);
+        weighted(&"mean".parse()?, weights.clone())?.guarantee(n, f)?;
+        let lower_bound = weights.is_none().then_some(unweighted);
         let mut table = Table::default();
         table.row(&[&"rule", &"guarantee", &"kappa", &"source"]);
         let mut entries = Vec::new();
         for rule in chosen.clone().map_or_else(RuleSpec::catalogue, |rule| vec![rule]) {
-            let guarantee = match rule.guarantee(n, f) {
-                Err(cause) if chosen.is_none() => {
-                    console::note(format!("left out `{rule}`: {cause}"));
-                    continue;
-                }
-                guarantee => guarantee?,
-            };
+            let guarantee =
+                match weighted(&rule, weights.clone()).and_then(|rule| rule.guarantee(n, f)) {
+                    // Most rules take no weights.
+                    Err(_) if chosen.is_none() && weights.is_some() => continue,
+                    Err(cause) if chosen.is_none() => {
+                        console::note(format!("left out `{rule}`: {cause}"));
+                        continue;
+                    }
+                    guarantee => guarantee?,
+                };
             let (kappa, source) = (guarantee.stated_kappa(), guarantee.source());
             table.row(&[&rule, &guarantee, &figure(kappa), &source.unwrap_or("-")]);
             entries.push(json!({
@@ -54,9 +63,17 @@ impl Kappa {
             Some(_) => entries.swap_remove(0),
             None => json!({ "rules": entries, "lower_bound": lower_bound }),
         };
-        let floor = figure(lower_bound);
-        let text =
-            format!("{table}\nAt n={n}, f={f} no rule has a kappa below f/(n-2f) = {floor}.");
+        let end = match weights {
+            None => format!(
+                "At n={n}, f={f} no rule has a kappa below f/(n-2f) = {}.",
+                figure(lower_bound)
+            ),
+            Some(weights) => format!(
+                "The f={f} heaviest hold the share w = {}.",
+                figure(weights.hostile_share(f))
+            ),
+        };
+        let text = format!("{table}\n{end}");
         Ok(Outcome::new(text, json))
     }
 }

@@ -12,6 +12,7 @@ mod falsify;
 mod figures;
 mod input;
 mod kappa;
+mod weights;
 
 use clap::Subcommand;
 

@@ -93,6 +93,33 @@ fn files_past_a_limit_or_past_the_memory_are_refused() {
 }
 
 #[test]
+fn models_larger_than_the_memory_merge_and_those_past_the_limit_are_refused() {
+    let folder = Folder::empty();
+    let model = |name: &str, dtype: &str, count: u64, bytes: u64| {
+        let entry = json!({ "dtype": dtype, "shape": [count], "data_offsets": [0, bytes] });
+        sparse(&folder, name, &with_header(&json!({ "w": entry }), &[]), bytes);
+    };
+    for name in ["a", "b", "c"] {
+        model(name, "BF16", 1 << 26, 1 << 27);
+        model(&format!("vast-{name}"), "F8_E4M3", (1 << 40) + 1, (1 << 40) + 1);
+    }
+    let run =
+        folder.run_limited(LITTLE_MEMORY, "aggregate a b c --rule nnm+cwtm -f 1 --out merged");
+    assert!(run.stdout.starts_with("wrote 1 tensor with 67108864 values"), "{run:?}");
+    let vast = "aggregate vast-a vast-b vast-c --rule cwtm -f 1 --out vast";
+    folder.run_limited(LITTLE_MEMORY, vast).assert_refused(&["the limit is 1099511627776"]);
+
+    let shards = (0..=10_000).map(|shard| (shard.to_string(), json!(shard.to_string())));
+    let index = json!({ "weight_map": serde_json::Map::from_iter(shards) }).to_string();
+    fs::write(folder.path("many.index.json"), index).unwrap();
+    sparse(&folder, "long.index.json", b"{", 1 << 25);
+    for (index, limit) in [("many", "the limit is 10000"), ("long", "the limit is 33554432")] {
+        let arguments = format!("aggregate a b {index}.index.json --rule mean -f 0 --out merged");
+        folder.run_limited(LITTLE_MEMORY, &arguments).assert_refused(&[limit]);
+    }
+}
+
+#[test]
 fn configs_past_a_limit_are_refused() {
     let numbered =
         |count: usize, form: fn(usize) -> String| (0..count).map(form).collect::<String>();
@@ -127,6 +154,8 @@ fn a_full_disk_leaves_the_old_aggregate() {
         folder.run_limited(LITTLE_DISK, &arguments).assert_refused(&["cannot write it"]);
         assert_eq!(fs::read(folder.path(out)).unwrap(), b"old");
     }
+    let to_folder = folder.run_limited(LITTLE_DISK, "aggregate a b --rule mean -f 0 --out new/");
+    to_folder.assert_refused(&["cannot write it"]);
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 5);
 }
 

@@ -1,5 +1,6 @@
 //! Tests that run the `byzopt` binary as a user does.
 
+mod adapters;
 mod aggregate;
 mod archives;
 mod asynchronous;
@@ -8,6 +9,7 @@ mod config;
 mod data;
 mod doubts;
 mod entries;
+mod folders;
 mod general;
 mod harness;
 mod kappa;
@@ -28,3 +30,4 @@ mod server;
 mod sweep;
 mod text;
 mod theory;
+mod weights;

@@ -190,7 +190,8 @@ fn mistakes_of_the_user_are_refused_and_use_up_no_f() {
     let (folder, _) = run_on(&[client(1.0, 1), client(2.0, 1), client(3.0, 1)], "certify");
     for (arguments, cause) in [
         ("0 1 typo", "typo: cannot read it"),
-        ("0 1 .", "not an ordinary file"),
+        #[cfg(unix)]
+        ("0 1 /dev/null", "not an ordinary file"),
         ("0 1 ./0", "the same file as 0"),
         ("0 1", "n=2"),
         ("0 1 2 --out model.csv", "must end in .safetensors"),

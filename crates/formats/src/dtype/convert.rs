@@ -14,30 +14,49 @@ fn items<const SIZE: usize>(bytes: &[u8]) -> impl Iterator<Item = [u8; SIZE]> {
     bytes.as_chunks().0.iter().copied()
 }
 
+fn convert<const SIZE: usize, T>(bytes: &[u8], out: &mut [T], value: impl Fn([u8; SIZE]) -> T) {
+    out.iter_mut().zip(bytes.as_chunks().0).for_each(|(out, &item)| *out = value(item));
+}
+
+fn store<const SIZE: usize, T: Copy>(values: &[T], out: &mut [u8], item: impl Fn(T) -> [u8; SIZE]) {
+    out.as_chunks_mut().0.iter_mut().zip(values).for_each(|(out, &value)| *out = item(value));
+}
+
 impl Dtype {
     /// Appends the nearest float to each value in `bytes`, or to each half of a complex one.
     pub fn decode<T: Stored>(self, bytes: &[u8], out: &mut Vec<T>) {
+        let start = out.len();
+        out.resize(start + bytes.len() / self.part().size(), T::zeroed());
+        self.decode_into(bytes, &mut out[start..]);
+    }
+
+    /// As [`decode`](Self::decode), into a slice of the right length.
+    pub fn decode_into<T: Stored>(self, bytes: &[u8], out: &mut [T]) {
         let single = |value: f32| T::nearest(value.into());
         match self.part() {
-            F64 => out.extend(items(bytes).map(|item| T::nearest(f64::from_le_bytes(item)))),
-            F32 => out.extend(items(bytes).map(|item| single(f32::from_le_bytes(item)))),
-            Bf16 => out.extend(items(bytes).map(|[a, b]| single(f32::from_le_bytes([0, 0, a, b])))),
-            // Only the conversion of a slice uses the processor's instruction.
-            F16 => bytes.chunks(2 * BLOCK).for_each(|block| {
-                let (mut halves, mut singles) = ([f16::ZERO; BLOCK], [0.0; BLOCK]);
-                halves
-                    .iter_mut()
-                    .zip(items(block))
-                    .for_each(|(to, item)| *to = f16::from_le_bytes(item));
-                halves.convert_to_f32_slice(&mut singles);
-                out.extend(singles[..block.len() / 2].iter().copied().map(single));
+            F64 => convert(bytes, out, |item| T::nearest(f64::from_le_bytes(item))),
+            F32 => convert(bytes, out, |item| single(f32::from_le_bytes(item))),
+            Bf16 => convert(bytes, out, |item| {
+                single(f32::from_bits(u32::from(u16::from_le_bytes(item)) << 16))
             }),
+            // Only the conversion of a slice uses the processor's instruction.
+            F16 => {
+                let (mut halves, mut singles) = ([f16::ZERO; BLOCK], [0.0; BLOCK]);
+                for (bytes, out) in bytes.chunks(2 * BLOCK).zip(out.chunks_mut(BLOCK)) {
+                    convert(bytes, &mut halves, f16::from_le_bytes);
+                    halves[..out.len()].convert_to_f32_slice(&mut singles[..out.len()]);
+                    out.iter_mut().zip(&singles).for_each(|(out, &value)| *out = single(value));
+                }
+            }
             whole if whole.is_whole() => {
-                whole.each_integer(bytes, |value| out.push(T::nearest(value as f64)))
+                let mut out = out.iter_mut();
+                whole.each_integer(bytes, |value| {
+                    out.next().into_iter().for_each(|out| *out = T::nearest(value as f64));
+                });
             }
             small => {
                 let format = Format::of(small);
-                out.extend(bytes.iter().map(|&code| single(format.decode(code))));
+                convert(bytes, out, |[code]| single(format.decode(code)));
             }
         }
     }
@@ -70,18 +89,36 @@ impl Dtype {
     /// Appends the nearest value of this float type, or of its parts, to each of `values`. A finite
     /// value stays finite.
     pub fn encode<T: Stored>(self, values: &[T], out: &mut Vec<u8>) {
-        let largest = self.largest();
-        let within =
-            |value: f64| if value.is_finite() { value.clamp(-largest, largest) } else { value };
-        let values = values.iter().map(|&value| within(value.into()));
+        let (start, largest) = (out.len(), self.largest());
+        out.resize(start + values.len() * self.part().size(), 0);
+        let out = &mut out[start..];
+        let within = |value: T| match value.into() {
+            value if value.is_finite() => value.clamp(-largest, largest),
+            other => other,
+        };
+        // For f32 this stays in f32, and has no branch, so the loops get vector instructions.
+        let single = |value: T| match (T::DTYPE, value.into() as f32, largest as f32) {
+            (F32, value, largest) if value.abs() > largest && value.abs() <= f32::MAX => {
+                largest.copysign(value)
+            }
+            (F32, value, _) => value,
+            _ => round_to_odd(within(value)),
+        };
         match self.part() {
-            F64 => out.extend(values.flat_map(f64::to_le_bytes)),
-            F32 => out.extend(values.flat_map(|value| (value as f32).to_le_bytes())),
-            F16 => out.extend(values.flat_map(|x| f16::from_f32(round_to_odd(x)).to_le_bytes())),
-            Bf16 => out.extend(values.flat_map(|x| bf16::from_f32(round_to_odd(x)).to_le_bytes())),
+            F64 => store(values, out, |value| within(value).to_le_bytes()),
+            F32 => store(values, out, |value| (within(value) as f32).to_le_bytes()),
+            F16 => {
+                let (mut halves, mut singles) = ([f16::ZERO; BLOCK], [0.0; BLOCK]);
+                for (values, out) in values.chunks(BLOCK).zip(out.chunks_mut(2 * BLOCK)) {
+                    singles.iter_mut().zip(values).for_each(|(to, &value)| *to = single(value));
+                    halves[..values.len()].convert_from_f32_slice(&singles[..values.len()]);
+                    store(&halves, out, f16::to_le_bytes);
+                }
+            }
+            Bf16 => store(values, out, |value| bf16::from_f32(single(value)).to_le_bytes()),
             small => {
                 let format = Format::of(small);
-                out.extend(values.map(|value| format.encode(value)));
+                store(values, out, |value| [format.encode(within(value))]);
             }
         }
     }

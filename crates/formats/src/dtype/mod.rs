@@ -255,6 +255,19 @@ mod tests {
     }
 
     #[test]
+    fn an_f32_is_rounded_as_the_same_value_in_f64_is() {
+        let codes = (0..=u32::MAX).step_by(0x1000).flat_map(|code| [code, code + 1, code + 0xfff]);
+        let singles = Vec::from_iter(codes.map(f32::from_bits).filter(|value| !value.is_nan()));
+        let doubles = Vec::from_iter(singles.iter().map(|&value| f64::from(value)));
+        for dtype in [F16, Bf16] {
+            let (mut found, mut expected) = (Vec::new(), Vec::new());
+            dtype.encode(&singles, &mut found);
+            dtype.encode(&doubles, &mut expected);
+            assert!(found == expected, "{dtype:?}");
+        }
+    }
+
+    #[test]
     fn the_narrowest_dtype_may_be_one_that_nobody_has() {
         assert_eq!(Dtype::narrowest(&[F16, Bf16, F8E4M3], 3), F32);
         assert_eq!(Dtype::narrowest(&[F16, F16, F64], 2), F16);

@@ -5,7 +5,7 @@
 //! as much of the file as an honest archive needs for it. npyz's reader has no such bounds.
 
 use std::cell::Cell;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::rc::Rc;
 
 use flate2::read::DeflateDecoder;
@@ -100,6 +100,20 @@ impl<R: Read + Seek> Archive<R> {
         Ok(described?.0)
     }
 
+    /// Where the values of a member lie in the file, if they can be used there. It is read once, to
+    /// compare its checksum.
+    pub(crate) fn offset(&mut self, index: usize, expected: &Tensor) -> Result<Option<u64>, Fault> {
+        let mut member = self.zip.by_index(index).map_err(Fault::damaged)?;
+        let size = member.size();
+        if member.compression() != CompressionMethod::Stored || member.compressed_size() != size {
+            return Ok(None);
+        }
+        let Some(offset) = array::offset(&mut member, size, expected)? else { return Ok(None) };
+        let mut values = BufReader::with_capacity(expected.bytes().clamp(1, 1 << 16), &mut member);
+        let read = io::copy(&mut values, &mut io::sink()).map_err(Fault::damaged)?;
+        Ok((read == expected.bytes() as u64).then(|| member.data_start() + offset))
+    }
+
     /// The values of a member that must hold `expected`.
     pub fn read(&mut self, index: usize, expected: &Tensor) -> Result<Vec<u8>, Fault> {
         let mut member = self.zip.by_index(index).map_err(Fault::damaged)?;
@@ -113,12 +127,19 @@ impl<R: Read + Seek> Archive<R> {
     }
 }
 
-pub(crate) fn write(out: &mut dyn Write, tensors: &[(Tensor, Vec<u8>)]) -> io::Result<()> {
+/// `values` gives those of all tensors, one after another.
+pub(crate) fn write(
+    out: &mut dyn Write,
+    tensors: &[Tensor],
+    mut values: impl Read,
+) -> io::Result<()> {
     let mut zip = ZipWriter::new_stream(out);
-    for (tensor, bytes) in tensors {
+    for tensor in tensors {
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        zip.start_file(format!("{}.npy", tensor.name), options.large_file(bytes.len() >> 31 > 0))?;
-        array::write(&mut zip, tensor, [&bytes[..]])?;
+        let options = options.large_file(tensor.bytes() >> 31 > 0);
+        zip.start_file(format!("{}.npy", tensor.name), options)?;
+        array::write(&mut zip, tensor, [])?;
+        io::copy(&mut values.by_ref().take(tensor.bytes() as u64), &mut zip)?;
     }
     zip.finish()?;
     Ok(())

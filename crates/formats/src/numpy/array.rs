@@ -33,6 +33,11 @@ impl Header {
         Tensor::new(name, item, self.shape.clone(), held)
     }
 
+    /// Whether the values are little-endian and in C order as they lie.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.dtype.endianness() != Endianness::Big && !(self.fortran_order && self.shape.len() > 1)
+    }
+
     /// Makes the values of `tensor`, with which `bytes` ends, little-endian and puts them in C
     /// order. They are still its end afterwards, but what came before them may be gone.
     pub fn arrange(&self, tensor: &Tensor, bytes: &mut Vec<u8>) -> Result<(), Fault> {
@@ -93,6 +98,17 @@ pub(crate) fn read(
     }
     header.arrange(&tensor, &mut bytes)?;
     Ok(bytes)
+}
+
+/// Where the values begin in a `.npy` stream that must hold `expected`, if they can be used as they
+/// lie.
+pub(crate) fn offset(
+    stream: &mut impl Read,
+    length: u64,
+    expected: &Tensor,
+) -> Result<Option<u64>, Fault> {
+    let (tensor, header) = describe(stream, length, &expected.name)?;
+    Ok((tensor == *expected && header.is_plain()).then(|| length - tensor.bytes() as u64))
 }
 
 /// Whether the values of this type are strings with room for a character.

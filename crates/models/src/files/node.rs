@@ -1,109 +1,63 @@
-//! One file for each client, `.safetensors`, `.npz` or `.npy`, as nodes for the vote.
+//! One checkpoint for each client, as nodes for the vote.
 //!
 //! The headers of all files are compared before any value is read, so no client can make the reader
 //! unpack more than a model of the majority's size.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::cell::OnceCell;
 
-use byzopt_formats::tensor::{Fault, Item, Tensor};
-use byzopt_formats::tensor_file::Reader;
-use byzopt_formats::wording::quote;
-use byzopt_formats::{Dtype, Error};
+use byzopt_formats::Dtype;
+use byzopt_formats::tensor::{Fault, Item};
+use byzopt_formats::wording::quote_name;
 
-use crate::error::Error::OutOfMemory;
+use super::clients::{Clients, Held, Located};
 use crate::node::{Content, Failure, Key, Node, Numbers, Origin};
 use crate::policy::Policy;
+use crate::view::{Holder, View};
 
-/// The files of all clients.
-pub(super) struct Files<'a> {
-    paths: &'a [PathBuf],
-    pub(super) policy: Policy,
-    /// Only one file is open at a time, since there may be more clients than file handles.
-    open: RefCell<Option<(usize, Reader)>>,
-    /// Of each file whose tensors were listed.
-    metadata: RefCell<Vec<BTreeMap<String, String>>>,
-}
-
-/// A client's file, or one tensor in it with its index.
+/// A client's checkpoint, or one tensor in it.
 pub(super) struct FileNode<'a> {
-    files: &'a Files<'a>,
+    clients: &'a Clients,
+    policy: &'a Policy,
     client: usize,
-    pub(super) tensor: Option<(usize, Tensor)>,
-    /// The values of a tensor that is not of numbers, once it has been compared.
-    other: OnceCell<Vec<u8>>,
+    pub(super) located: Option<Located>,
+    /// The values of a tensor that is compared or copied as it is.
+    raw: OnceCell<Held>,
 }
 
 type Answer<T> = Result<T, Failure>;
 
-impl<'a> Files<'a> {
-    /// Refuses a file that is given twice, since its client would get two votes.
-    pub(super) fn new(paths: &'a [PathBuf], policy: Policy) -> Result<Self, Error> {
-        let mut seen = HashMap::new();
-        for path in paths {
-            if let Some(first) = path.canonicalize().ok().and_then(|file| seen.insert(file, path)) {
-                let cause = format!("this is the same file as {}; give each once", first.display());
-                return Err(Error::new(cause).in_file(path));
-            }
-        }
-        Ok(Self { paths, policy, open: RefCell::default(), metadata: RefCell::default() })
+impl<'a> FileNode<'a> {
+    /// The whole checkpoint of a client, or of the base.
+    pub(super) fn new(clients: &'a Clients, policy: &'a Policy, client: usize) -> Self {
+        Self { clients, policy, client, located: None, raw: OnceCell::new() }
     }
 
-    /// Each client's whole file.
-    pub(super) fn updates(&'a self) -> Vec<FileNode<'a>> {
-        (0..self.paths.len()).map(|client| self.node(client, None)).collect()
-    }
-
-    /// The metadata that over half of the files have, so that no few clients can write it.
-    pub(super) fn agreed_metadata(&self) -> BTreeMap<String, String> {
-        let (all, mut votes) = (self.metadata.borrow(), BTreeMap::new());
-        all.iter().flatten().for_each(|pair| *votes.entry(pair).or_insert(0) += 1);
-        let agreed = votes.into_iter().filter(|&(_, votes)| 2 * votes > all.len());
-        agreed.map(|((key, value), _)| (key.clone(), value.clone())).collect()
-    }
-
-    fn node(&'a self, client: usize, tensor: Option<(usize, Tensor)>) -> FileNode<'a> {
-        FileNode { files: self, client, tensor, other: OnceCell::new() }
-    }
-}
-
-impl FileNode<'_> {
-    /// The values of a tensor that is not of numbers.
-    pub(super) fn other(&self) -> Answer<&[u8]> {
-        if let Some(bytes) = self.other.get() {
-            return Ok(bytes);
-        }
-        self.read().map(|bytes| &self.other.get_or_init(|| bytes)[..])
-    }
-
-    /// A client decides what its file holds, but not whether the file can be opened, nor how much
-    /// memory there is. So a misspelt path does not use up one of f.
-    fn with_file<T>(&self, job: impl FnOnce(&mut Reader) -> Result<T, Fault>) -> Answer<T> {
-        let blame = |fault| match fault {
-            Fault::OutOfMemory(count) => Failure::Server(OutOfMemory(count).into()),
-            _ => Failure::Client(fault.to_string()),
+    /// The bytes of a tensor's values.
+    pub(super) fn raw(&self) -> Answer<View<'_>> {
+        let held = match self.raw.get() {
+            Some(held) => held,
+            None => self.read().map(|held| self.raw.get_or_init(|| held))?,
         };
-        let mut reader = match self.files.open.take() {
-            Some((client, reader)) if client == self.client => reader,
-            _ => Reader::open(&self.files.paths[self.client])
-                .map_err(|cause| Failure::Server(cause.into()))?
-                .map_err(blame)?,
-        };
-        let answer = job(&mut reader).map_err(blame);
-        self.files.open.replace(Some((self.client, reader)));
-        answer
+        let length = self.located.as_ref().map_or(0, |located| located.tensor.bytes());
+        Ok(View::new(held.source(), Dtype::U8, length))
     }
 }
 
 impl Node for FileNode<'_> {
-    type Bytes = Vec<u8>;
+    type Bytes = Held;
 
     const NOUN: &'static str = "tensor";
 
     fn content(&self) -> Answer<Content> {
-        let Some((_, tensor)) = &self.tensor else {
-            return self.with_file(|file| Ok(Content::Container(file.names.len())));
+        let Some(Located { tensor, .. }) = &self.located else {
+            return self.clients.with_checkpoint(self.client, |checkpoint| {
+                let mut count = 0;
+                checkpoint.each_shard(|_, shard| {
+                    count += shard.names.len();
+                    Ok(())
+                })?;
+                Ok(Content::Container(count))
+            });
         };
         Ok(match tensor.item {
             Item::Number(dtype) => Content::Numbers(Numbers {
@@ -118,35 +72,51 @@ impl Node for FileNode<'_> {
         })
     }
 
-    /// Nothing is read of a skipped tensor, so it may be of any dtype.
+    /// Nothing is read of a client's skipped tensor, so it may be of any dtype.
     fn children(&self) -> Answer<Vec<(Key, Self)>> {
-        self.with_file(|file| {
-            let mut children = Vec::new();
-            for (index, name) in file.names.clone().into_iter().enumerate() {
-                if !self.files.policy.skips(&name) {
-                    let placed = |fault| Fault::Other(format!("{fault} at {}", quote(&name)));
-                    let tensor = file.describe(index).map_err(placed)?;
-                    let node = self.files.node(self.client, Some((index, tensor)));
-                    children.push((Key { spelling: name.clone(), name }, node));
+        let (mut children, is_base) = (Vec::new(), self.client == self.clients.n);
+        let metadata = self.clients.with_checkpoint(self.client, |checkpoint| {
+            checkpoint.each_shard(|shard, file| {
+                for (index, name) in file.names.clone().into_iter().enumerate() {
+                    if is_base || !self.policy.skips(&name) {
+                        let placed =
+                            |fault| Fault::Other(format!("{fault} at {}", quote_name(&name)));
+                        let (tensor, offset) =
+                            (file.describe(index).map_err(placed)?, file.offset(index));
+                        let located = Some(Located { tensor, shard, index, offset });
+                        let node =
+                            Self { located, ..Self::new(self.clients, self.policy, self.client) };
+                        children.push((Key { spelling: name.clone(), name }, node));
+                    }
                 }
-            }
-            self.files.metadata.borrow_mut().push(file.metadata.clone());
-            Ok(children)
-        })
+                Ok(())
+            })
+        })?;
+        self.clients.metadata.borrow_mut().extend((!is_base).then_some(metadata));
+        Ok(children)
     }
 
-    fn read(&self) -> Answer<Vec<u8>> {
-        let Some((index, tensor)) = &self.tensor else { return Ok(Vec::new()) };
-        self.with_file(|file| file.read(*index, tensor))
+    fn read(&self) -> Answer<Held> {
+        let Some(located) = &self.located else { return Ok(Held::Memory(Vec::new())) };
+        self.clients.hold(self.client, located)
     }
 
     fn equals(&self, other: &Self) -> Answer<bool> {
-        let tensor = |node: &Self| node.tensor.clone().map(|(_, tensor)| tensor);
-        Ok(tensor(self) == tensor(other) && self.other()? == other.other()?)
+        let tensor = |node: &Self| node.located.clone().map(|located| located.tensor);
+        if tensor(self) != tensor(other) {
+            return Ok(false);
+        }
+        self.raw()?.equals(&other.raw()?).map_err(|cause| Failure::Server(cause.into()))
+    }
+
+    fn lora_scale(&self, module: &str, rank: usize) -> f64 {
+        let config =
+            self.clients.models[self.client].as_ref().ok().and_then(|own| own.config.as_ref());
+        config.map_or(1.0, |config| config.scale(module, rank))
     }
 
     fn show_path(path: &[Key]) -> String {
-        path.iter().map(|key| quote(&key.name)).collect()
+        path.iter().map(|key| quote_name(&key.name)).collect()
     }
 
     fn show_shape(shape: &[usize]) -> String {

@@ -6,10 +6,10 @@ mod walk;
 
 use crate::error::{Error, Faults, Result, require_few};
 use crate::node::{Key, Node, Numbers};
-use crate::policy::Policy;
+use crate::options::Options;
 
 /// The standard structure, and where each client that fits it keeps each entry.
-pub struct Structure<N> {
+pub(crate) struct Structure<N> {
     pub(crate) n: usize,
     pub(crate) f: usize,
     pub(crate) has_like: bool,
@@ -19,6 +19,8 @@ pub struct Structure<N> {
     pub(crate) arrays: Vec<Array<N>>,
     /// How many entries are not numbers.
     pub(crate) others: usize,
+    /// The base's entries that most clients lack. They count as skipped.
+    pub(crate) absent: Vec<String>,
     pub(crate) faults: Faults,
 }
 
@@ -30,7 +32,7 @@ pub(crate) enum Tree<N> {
     Container(Places<N>, Vec<(Key, Self)>),
     /// An index into [`Structure::arrays`].
     Array(usize),
-    /// With the index of the place whose value won the vote.
+    /// With the index of the place whose value won the vote, or is the base's of a skipped entry.
     Other(Places<N>, usize),
 }
 
@@ -56,12 +58,12 @@ impl<N: Node> Structure<N> {
     ///
     /// If 2f ≥ n, more than f clients are faulty, `like` is no update, the standard has no array,
     /// or the clients do not agree on an entry that is not a number.
-    pub fn vote(updates: Vec<N>, like: Option<N>, f: usize, policy: &Policy) -> Result<Self> {
-        let (n, has_like) = (updates.len(), like.is_some());
+    pub(crate) fn vote(updates: Vec<N>, like: Option<N>, options: &Options) -> Result<Self> {
+        let (n, f, has_like, policy) = (updates.len(), options.f, like.is_some(), &options.policy);
         byzopt::kappa_lower_bound(n, f)?;
-        let mut walk = walk::Walk::new(n, f, has_like, policy);
+        let mut walk = walk::Walk::new(n, has_like, options);
         let tree = walk.visit(updates.into_iter().chain(like).map(Some).collect())?;
-        let walk::Walk { arrays, others, faults, lacking, disputed, .. } = walk;
+        let walk::Walk { arrays, others, absent, faults, lacking, disputed, .. } = walk;
         let faults: Faults = lacking.into_iter().chain(faults).collect();
         require_few(&faults, f)?;
         if let Some(cause) = disputed {
@@ -71,11 +73,11 @@ impl<N: Node> Structure<N> {
             let left = if policy.skips_any() { " that is not skipped" } else { "" };
             return Err(Error::Invalid(format!("the updates are empty: they hold no array{left}")));
         };
-        Ok(Self { n, f, has_like, tree, arrays, others, faults })
+        Ok(Self { n, f, has_like, tree, arrays, others, absent, faults })
     }
 
     /// How many numbers one update has.
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.arrays.iter().map(Array::count).fold(0, usize::saturating_add)
     }
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 use super::{Array, Places, Tree, other};
 use crate::error::{Error, Faults, Result};
 use crate::node::{Content, Failure, Key, Node, at, dotted, other_shape};
+use crate::options::{Options, Role};
 use crate::policy::Policy;
 use crate::vote::{commonest, middles};
 
@@ -21,6 +22,8 @@ const SPARE_ITEMS_WITH_SKIP: usize = 1 << 16;
 
 pub(super) struct Walk<'a, N> {
     policy: &'a Policy,
+    /// Whether the server's model is a base, which fills in the entries that the rules do not get.
+    has_base: bool,
     n: usize,
     pub(super) f: usize,
     /// The places that decide the standard: the clients', or that of the server's model.
@@ -29,6 +32,8 @@ pub(super) struct Walk<'a, N> {
     pub(super) path: Vec<Key>,
     pub(super) arrays: Vec<Array<N>>,
     pub(super) others: usize,
+    /// The dotted paths of the base's entries that most clients lack.
+    pub(super) absent: Vec<String>,
     pub(super) faults: Faults,
     /// The first entry that each client lacks. Such a client is faulty, but stays in the walk:
     /// what is wrong with an entry that it has says more.
@@ -49,21 +54,43 @@ enum Outline<'a> {
 pub(super) type Found<N> = Places<(N, Content)>;
 
 impl<'a, N: Node> Walk<'a, N> {
-    pub(super) fn new(n: usize, f: usize, has_like: bool, policy: &'a Policy) -> Self {
+    pub(super) fn new(n: usize, has_like: bool, options: &'a Options) -> Self {
+        let (policy, f) = (&options.policy, options.f);
+        let has_base = has_like && options.role == Role::Base;
         let voters = if has_like { n..n + 1 } else { 0..n };
         let spare = if policy.skips_any() { SPARE_ITEMS_WITH_SKIP } else { SPARE_ITEMS };
         let (spare, path, arrays) = (vec![spare; voters.end], Vec::new(), Vec::new());
         let (faults, lacking, disputed) = (Faults::new(), Faults::new(), None);
-        Self { policy, n, f, voters, spare, path, arrays, others: 0, faults, lacking, disputed }
+        Self {
+            policy,
+            has_base,
+            n,
+            f,
+            voters,
+            spare,
+            path,
+            arrays,
+            others: 0,
+            absent: Vec::new(),
+            faults,
+            lacking,
+            disputed,
+        }
     }
 
     /// Settles the place that `self.path` leads to. None if the result has nothing there.
     pub(super) fn visit(&mut self, nodes: Places<N>) -> Result<Option<Tree<N>>> {
         let (found, unreadable) = self.look(nodes)?;
-        let rule = self.policy.rule_of(&dotted(&self.path));
+        let mut rule = self.policy.rule_of(&dotted(&self.path));
         let voters =
             self.sound(self.voters.clone()).filter(|voter| !unreadable.contains_key(voter));
         let standard = commonest(voters.map(|voter| outline(&found[voter]))).map(|vote| vote.0);
+        // Published checkpoints often hold buffers that their libraries no longer save.
+        let lacks = |client: &usize| found[*client].is_none() && !unreadable.contains_key(client);
+        let is_entry = !matches!(standard, None | Some(Outline::NoEntry));
+        if self.has_base && is_entry && 2 * self.sound(0..self.n).filter(lacks).count() > self.n {
+            self.absent.extend(rule.take().map(|_| dotted(&self.path)));
+        }
         // What a client has in place of a skipped entry or of a non-number does no harm.
         if (rule.is_some() || self.path.is_empty()) && standard != Some(Outline::Other) {
             if unreadable.len() == self.n && self.voters.start == 0 {
@@ -78,6 +105,12 @@ impl<'a, N: Node> Walk<'a, N> {
                 self.array(found, shape, rule).map(Some)
             }
             (Some(Outline::Other), Some(_)) => self.other(found, &unreadable),
+            (Some(_), None) if self.has_base => {
+                // What the clients have there is not looked at.
+                let base = found.into_iter().nth(self.n).flatten().map(|(node, _)| node);
+                let places = (0..self.n).map(|_| None).chain([base]).collect();
+                Ok(Some(Tree::Other(places, self.n)))
+            }
             _ => Ok(None),
         }
     }

@@ -1,11 +1,11 @@
 //! The vote on one entry's dtype.
 
-use std::ops::Deref;
-
 use byzopt_formats::Dtype;
 
 use super::cell::{Cell, Misfit};
+use crate::error::Result;
 use crate::structure::Places;
+use crate::view::Holder;
 use crate::vote::commonest;
 
 /// What a client sent for the entry: its dtype, and its values unless they overflow even that.
@@ -21,25 +21,29 @@ pub(super) struct Standard {
 
 /// `sent` has a place for each of the n clients, which is empty for a faulty one. `like` is the
 /// dtype in the server's model, and `count` the entry's number of values.
-pub(super) fn choose<B: Deref<Target = [u8]>>(
+pub(super) fn choose<B: Holder>(
     sent: &[Option<Sent<B>>],
     f: usize,
     like: Option<Dtype>,
     count: usize,
-) -> Standard {
+) -> Result<Standard> {
     let (n, dtypes) = (sent.len(), Vec::from_iter(sent.iter().flatten().map(|sent| sent.0)));
-    let with_misfits = |dtype| {
-        let misfit =
-            |(_, cell): Sent<B>| cell.map_or(Some(Misfit::Overflow), |cell| cell.misfit(dtype));
-        (dtype, Vec::from_iter(sent.iter().map(|sent| sent.and_then(misfit))))
+    let misfits_in = |dtype| -> Result<Places<Misfit>> {
+        let misfit = |sent: &Option<Sent<B>>| match sent {
+            Some((_, Some(cell))) => cell.misfit(dtype),
+            Some((_, None)) => Ok(Some(Misfit::Overflow)),
+            None => Ok(None),
+        };
+        sent.iter().map(misfit).collect()
     };
-    let of_majority = || {
-        let (&dtype, _) = commonest(&dtypes).filter(|(_, votes)| 2 * votes > n)?;
-        Some(with_misfits(dtype)).filter(|(_, misfits)| misfits.iter().flatten().count() <= f)
-    };
-    let narrowest = || with_misfits(Dtype::narrowest(&dtypes, n - f));
-    let (dtype, mut misfits) =
-        like.map(with_misfits).or_else(of_majority).unwrap_or_else(narrowest);
+    let of_majority = commonest(&dtypes).filter(|(_, votes)| 2 * votes > n).map(|vote| *vote.0);
+    let narrowest = || Dtype::narrowest(&dtypes, n - f);
+    let mut dtype = like.or(of_majority).unwrap_or_else(narrowest);
+    let mut misfits = misfits_in(dtype)?;
+    if like.is_none() && of_majority.is_some() && misfits.iter().flatten().count() > f {
+        dtype = narrowest();
+        misfits = misfits_in(dtype)?;
+    }
 
     // Averaging turns a counter into floats, and clients answer with integers again. So integers
     // may stand for floats. But one client, or f, may not send them in place of narrow weights:
@@ -48,14 +52,17 @@ pub(super) fn choose<B: Deref<Target = [u8]>>(
     if !dtype.is_whole() && dtype.part() != Dtype::F64 && whole <= f.max(1) && count > 1 {
         let cells = || sent.iter().map(|sent| sent.and_then(|sent| sent.1));
         let floats = || cells().flatten().filter(|cell| !cell.dtype.is_whole());
-        let is_shared =
-            |cell: &Cell<B>| floats().filter(|other| cell.has_values_of(other)).nth(f).is_some();
         for (cell, misfit) in cells().zip(&mut misfits) {
-            if let Some(codes) = cell.filter(|cell| cell.dtype.is_whole() && !is_shared(cell)) {
+            let Some(codes) = cell.filter(|cell| cell.dtype.is_whole()) else { continue };
+            let mut sharing = 0;
+            for other in floats() {
+                sharing += usize::from(sharing <= f && codes.view().equals(&other.view())?);
+            }
+            if sharing <= f {
                 *misfit = Some(Misfit::Kind(codes.dtype.kind()));
             }
         }
     }
     let takes_median = dtype.is_whole() || (2 * whole > dtypes.len() && dtype.parts() == 1);
-    Standard { dtype, takes_median, misfits }
+    Ok(Standard { dtype, takes_median, misfits })
 }

@@ -12,7 +12,9 @@ from ._aggregate import Aggregated, Aggregator, aggregate
 from ._attack import attack
 from ._checks import Certificate, Falsification, Guarantee, certify, falsify, kappa
 from ._faults import AggregationWarning, DroppedWarning, TooManyFaultyError
+from ._merge import merge
 from ._native import Batch, attacks, rules, set_threads
+from ._options import cap_weights
 from ._problem import DerivativeErrors, Oracle, Problem, check_derivatives
 from ._solve import DivergedWarning, Record, Result, solve
 from ._timing import Timing
@@ -39,10 +41,12 @@ __all__ = [
     "aggregate",
     "attack",
     "attacks",
+    "cap_weights",
     "certify",
     "check_derivatives",
     "falsify",
     "kappa",
+    "merge",
     "rules",
     "set_threads",
     "solve",

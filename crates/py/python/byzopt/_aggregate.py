@@ -3,7 +3,6 @@
 import copy
 import sys
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, overload
 
@@ -18,11 +17,9 @@ from ._faults import (
     TooManyFaultyError,
     name,
     naming_clients,
-    quote,
 )
 from ._nodes import Node, of_clients, plain_tensors
-
-Entries = Mapping[str, str]
+from ._options import Entries, Settings, Weights, rules_of, server_model, sizes_of
 
 
 @dataclass
@@ -50,44 +47,37 @@ class Aggregated:
     """The entries of integers on which the clients differ. `kappa` says nothing of them."""
     warnings: list[str] = field(default_factory=list)
     """The text of each `AggregationWarning`."""
+    distances: list[float] | None = None
+    """With `explain`: each client's distance to the result, infinite for one that was dropped."""
+    influence: list[float] | None = None
+    """With `explain`: each client's share in the result, averaged over its coordinates."""
+    lost_energy: float | None = None
+    """With `lora`: the share of the products' squared norm that the returned factors lack.
+    `kappa` is of the products, before they were cut to those factors."""
+    notes: list[str] = field(default_factory=list)
+    """What else was done."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Pickles of format 1 lack the last three fields."""
-        vars(self).update({"repaired": [], "uncovered": [], "warnings": []} | state)
-
-
-def rules_of(rule: str, entries: Entries | None) -> tuple[str, list[tuple[str, str]]]:
-    """The default rule and its exceptions, as the native module takes them."""
-    pairs = list(entries.items()) if isinstance(entries, Mapping) else []
-    is_text = all(isinstance(text, str) for pair in pairs for text in pair)
-    if not (entries is None or (isinstance(entries, Mapping) and is_text)):
-        raise TypeError(
-            f"entries must be a dict from globs to rules, such as {{'head.*': 'skip'}}, "
-            f"not {quote(entries)}"
-        )
-    return rule, pairs
+        """Pickles of format 1 lack the fields that have a default."""
+        vars(self).update({"repaired": [], "uncovered": [], "warnings": [], "notes": []} | state)
 
 
 def run(
     updates: Any,
-    rule: str,
+    server: Any,
+    settings: Settings,
     call: tuple[int, int, int],
-    like: Any,
-    entries: Entries | None,
     memory: _native.Memory | None = None,
-    relative: bool = False,
 ) -> Aggregated:
-    """Aggregates with the `(f, seed, round)` of `call`, silently.
-
-    With `relative`, the rules see the differences from `like`.
-    """
-    f = call[0]
-    result = _run_plain(updates, rule, call, memory) if like is None and entries is None else None
+    """Aggregates with the `(f, seed, round)` of `call`, silently. `server` is its model, or None."""
+    f, (rule, entries) = call[0], settings.rules
+    has_options = entries or settings.lora or settings.explain or settings.weights is not None
+    result = None if has_options or server is not None else _run_plain(updates, rule, call, memory)
     if result is None:
-        given = of_clients(updates), None if like is None else Node(like), relative
+        given = of_clients(updates), None if server is None else Node(server)
         with naming_clients(f):
-            tree, report = _native.aggregate_models(given, rules_of(rule, entries), call, memory)
-        result = build(tree, f if like is None else 0), report
+            tree, report = _native.aggregate_models(given, settings, call, memory)
+        result = build(tree, f if server is None else 0), report
     value, report = result
     return Aggregated(value, list(report[0]), *report)
 
@@ -125,7 +115,11 @@ def aggregate(
     *,
     details: Literal[True],
     like: Any = None,
+    base: Any = None,
+    weights: Weights | None = None,
     entries: Entries | None = None,
+    lora: bool = False,
+    explain: bool = False,
     seed: int = 0,
     round: int = 0,
 ) -> Aggregated: ...
@@ -139,7 +133,11 @@ def aggregate(
     *,
     details: bool = False,
     like: Any = None,
+    base: Any = None,
+    weights: Weights | None = None,
     entries: Entries | None = None,
+    lora: bool = False,
+    explain: bool = False,
     seed: int = 0,
     round: int = 0,
 ) -> Any: ...
@@ -152,7 +150,11 @@ def aggregate(
     *,
     details: bool = False,
     like: Any = None,
+    base: Any = None,
+    weights: Weights | None = None,
     entries: Entries | None = None,
+    lora: bool = False,
+    explain: bool = False,
     seed: int = 0,
     round: int = 0,
 ) -> Any:
@@ -169,8 +171,16 @@ def aggregate(
         f: The number of Byzantine clients to tolerate, with 2f < n.
         details: Return an `Aggregated`, which also names the dropped clients and κ.
         like: The server's model. Its structure and dtypes then count, not the majority's.
+        base: The model that the clients started from. It counts as `like`, a skipped entry takes
+            its value, and a rule that clips sees the differences from it.
+        weights: The server's own weight for each client, such as its number of examples. The `f`
+            heaviest must hold under half of the sum: see `cap_weights`. Only "mean", "cwmed",
+            "cwtm", "gm", "rfa" and "nnm+" take weights.
         entries: Another rule, or "skip", for the entries whose dotted paths match a glob, as in
             `{"*.running_*": "cwmed", "head.*": "skip"}`. The last match wins.
+        lora: The updates are LoRA adapters with the scale 1. Each layer's product B·A is
+            aggregated, and cut back to factors of the median rank.
+        explain: As `details`, with each client's distance to the result and its influence on it.
         seed: With `round`, what a randomised rule derives its draws from.
 
     Raises:
@@ -179,9 +189,11 @@ def aggregate(
             agree on an entry that is not a number.
         TypeError: If `updates` is none of the above.
     """
-    result = run(updates, rule, (f, seed, round), like, entries)
+    server, role = server_model(like, base)
+    settings = Settings(rules_of(rule, entries), role, sizes_of(weights), bool(lora), bool(explain))
+    result = run(updates, server, settings, (f, seed, round))
     warn(result.reasons, result.warnings)
-    return result if details else result.value
+    return result if details or explain else result.value
 
 
 class Aggregator:
@@ -211,21 +223,55 @@ class Aggregator:
         self._memory.round = round
 
     @overload
-    def __call__(self, updates: Any, *, details: Literal[True], like: Any = None) -> Aggregated: ...
+    def __call__(
+        self,
+        updates: Any,
+        *,
+        details: Literal[True],
+        like: Any = None,
+        base: Any = None,
+        weights: Weights | None = None,
+        lora: bool = False,
+        explain: bool = False,
+    ) -> Aggregated: ...
 
     @overload
-    def __call__(self, updates: Any, *, details: bool = False, like: Any = None) -> Any: ...
+    def __call__(
+        self,
+        updates: Any,
+        *,
+        details: bool = False,
+        like: Any = None,
+        base: Any = None,
+        weights: Weights | None = None,
+        lora: bool = False,
+        explain: bool = False,
+    ) -> Any: ...
 
-    def __call__(self, updates: Any, *, details: bool = False, like: Any = None) -> Any:
+    def __call__(
+        self,
+        updates: Any,
+        *,
+        details: bool = False,
+        like: Any = None,
+        base: Any = None,
+        weights: Weights | None = None,
+        lora: bool = False,
+        explain: bool = False,
+    ) -> Any:
         """As `aggregate`. A call that is refused changes nothing."""
-        result = self._run(updates, like)
+        (server, role), rules = server_model(like, base), rules_of(self.rule, self.entries)
+        settings = Settings(rules, role, sizes_of(weights), bool(lora), bool(explain))
+        # The memory knows the round.
+        result = run(updates, server, settings, (self.f, self.seed, 0), self._memory)
         warn(result.reasons, result.warnings)
-        return result if details else result.value
+        return result if details or explain else result.value
 
     def _run(self, updates: Any, like: Any, relative: bool = False) -> Aggregated:
-        # The memory knows the round.
-        call = self.f, self.seed, 0
-        return run(updates, self.rule, call, like, self.entries, self._memory, relative)
+        """For Flower, which logs the warnings and has options of its own."""
+        rules = rules_of(self.rule, self.entries)
+        settings = Settings(rules, "relative" if relative else "like", advise=False)
+        return run(updates, like, settings, (self.f, self.seed, 0), self._memory)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

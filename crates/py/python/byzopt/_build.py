@@ -11,6 +11,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from statistics import median_low
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
+
 from . import _entry, _keys, _pytrees
 from ._entry import Array
 from ._faults import AggregationWarning
@@ -30,7 +32,11 @@ def build(tree: Tree, f: int) -> Any:
     """`f` of the nodes at each place may be hostile."""
     nodes, content = tree
     if isinstance(content, Node):
-        return content.value
+        # A skipped entry has the base's values, but a change to the result must not reach the base.
+        value = content.value
+        if _entry.is_tensor(value):
+            return value.detach().clone()
+        return value.copy() if type(value) in (np.ndarray, list) else value
     if isinstance(content, tuple):
         return _numbers(nodes, content, f)
     keyed = sum(node.is_registered or isinstance(node.value, Mapping) for node in nodes)

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._aggregate import Entries, rules_of, warn
+from ._aggregate import Aggregated, warn
 from ._entry import Array, is_tensor
 from ._faults import naming_clients, quote
 from ._nodes import Node, of_clients
+from ._options import Entries, Settings, Weights, rules_of, server_model, sizes_of
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,12 @@ class Guarantee:
     source: str | None
     """Where κ comes from."""
     lower_bound: float
-    """The least κ that any rule can have: f/(n − 2f)."""
+    """The least κ that any rule can have: f/(n − 2f). With weights it is not stated, and is 0."""
 
 
-def kappa(rule: str, n: int, f: int) -> Guarantee:
+def kappa(rule: str, n: int, f: int, *, weights: Weights | None = None) -> Guarantee:
     """What is proved about `rule` for `n` clients of which `f` may be Byzantine."""
-    return Guarantee(_native.rule_name(rule), *_native.guarantee(rule, n, f))
+    return Guarantee(_native.rule_name(rule), *_native.guarantee(rule, n, f, sizes_of(weights)))
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,10 @@ def certify(
     *,
     kappa: float | None = None,
     like: Any = None,
+    base: Any = None,
+    weights: Weights | None = None,
     entries: Entries | None = None,
+    lora: bool = False,
     seed: int = 0,
     round: int = 0,
 ) -> Certificate:
@@ -77,18 +81,19 @@ def certify(
 
     `rule` is a name or a function `rule(updates, f)`. `kappa` defaults to the rule's own, if that
     holds for all inputs. The other arguments are those of `aggregate`. It measures the floats,
-    or the integers of an update that has none.
+    or the integers of an update that has none. With `weights` it measures against the weighted
+    mean and variance; a function has to apply them itself. With `lora` it measures the products.
     """
-    given = of_clients(updates), None if like is None else Node(like), False
+    server, role = server_model(like, base)
+    given = of_clients(updates), None if server is None else Node(server)
     # With a function, the mean only finds the faulty clients.
     named, own = ("mean", lambda: Node(rule(updates, f))) if callable(rule) else (rule, None)
+    settings = Settings(rules_of(named, entries), role, sizes_of(weights), bool(lora))
     with naming_clients(f):
-        found, report = _native.certify(
-            given, rules_of(named, entries), (f, seed, round), kappa, own
-        )
-    reasons, *_, repaired, uncovered, notes = report
-    warn(reasons, notes)
-    return Certificate(*found, list(reasons), [] if own else repaired, uncovered)
+        found, fields = _native.certify(given, settings, (f, seed, round), kappa, own)
+    report = Aggregated(None, list(fields[0]), *fields)
+    warn(report.reasons, report.warnings)
+    return Certificate(*found, report.dropped, [] if own else report.repaired, report.uncovered)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +124,7 @@ def falsify(
     seed: int = 0,
     dimension: int | None = None,
     range: float | None = None,
+    weights: Weights | None = None,
 ) -> Falsification:
     """Searches for `n` rows on which `rule` breaks the robustness inequality.
 
@@ -130,11 +136,12 @@ def falsify(
         dimension: Fixes d, which otherwise varies from 1 to 16.
         range: Keeps values between 1/range and range in size; 1e100 by default. Lower it for a
             rule that computes in float32.
+        weights: Tests the weighted inequality. A function has to apply them itself.
     """
     if not (isinstance(rule, str) or callable(rule)):
         raise TypeError(f"rule must be a name or a function, not {type(rule).__name__}")
     effort = {"tries": tries, "seed": seed, "dimension": dimension, "range": range}
-    search = {"n": n, "f": f, "kappa": kappa, **effort}
+    search = {"n": n, "f": f, "kappa": kappa, "weights": sizes_of(weights), **effort}
     return Falsification(**_native.falsify(_as_vector(rule) if callable(rule) else rule, search))
 
 

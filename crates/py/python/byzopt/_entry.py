@@ -30,16 +30,18 @@ def array_bytes(array: Array) -> Array:
 
 
 def tensor_bytes(tensor: Any) -> Array:
-    """As `array_bytes`. NumPy lacks most narrow floats, so they come as f32."""
-    tensor = dense(tensor)
+    """As `array_bytes`."""
+    torch, tensor = sys.modules["torch"], dense(tensor)
     dtype = tensor.dtype
     wide_size = 8 if dtype.is_complex else 4 if dtype.is_floating_point else 0
     if dtype.itemsize >= wide_size:
         return array_bytes(tensor.numpy(force=True))
-    # NumPy asks the system for large pages, so its fresh memory fills faster than PyTorch's.
-    wide = np.empty(tensor.shape, np.complex64 if dtype.is_complex else np.float32)
-    sys.modules["torch"].from_numpy(wide).copy_(tensor.detach().cpu())
-    return array_bytes(wide)
+    # NumPy lacks most narrow floats, so it gets their bytes.
+    tensor = tensor.detach()
+    is_plain = type(tensor) is torch.Tensor and not (tensor.is_conj() or tensor.is_neg())
+    if not (is_plain and tensor.is_cpu and tensor.is_contiguous()):
+        tensor = torch.empty(tensor.shape, dtype=dtype, device="cpu").copy_(tensor.cpu())
+    return array_bytes(tensor.as_strided((tensor.numel(),), (1,)).view(torch.uint8).numpy())
 
 
 def dense(tensor: Any) -> Any:

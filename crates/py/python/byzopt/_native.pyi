@@ -1,4 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
 from typing import Any, TypeAlias, final
 
 from typing_extensions import Self
@@ -6,15 +7,28 @@ from typing_extensions import Self
 from ._build import Tree
 from ._entry import Array
 from ._nodes import Node
+from ._options import Rules, Settings
 from ._problem import CheckedOracle
 
-_Given: TypeAlias = tuple[list[Node], Node | None, bool]
-_Rules: TypeAlias = tuple[str, list[tuple[str, str]]]
+_Given: TypeAlias = tuple[list[Node], Node | None]
+_Path: TypeAlias = str | PathLike[str]
 _Saved: TypeAlias = tuple[str, Array] | None
 _Start: TypeAlias = tuple[Array, Array, Array]
 _Call: TypeAlias = tuple[int, int, int]
+# The fields of `Aggregated`, from `reasons` on.
 Report: TypeAlias = tuple[
-    dict[int, str], int, int, str, float | None, list[str], list[str], list[str]
+    dict[int, str],
+    int,
+    int,
+    str,
+    float | None,
+    list[str],
+    list[str],
+    list[str],
+    list[float] | None,
+    list[float] | None,
+    float | None,
+    list[str],
 ]
 
 VERSION: str
@@ -31,18 +45,28 @@ def aggregate(
     updates: Array | list[Array], rule: str, call: _Call, memory: Memory | None
 ) -> tuple[Array, Report] | None: ...
 def aggregate_models(
-    given: _Given, rules: _Rules, call: _Call, memory: Memory | None
+    given: _Given, settings: Settings, call: _Call, memory: Memory | None
 ) -> tuple[Tree, Report]: ...
 def certify(
     given: _Given,
-    rules: _Rules,
+    settings: Settings,
     call: _Call,
     kappa: float | None,
     own_rule: Callable[[], Node] | None,
 ) -> tuple[tuple[float, list[int], bool, bool | None, float | None], Report]: ...
-def skipped(rules: _Rules, names: list[str]) -> list[str]: ...
+def merge(
+    paths: list[_Path],
+    base_and_out: tuple[_Path | None, _Path],
+    settings: Settings,
+    call: _Call,
+    show: Callable[[int, float], object],
+) -> Report: ...
+def cap_weights(sizes: list[float], f: int, share: float) -> list[float]: ...
+def skipped(rules: Rules, names: list[str]) -> list[str]: ...
 def dtype_names() -> list[str]: ...
-def guarantee(rule: str, n: int, f: int) -> tuple[str, float | None, str | None, float]: ...
+def guarantee(
+    rule: str, n: int, f: int, sizes: list[float] | None = None
+) -> tuple[str, float | None, str | None, float]: ...
 def rule_name(rule: str) -> str: ...
 def defaults() -> dict[str, Any]: ...
 def rules() -> list[str]: ...

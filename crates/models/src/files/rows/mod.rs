@@ -27,7 +27,8 @@ impl Updates {
             [0, 0, ..] => None,
             _ => (!has_names(start) && foreign::identify(start).is_none()).then_some(LONGEST_TEXT),
         })?;
-        if has_names(&bytes) {
+        // The reader of tensors knows what to say about PyTorch's pickles, old and new.
+        if has_names(&bytes) || bytes.starts_with(foreign::TORCH_PICKLE) {
             return array::from_sole_tensor(path, reading);
         }
         let is_unknown = !bytes.is_empty() && foreign::identify(&bytes).is_none();

@@ -35,14 +35,26 @@ impl Updates {
         list("row", &Vec::from_iter(rows.iter().map(describe)))
     }
 
-    /// Adds what only the file knows to the kernel's refusal of its rows of `d` values.
-    pub(crate) fn explain(&self, cause: byzopt::Error, d: usize) -> Error {
-        Error::new(match &cause {
-            byzopt::Error::TooManyFaulty { rows, f, .. } => {
-                let (faulty, rows) = (count(rows.len(), "faulty row"), self.describe(rows));
-                format!("{faulty}, but f is {f}: a NaN, an infinity or an empty cell in {rows}")
+    /// The number of values in a row.
+    pub(crate) fn width(&self) -> usize {
+        match &self.values {
+            Floats::Single(values) => values.len() / self.count,
+            Floats::Double(values) => values.len() / self.count,
+        }
+    }
+
+    /// Adds what only the file knows to a refusal of its rows.
+    pub(crate) fn explain(&self, cause: crate::Error, f: usize) -> Error {
+        let too_many = |rows: &[usize]| {
+            let (faulty, rows) = (count(rows.len(), "faulty row"), self.describe(rows));
+            format!("{faulty}, but f is {f}: a NaN, an infinity or an empty cell in {rows}")
+        };
+        Error::new(match (&cause, self.width()) {
+            (crate::Error::Rule(byzopt::Error::TooManyFaulty { rows, .. }), _) => too_many(rows),
+            (crate::Error::TooManyFaulty(faults), _) => {
+                too_many(&Vec::from_iter(faults.keys().copied()))
             }
-            byzopt::Error::NoHonestMajority { n: 1, .. } if d > 1 => format!(
+            (crate::Error::Rule(byzopt::Error::NoHonestMajority { n: 1, .. }), d @ 2..) => format!(
                 "{cause}. The file is one row of {d} values; give each client a row or a file of \
                  its own"
             ),

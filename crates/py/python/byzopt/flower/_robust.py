@@ -10,9 +10,10 @@ import numpy as np
 from flwr.app import ArrayRecord, Message, RecordDict
 
 from .. import _native
-from .._aggregate import Aggregator, Entries, rules_of
+from .._aggregate import Aggregator
 from .._entry import Array
 from .._faults import MalformedError
+from .._options import Entries, rules_of
 from ._arrays import Undecoded, array_record, decode, decode_record, encode_record
 from ._strategy import Outcome, TolerantStrategy
 

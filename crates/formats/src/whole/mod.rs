@@ -1,23 +1,32 @@
-//! Writing a file whole or not at all.
+//! Writing a file or a folder whole or not at all.
 
-use std::fs;
+mod folder;
+mod path;
+
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::error::{Error, Result};
+use tempfile::NamedTempFile;
 
-/// A temporary file's name is this and some random letters and digits.
-const DRAFT: &str = ".byzopt-";
-const RANDOM_LETTERS: usize = 6;
+pub use self::folder::FolderDraft;
+use self::path::{DRAFT, RANDOM_LETTERS, parent, resolve, temporary};
+use crate::error::{Error, Result};
 
 /// Has `fill` write a temporary file beside `path`, which then takes its place.
 ///
 /// Missing folders are created. A file that is replaced keeps its permissions, and a symbolic link
 /// keeps pointing at the file.
 pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    replace(path, fill)
-        .map_err(|cause| Error::new(format!("cannot write it: {cause}")).in_file(path))
+    let write = || {
+        let draft = Draft::new(path)?;
+        let mut writer = BufWriter::new(draft.file());
+        fill(&mut writer)?;
+        writer.into_inner()?;
+        draft.commit()
+    };
+    write().map_err(|cause| Error::unwritable(cause).in_file(path))
 }
 
 /// Creates `folder`, so that a bad one fails before long work and not after it.
@@ -52,52 +61,49 @@ pub fn refuse_overwriting(input: &Path, output: &Path) -> Result<()> {
     }
 }
 
-/// The file that `path` will name once its folders exist: `new/../a` is `a`.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
-    let mut resolved = PathBuf::new();
-    for part in path::absolute(path)?.components() {
-        match part {
-            Component::ParentDir => {
-                resolved.pop();
-            }
-            // On Windows a bare `S:` means that drive's current folder, so it waits for its root.
-            Component::Prefix(_) => resolved.push(part),
-            _ => {
-                resolved.push(part);
-                resolved = fs::canonicalize(&resolved).unwrap_or(resolved);
-            }
-        }
-    }
-    Ok(resolved)
+/// A temporary file that takes the place of its target when it is committed, or else vanishes.
+pub(crate) struct Draft {
+    target: PathBuf,
+    file: NamedTempFile,
 }
 
-fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let target = resolve(path)?;
-    let existing = fs::metadata(&target).ok();
-    // A rename would succeed over a device or a read-only file, where a plain write would not.
-    match &existing {
-        Some(old) if !old.is_file() => return Err(io::Error::other("it is not an ordinary file")),
-        Some(old) if old.permissions().readonly() => {
-            return Err(io::Error::other("it is read-only"));
+impl Draft {
+    pub(crate) fn new(path: &Path) -> io::Result<Self> {
+        let target = resolve(path)?;
+        let existing = fs::metadata(&target).ok();
+        // A rename would succeed over a device or a read-only file, where a plain write would not.
+        match &existing {
+            Some(old) if !old.is_file() => {
+                return Err(io::Error::other("it is not an ordinary file"));
+            }
+            Some(old) if old.permissions().readonly() => {
+                return Err(io::Error::other("it is read-only"));
+            }
+            _ => {}
         }
-        _ => {}
-    }
-    let folder = target.parent().unwrap_or(&target);
-    fs::create_dir_all(folder)?;
+        fs::create_dir_all(parent(&target))?;
 
-    // tempfile's own way to open a file would make it private to its owner.
-    let draft = tempfile::Builder::new()
-        .prefix(DRAFT)
-        .rand_bytes(RANDOM_LETTERS)
-        .make_in(folder, |path| fs::File::create_new(path))?;
-    if let Some(old) = existing {
-        draft.as_file().set_permissions(old.permissions())?;
+        // tempfile's own way to open a file would make it private to its owner.
+        let file = temporary().make_in(parent(&target), |path| File::create_new(path))?;
+        if let Some(old) = existing {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        Ok(Self { target, file })
     }
-    let mut writer = BufWriter::new(draft.as_file());
-    fill(&mut writer)?;
-    writer.into_inner()?.sync_all()?;
-    draft.persist(&target)?;
-    Ok(())
+
+    pub(crate) fn file(&self) -> &File {
+        self.file.as_file()
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        parent(&self.target)
+    }
+
+    pub(crate) fn commit(self) -> io::Result<()> {
+        self.file.as_file().sync_all()?;
+        self.file.persist(&self.target)?;
+        Ok(())
+    }
 }
 
 #[cfg(test)]

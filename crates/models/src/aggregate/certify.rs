@@ -2,73 +2,71 @@
 
 use std::collections::HashMap;
 
-use byzopt::{Certificate, Rows};
+use byzopt::Certificate;
+use byzopt::stream::certify_last_row;
 
-use crate::error::{Error, Result, room_for};
+use super::solution::{FloatsAndResult, IntegerRows, Solution};
+use crate::error::{Error, Result, zeros};
 use crate::node::{Content, Failure, Key, Node, at, other_shape};
 use crate::structure::{Structure, Tree};
 use crate::table::Table;
-use crate::values::{Cell, UNDECLARED, Working};
+use crate::values::{Cell, UNDECLARED};
+use crate::view::{Working, any};
 
-impl<T: Working> Table<'_, T> {
-    /// Measures `output`, a result of [`aggregate`](Self::aggregate), against every choice of f
-    /// hostile clients. It measures the floats, or the integers of an update that has none.
+impl Table<'_> {
+    /// Measures a result of [`aggregate`](Self::aggregate) against every choice of f hostile clients.
+    /// It measures the floats, or the integers of an update that has none.
     ///
     /// # Errors
     ///
-    /// As for [`byzopt::certify`].
-    pub fn certify(&self, output: &[T], kappa: Option<f64>) -> Result<Certificate> {
-        if self.width() > 0 {
-            return Ok(byzopt::certify(&self.rows(&self.floats)?, output, self.f, kappa)?);
-        }
-        let width: usize = self.integers.iter().map(|integers| integers.entry.width).sum();
-        // A column of zeros lets a client be marked as faulty even if there are no values at all.
-        let (mut rows, mut output) = (room_for::<f64>(self.n * (width + 1))?, room_for(width + 1)?);
-        for client in 0..self.n {
-            if !self.faults.contains_key(&client) {
-                for (dtype, bytes) in self.integers.iter().map(|integers| integers.cells[client]) {
-                    dtype.decode(bytes, &mut rows);
-                }
-                rows.push(0.0);
-            }
-            rows.resize((client + 1) * (width + 1), f64::NAN);
-        }
-        for integers in &self.integers {
-            match &integers.adopted {
-                Some(values) => output.extend(values),
-                None => integers.entry.dtype.decode(&integers.median.bytes, &mut output),
-            }
-        }
-        output.push(0.0);
-        Ok(byzopt::certify(&Rows::from_flat(&rows, self.n)?, &output, self.f, kappa)?)
+    /// As for [`byzopt::certify`], and if a file fails.
+    pub fn certify<T: Working>(
+        &self,
+        solution: &Solution<T>,
+        kappa: Option<f64>,
+    ) -> Result<Certificate> {
+        let (weights, f) = (self.options.weights.as_ref(), self.options.f);
+        Ok(match self.width() {
+            0 => certify_last_row(&IntegerRows::new(self, true), weights, f, kappa)?,
+            _ => certify_last_row(&FloatsAndResult(self, solution), weights, f, kappa)?,
+        })
     }
 
-    /// Takes `update`, which a rule of the user's made, in place of the result in `out`.
-    ///
-    /// # Errors
-    ///
-    /// If it lacks an entry of the standard `structure`, or has another shape.
-    pub fn adopt<N: Node>(
+    /// Takes `update`, which a rule of the user's made, in place of a `solution` that is a row.
+    pub(crate) fn adopt<N: Node, T: Working>(
         &mut self,
         structure: &Structure<N>,
         update: N,
-        out: &mut [T],
+        solution: &mut Solution<T>,
     ) -> Result<()> {
+        let row = solution.row.as_deref_mut().expect("the caller has given a row");
         let mut cells = Vec::from_iter(structure.arrays.iter().map(|_| None));
         collect(structure, &structure.tree, update, &mut Vec::new(), &mut cells)?;
+        let not_finite = |at: &str| refusal(format!("is NaN or infinite{at}"));
         for floats in self.floats.iter().filter(|floats| floats.passed.is_none()) {
-            let Some(cell) = &mut cells[floats.entry.index] else { continue };
-            if cell.dtype.parts() > floats.entry.dtype.parts() {
-                return Err(refusal(format!("has complex numbers{}", floats.entry.at)));
+            let (entry, Some(cell)) = (floats.entry, &cells[floats.entry.index]) else { continue };
+            if cell.dtype.parts() > entry.dtype.parts() {
+                return Err(refusal(format!("has complex numbers{}", entry.at)));
             }
-            cell.convert::<T>(floats.entry.dtype)?;
-            out[floats.columns.clone()].copy_from_slice(cell.floats());
+            let out = &mut row[floats.columns.clone()];
+            cell.view_as(entry.dtype).read(0, out)?;
+            if any(out, |value| !value.is_finite()) {
+                return Err(not_finite(&entry.at));
+            }
         }
         // Integers are measured as floats, so a rule's fractions count.
-        for integers in &mut self.integers {
-            let Some(cell) = &mut cells[integers.entry.index] else { continue };
-            cell.convert::<f64>(cell.dtype)?;
-            integers.adopted = Some(cell.floats().to_vec());
+        for integers in self.integers.iter_mut().filter(|_| row.is_empty()) {
+            let (entry, Some(cell)) = (integers.entry, &cells[integers.entry.index]) else {
+                continue;
+            };
+            if cell.dtype.parts() > 1 {
+                return Err(refusal(format!("has complex numbers{}", entry.at)));
+            }
+            let values = integers.adopted.insert(zeros(entry.width)?);
+            cell.view().read(0, values)?;
+            if any(values, |value| !value.is_finite()) {
+                return Err(not_finite(&entry.at));
+            }
         }
         Ok(())
     }
@@ -117,7 +115,7 @@ fn collect<N: Node>(
             if numbers.shape != array.shape {
                 return Err(placed(other_shape::<N>(&numbers.shape, &array.shape)));
             }
-            let cell = Cell::new(numbers.dtype, array.count(), node.read().map_err(failed)?)?;
+            let cell = Cell::new(numbers.dtype, array.count(), node.read().map_err(failed)?);
             cells[index] = Some(cell.ok_or_else(|| placed(UNDECLARED.into()))?);
         }
         Tree::Other(..) => {}

@@ -1,0 +1,59 @@
+//! What a call asks for, beside its updates.
+
+use std::sync::Arc;
+
+use byzopt::{Aggregator, Weights};
+
+use crate::error::Result;
+use crate::policy::Policy;
+use crate::progress::Progress;
+
+/// The settings of one call.
+pub struct Options {
+    /// Which rule each entry gets.
+    pub policy: Policy,
+    /// The number of hostile clients to tolerate.
+    pub f: usize,
+    /// What the server's model is for, if there is one.
+    pub role: Role,
+    /// The server's own weight for each client.
+    pub weights: Option<Weights>,
+    /// Whether to aggregate the products of LoRA's factors in place of the factors.
+    pub lora: bool,
+    /// Whether to measure each client's distance to the result, and its influence.
+    pub explain: bool,
+    /// Whether the aggregators serve another call, so that a rule's state is worth its memory.
+    pub keeps_state: bool,
+    /// Where the work is counted.
+    pub progress: Arc<Progress>,
+}
+
+/// What the server's model is for. It always sets the structure and the dtypes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// For nothing else.
+    Like,
+    /// Every rule sees the differences from it.
+    Relative,
+    /// The clients started from it. The rules that measure from zero see the differences from it,
+    /// which to the others would only add rounding errors. Skipped entries take its values.
+    Base,
+}
+
+impl Options {
+    /// A call with no further options.
+    pub fn new(policy: Policy, f: usize) -> Self {
+        let (role, weights, progress) = (Role::Like, None, Arc::default());
+        Self { policy, f, role, weights, lora: false, explain: false, keeps_state: false, progress }
+    }
+
+    /// Refuses weights that one of the rules cannot use on `n` clients, before any long work.
+    pub(crate) fn require_usable_weights(&self, n: usize) -> Result<()> {
+        for rule in self.policy.rules().iter().filter(|_| self.weights.is_some()) {
+            let mut aggregator = Aggregator::<f64>::new(rule);
+            aggregator.set_weights(self.weights.clone())?;
+            aggregator.guarantee(n, self.f)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,250 @@
+//! One client's values of one entry, wherever they are. They are read in blocks, and never held
+//! whole in another type.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use byzopt::Real;
+use byzopt_formats::positioned::ReadAt;
+use byzopt_formats::{Dtype, Stored};
+use pulp::Arch;
+
+use crate::error::{Result, zeros};
+
+/// The most values that are read at a time.
+pub(crate) const BLOCK: usize = 1 << 15;
+
+/// A float type that the rules compute in.
+pub trait Working: Real + Stored {}
+
+impl<T: Real + Stored> Working for T {}
+
+/// Keeps the values of an array within reach.
+pub trait Holder {
+    /// Where they are.
+    fn source(&self) -> Source<'_>;
+}
+
+impl Holder for &[u8] {
+    fn source(&self) -> Source<'_> {
+        Source::Memory(self)
+    }
+}
+
+/// Where the values of an array are: little-endian, and in C order.
+#[derive(Clone)]
+pub enum Source<'a> {
+    /// In these bytes.
+    Memory(&'a [u8]),
+    /// In these bytes of a file.
+    File(&'a dyn ReadAt, Range<u64>),
+    /// Nowhere: they are worked out when they are read.
+    Product(Box<Product<'a>>),
+}
+
+/// `scale` times the product of two matrices.
+#[derive(Clone)]
+pub struct Product<'a> {
+    /// With `rank` values in each row.
+    pub(crate) left: View<'a>,
+    /// With `rank` rows.
+    pub(crate) right: View<'a>,
+    pub(crate) rank: usize,
+    pub(crate) scale: f64,
+}
+
+/// Values as numbers. A complex one counts as two.
+#[derive(Clone)]
+pub(crate) struct View<'a> {
+    source: Source<'a>,
+    /// The type of each stored number.
+    pub(crate) part: Dtype,
+    pub(crate) length: usize,
+    /// Whether real values stand for complex ones, so that each is followed by a zero.
+    is_spread: bool,
+}
+
+impl Source<'_> {
+    /// Whether it holds so many numbers of this type.
+    pub(crate) fn holds(&self, part: Dtype, length: usize) -> bool {
+        let bytes = length.checked_mul(part.size()).map(|bytes| bytes as u64);
+        match self {
+            Self::Memory(own) => bytes == Some(own.len() as u64),
+            Self::File(_, own) => bytes == Some(own.end - own.start),
+            Self::Product(_) => true,
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    /// `source` must [hold](Source::holds) these numbers.
+    pub(crate) fn new(source: Source<'a>, part: Dtype, length: usize) -> Self {
+        Self { source, part, length, is_spread: false }
+    }
+
+    /// These real values as complex ones.
+    pub(crate) fn spread(self) -> Self {
+        Self { length: 2 * self.length, is_spread: true, ..self }
+    }
+
+    /// The values, if they are in memory as `T`.
+    pub(crate) fn as_slice<T: Working>(&self) -> Option<&'a [T]> {
+        match self.source {
+            Source::Memory([]) => Some(&[]),
+            Source::Memory(bytes) if self.part == T::DTYPE && !self.is_spread => {
+                bytemuck::try_cast_slice(bytes).ok()
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether each read has a cost beside that of its values.
+    pub(crate) fn prefers_long_reads(&self) -> bool {
+        !matches!(self.source, Source::Memory(_))
+    }
+
+    /// Fills `out` with the nearest values of `T`, from the value `first` on.
+    pub(crate) fn read<T: Working>(&self, first: usize, out: &mut [T]) -> Result<()> {
+        if !self.is_spread {
+            return self.read_stored(first, out);
+        }
+        let mut real = vec![T::zero(); (first + out.len()).div_ceil(2) - first.div_ceil(2)];
+        self.read_stored(first.div_ceil(2), &mut real)?;
+        out.fill(T::zero());
+        out.iter_mut().skip(first % 2).step_by(2).zip(real).for_each(|(out, value)| *out = value);
+        Ok(())
+    }
+
+    fn read_stored<T: Working>(&self, first: usize, out: &mut [T]) -> Result<()> {
+        match &self.source {
+            Source::Product(product) => product.read(first, out),
+            Source::File(file, bytes) if self.part == T::DTYPE => {
+                let offset = bytes.start + (first * size_of::<T>()) as u64;
+                Ok(file.read_at(offset, bytemuck::cast_slice_mut(out))?)
+            }
+            _ => {
+                self.with_bytes(first..first + out.len(), |bytes| self.part.decode_into(bytes, out))
+            }
+        }
+    }
+
+    /// Gives `job` these values as they are stored.
+    pub(crate) fn with_bytes<R>(
+        &self,
+        values: Range<usize>,
+        job: impl FnOnce(&[u8]) -> R,
+    ) -> Result<R> {
+        thread_local! {
+            static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+        }
+        let (start, length) = (values.start * self.part.size(), values.len() * self.part.size());
+        match &self.source {
+            Source::Memory(bytes) => Ok(job(&bytes[start..][..length])),
+            Source::File(file, bytes) => {
+                let mut buffer = BUFFER.take();
+                if buffer.len() < length {
+                    buffer = zeros(length)?;
+                }
+                file.read_at(bytes.start + start as u64, &mut buffer[..length])?;
+                let result = job(&buffer[..length]);
+                BUFFER.set(buffer);
+                Ok(result)
+            }
+            Source::Product(product) => {
+                let (mut floats, mut bytes) = (zeros::<f64>(values.len())?, Vec::new());
+                product.read(values.start, &mut floats)?;
+                self.part.encode(&floats, &mut bytes);
+                Ok(job(&bytes))
+            }
+        }
+    }
+
+    /// Whether any value passes the `test`. It stops at the first block with one.
+    pub(crate) fn any<T: Working>(&self, test: impl Fn(T) -> bool + Copy) -> Result<bool> {
+        if let Some(values) = self.as_slice() {
+            return Ok(any(values, test));
+        }
+        let mut values = Vec::new();
+        any_block(self.length, |block| {
+            values.resize(block.len(), T::zero());
+            self.read(block.start, &mut values).map(|()| any(&values, test))
+        })
+    }
+
+    /// Whether two views of one length have equal values. It stops at the first block that differs.
+    pub(crate) fn equals(&self, other: &Self) -> Result<bool> {
+        let (mut own, mut others) = (Vec::<f64>::new(), Vec::<f64>::new());
+        let differs = any_block(self.length.min(other.length), |block| {
+            own.resize(block.len(), 0.0);
+            others.resize(block.len(), 0.0);
+            self.read(block.start, &mut own)?;
+            other.read(block.start, &mut others).map(|()| own != others)
+        })?;
+        Ok(!differs && self.length == other.length)
+    }
+}
+
+impl Product<'_> {
+    fn read<T: Working>(&self, mut first: usize, mut out: &mut [T]) -> Result<()> {
+        let columns = self.right.length / self.rank;
+        // At most three rectangles: the end of one row, whole rows, and the start of another.
+        while !out.is_empty() {
+            let (row, column) = (first / columns, first % columns);
+            let width = out.len().min(columns - column);
+            let height = if width == columns { out.len() / columns } else { 1 };
+            let rectangle = out.split_off_mut(..height * width).unwrap_or_default();
+            self.multiply(row, column..column + width, rectangle)?;
+            first += height * width;
+        }
+        Ok(())
+    }
+
+    /// Fills `out` with these `columns` of the rows from `first_row` on. Each value is summed in the
+    /// same order, whatever rectangle it is read in.
+    fn multiply<T: Working>(
+        &self,
+        first_row: usize,
+        columns: Range<usize>,
+        out: &mut [T],
+    ) -> Result<()> {
+        let (rank, width, stride) = (self.rank, columns.len(), self.right.length / self.rank);
+        let (mut left, mut right) = (zeros::<T>(out.len() / width * rank)?, zeros::<T>(width)?);
+        self.left.read(first_row * rank, &mut left)?;
+        left.iter_mut().for_each(|value| *value *= T::narrow(self.scale));
+        out.fill(T::zero());
+        for k in 0..rank {
+            self.right.read(k * stride + columns.start, &mut right)?;
+            Arch::new().dispatch(
+                #[inline(always)]
+                || {
+                    for (out, factors) in out.chunks_mut(width).zip(left.chunks(rank)) {
+                        let factor = factors[k];
+                        out.iter_mut().zip(&right).for_each(|(sum, &x)| *sum += factor * x);
+                    }
+                },
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Whether `test` holds of any block of `0..length`. The first is short, since it often settles the
+/// question.
+pub(crate) fn any_block(
+    length: usize,
+    mut test: impl FnMut(Range<usize>) -> Result<bool>,
+) -> Result<bool> {
+    let (mut start, mut size) = (0, 256);
+    while start < length {
+        if test(start..length.min(start + size))? {
+            return Ok(true);
+        }
+        (start, size) = (start + size, BLOCK);
+    }
+    Ok(false)
+}
+
+/// Whole blocks are tested without a branch, which lets the compiler use vector instructions.
+pub(crate) fn any<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> bool {
+    values.chunks(256).any(|block| block.iter().fold(false, |found, &value| found | test(value)))
+}

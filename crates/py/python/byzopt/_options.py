@@ -1,0 +1,76 @@
+"""The options that `aggregate`, `certify` and `merge` share, and the clients' weights."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._entry import is_tensor
+from ._faults import quote
+
+Entries = Mapping[str, str]
+Weights = Iterable[float]
+Rules = tuple[str, list[tuple[str, str]]]
+Role = Literal["like", "relative", "base"]
+
+
+class Settings(NamedTuple):
+    """As the native module takes them."""
+
+    rules: Rules
+    role: Role = "like"
+    """What the server's model is for, as `Role` in the crate byzopt-models."""
+    weights: list[float] | None = None
+    lora: bool = False
+    explain: bool = False
+    advise: bool = True
+    """Whether to warn that the call probably lacks a base or `lora`."""
+
+
+def rules_of(rule: str, entries: Entries | None) -> Rules:
+    """The default rule and its exceptions."""
+    pairs = list(entries.items()) if isinstance(entries, Mapping) else []
+    is_text = all(isinstance(text, str) for pair in pairs for text in pair)
+    if not (entries is None or (isinstance(entries, Mapping) and is_text)):
+        raise TypeError(
+            f"entries must be a dict from globs to rules, such as {{'head.*': 'skip'}}, "
+            f"not {quote(entries)}"
+        )
+    return rule, pairs
+
+
+def server_model(like: Any, base: Any) -> tuple[Any, Role]:
+    """The one of the two that was given, and what it is for."""
+    if base is None:
+        return like, "like"
+    if like is not None and like is not base:
+        raise TypeError("give base or like, not both: the base sets the structure too")
+    return base, "base"
+
+
+def sizes_of(weights: Weights | None) -> list[float] | None:
+    """The weights as a list, if there are any."""
+    if weights is None:
+        return None
+    given: Any = weights
+    if is_tensor(given):
+        given = given.tolist()
+    # A set has no order, and a dict would give its keys.
+    if isinstance(given, Iterable) and not isinstance(given, (Mapping, set, str, bytes)):
+        sizes = np.asarray(given if hasattr(given, "__array__") else list(given))
+        if sizes.ndim == 1 and sizes.dtype.kind in "fiu":
+            return [float(size) for size in sizes]
+    raise TypeError(f"weights must be a list with a number for each client, not {quote(weights)}")
+
+
+def cap_weights(weights: Weights, f: int, share: float = 1 / 3) -> list[float]:
+    """Lowers the greatest weights to one common cap, so that a rule can tolerate `f` clients.
+
+    The cap is the highest with which the `f` heaviest clients hold at most `share` of the sum. If
+    none achieves that, as below f/n, the positive weights become equal.
+
+    Raises:
+        ValueError: If a weight is negative or not finite, 2f ≥ n, or `share` is not below 1/2.
+    """
+    return _native.cap_weights(sizes_of(weights) or [], f, share)
