@@ -17,6 +17,9 @@ use crate::{memory, parallel};
 /// The most chunks, or jobs for a thread, that a pass is cut into.
 const MAX_CHUNKS: usize = 64;
 
+/// A sink gets about so many columns at a time. Writing a file in smaller pieces takes much longer.
+const SINK_COLUMNS: usize = 1 << 19;
+
 /// The caller's rows and the transforms so far, from which each pass makes its tiles.
 pub(crate) struct Source<'a, T> {
     pub(super) rows: Input<'a, T>,
@@ -216,59 +219,37 @@ impl<'a, T: Real> Source<'a, T> {
         &self,
         columns: Range<usize>,
         width: usize,
-        mut point: Place<T>,
+        point: Place<T>,
         visit: &mut Visitor<T>,
     ) -> Result<(), Fault> {
         let span = self.rows.window_columns().next_multiple_of(width);
-        self.scratch.with_buffers(|buffers| {
-            for first in columns.clone().step_by(span) {
-                let window = first..columns.end.min(first + span);
-                self.visit_window(
-                    window.clone(),
-                    width,
-                    point.split_off(window.len()),
-                    buffers,
-                    visit,
-                )?;
+        let (mut stored, replay, sink) = match point {
+            Place::Nowhere => (&mut [][..], None, None),
+            Place::Stored(values) => (values, None, None),
+            Place::Replayed(point, sink) => (&mut [][..], Some(point), sink),
+        };
+        let batch = if sink.is_some() { SINK_COLUMNS.next_multiple_of(span) } else { span };
+        self.scratch.with_buffers(|Buffers { tiles, work, window, point }| {
+            for batch in runs(columns, batch) {
+                let values = match replay {
+                    Some(_) => point.take(batch.len())?,
+                    None => stored.split_off_mut(..batch.len()).unwrap_or_default(),
+                };
+                let mut rest = &mut *values;
+                for columns in runs(batch.clone(), span) {
+                    let window = self.rows.load(columns.clone(), window)?;
+                    let values = rest.split_off_mut(..columns.len()).unwrap_or_default();
+                    each_tile(columns, width, values, |columns, out| {
+                        let tile = self.tile(&window, columns.clone(), tiles)?;
+                        replay
+                            .map_or(Ok(()), |point| point.replay(columns.start, tile, out, work))?;
+                        visit(tile, out, work)
+                    })?;
+                }
+                sink.map_or(Ok(()), |sink| sink(batch.start, values))?;
             }
             Ok(())
         })
-    }
-
-    fn visit_window(
-        &self,
-        columns: Range<usize>,
-        width: usize,
-        point: Place<T>,
-        buffers: &mut Buffers,
-        visit: &mut Visitor<T>,
-    ) -> Result<(), Fault> {
-        let window = self.rows.load(columns.clone(), &mut buffers.window)?;
-        let (values, replay, sink) = match point {
-            Place::Nowhere => (&mut [][..], None, None),
-            Place::Stored(values) => (values, None, None),
-            Place::Replayed(point, sink) => (buffers.point.take(columns.len())?, Some(point), sink),
-        };
-        let mut visit_tile = |columns: Range<usize>, out: &mut [T]| {
-            let tile = self.tile(&window, columns.clone(), &mut buffers.tiles)?;
-            if let Some(point) = replay {
-                point.replay(columns.start, tile, out, &mut buffers.work)?;
-            }
-            visit(tile, out, &mut buffers.work)
-        };
-        let (line, mut rest) = (line_width::<T>(), &mut *values);
-        let whole = columns.end - columns.len() % line;
-        for first in (columns.start..whole).step_by(width) {
-            let tile = first..whole.min(first + width);
-            visit_tile(tile.clone(), rest.split_off_mut(..tile.len()).unwrap_or_default())?;
-        }
-        if whole < columns.end {
-            let mut padded = [T::zero(); line_width::<f32>()];
-            padded[..rest.len()].copy_from_slice(rest);
-            visit_tile(whole..columns.end, &mut padded[..line])?;
-            rest.copy_from_slice(&padded[..rest.len()]);
-        }
-        Ok(sink.map_or(Ok(()), |sink| sink(columns.start, values))?)
     }
 
     /// The transformed rows in these columns of the window.
@@ -286,6 +267,32 @@ impl<'a, T: Real> Source<'a, T> {
         tile.padding = tile.width - columns.len();
         Ok(tile)
     }
+}
+
+/// `columns` in runs of this `length`, and a shorter last one.
+fn runs(columns: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
+    columns.clone().step_by(length).map(move |first| first..columns.end.min(first + length))
+}
+
+/// Calls `visit` with the columns of each tile, and with its part of `values`, if there are any.
+fn each_tile<T: Real>(
+    columns: Range<usize>,
+    width: usize,
+    mut values: &mut [T],
+    mut visit: impl FnMut(Range<usize>, &mut [T]) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let line = line_width::<T>();
+    let whole = columns.end - columns.len() % line;
+    for tile in runs(columns.start..whole, width) {
+        visit(tile.clone(), values.split_off_mut(..tile.len()).unwrap_or_default())?;
+    }
+    if whole < columns.end {
+        let mut padded = [T::zero(); line_width::<f32>()];
+        padded[..values.len()].copy_from_slice(values);
+        visit(whole..columns.end, &mut padded[..line])?;
+        values.copy_from_slice(&padded[..values.len()]);
+    }
+    Ok(())
 }
 
 type Visitor<'v, T> = dyn FnMut(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + 'v;

@@ -4,6 +4,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Map, json};
 
@@ -11,11 +12,14 @@ use crate::checkpoint::{INDEX, WEIGHTS};
 use crate::dtype::Dtype;
 use crate::error::{Error, Result};
 use crate::numpy::{archive, array};
-use crate::positioned::write_all_at;
+use crate::positioned::{begin_writing_back, write_all_at};
 use crate::safetensors::{self, Metadata};
 use crate::tensor::Tensor;
 use crate::whole::{Draft, FolderDraft};
 use crate::wording::quote;
+
+/// After every so many bytes, the disk is set to work on them.
+const WRITE_BACK_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TensorFormat {
@@ -80,6 +84,7 @@ pub struct TensorWriter {
     /// Each tensor's file, and where its values begin there.
     places: Vec<(usize, u64)>,
     end: End,
+    bytes_put: AtomicUsize,
 }
 
 /// What makes the result appear.
@@ -122,7 +127,7 @@ impl TensorWriter {
                 _ => End::File(draft),
             };
             let places = offsets.into_iter().map(|offset| (0, offset)).collect();
-            Ok(Self { path: path.into(), files: vec![file], places, end })
+            Ok(Self { path: path.into(), files: vec![file], places, end, bytes_put: 0.into() })
         };
         begin().map_err(|cause| Error::unwritable(cause).in_file(path))
     }
@@ -163,12 +168,16 @@ impl TensorWriter {
         // A folder that cannot be replaced is refused before the long work.
         let begun = begin().and_then(|()| draft.require_no_loss(Path::new("")));
         begun.map_err(|cause| Error::unwritable(cause).in_file(&path))?;
-        Ok(Self { path, files, places, end: End::Folder(draft) })
+        Ok(Self { path, files, places, end: End::Folder(draft), bytes_put: 0.into() })
     }
 
     /// Writes some values of the tensor with this `index`, from their byte `offset` on.
     pub fn put(&self, index: usize, offset: usize, bytes: &[u8]) -> Result<()> {
         let (file, start) = self.places[index];
+        let before = self.bytes_put.fetch_add(bytes.len(), Ordering::Relaxed);
+        if before % WRITE_BACK_BYTES + bytes.len() >= WRITE_BACK_BYTES {
+            self.files.iter().for_each(begin_writing_back);
+        }
         write_all_at(&self.files[file], start + offset as u64, bytes)
             .map_err(|cause| Error::unwritable(cause).in_file(&self.path))
     }

@@ -26,7 +26,7 @@ def examples(page):
 
 def run(page, index):
     example, names = examples(page)[index], {"__name__": "__main__"}
-    for library, word in (("torch", "torch"), ("flwr", "flower")):
+    for library, word in (("torch", "torch"), ("flwr", "flower"), ("transformers", "GPT2")):
         if word in example:
             pytest.importorskip(library)
     exec(compile(example, ROOT / page, "exec"), names)  # noqa: S102

@@ -2,6 +2,7 @@
 
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
+use pulp::Arch;
 
 use super::Dtype::{self, *};
 use super::Stored;
@@ -14,12 +15,20 @@ fn items<const SIZE: usize>(bytes: &[u8]) -> impl Iterator<Item = [u8; SIZE]> {
     bytes.as_chunks().0.iter().copied()
 }
 
-fn convert<const SIZE: usize, T>(bytes: &[u8], out: &mut [T], value: impl Fn([u8; SIZE]) -> T) {
-    out.iter_mut().zip(bytes.as_chunks().0).for_each(|(out, &item)| *out = value(item));
+/// Sets each of `out` from the same place of `values`, with the widest vectors that the processor has.
+fn map<A: Copy, B>(values: &[A], out: &mut [B], convert: impl Fn(A) -> B) {
+    Arch::new().dispatch(
+        #[inline(always)]
+        || out.iter_mut().zip(values).for_each(|(out, &value)| *out = convert(value)),
+    );
+}
+
+fn load<const SIZE: usize, T>(bytes: &[u8], out: &mut [T], value: impl Fn([u8; SIZE]) -> T) {
+    map(bytes.as_chunks().0, out, value);
 }
 
 fn store<const SIZE: usize, T: Copy>(values: &[T], out: &mut [u8], item: impl Fn(T) -> [u8; SIZE]) {
-    out.as_chunks_mut().0.iter_mut().zip(values).for_each(|(out, &value)| *out = item(value));
+    map(values, out.as_chunks_mut().0, item);
 }
 
 impl Dtype {
@@ -34,16 +43,16 @@ impl Dtype {
     pub fn decode_into<T: Stored>(self, bytes: &[u8], out: &mut [T]) {
         let single = |value: f32| T::nearest(value.into());
         match self.part() {
-            F64 => convert(bytes, out, |item| T::nearest(f64::from_le_bytes(item))),
-            F32 => convert(bytes, out, |item| single(f32::from_le_bytes(item))),
-            Bf16 => convert(bytes, out, |item| {
+            F64 => load(bytes, out, |item| T::nearest(f64::from_le_bytes(item))),
+            F32 => load(bytes, out, |item| single(f32::from_le_bytes(item))),
+            Bf16 => load(bytes, out, |item| {
                 single(f32::from_bits(u32::from(u16::from_le_bytes(item)) << 16))
             }),
             // Only the conversion of a slice uses the processor's instruction.
             F16 => {
                 let (mut halves, mut singles) = ([f16::ZERO; BLOCK], [0.0; BLOCK]);
                 for (bytes, out) in bytes.chunks(2 * BLOCK).zip(out.chunks_mut(BLOCK)) {
-                    convert(bytes, &mut halves, f16::from_le_bytes);
+                    load(bytes, &mut halves, f16::from_le_bytes);
                     halves[..out.len()].convert_to_f32_slice(&mut singles[..out.len()]);
                     out.iter_mut().zip(&singles).for_each(|(out, &value)| *out = single(value));
                 }
@@ -56,7 +65,7 @@ impl Dtype {
             }
             small => {
                 let format = Format::of(small);
-                convert(bytes, out, |[code]| single(format.decode(code)));
+                load(bytes, out, |[code]| single(format.decode(code)));
             }
         }
     }

@@ -6,7 +6,10 @@ use byzopt::{RowReader, Rows};
 
 use super::{Floats, Table};
 use crate::error::Result;
-use crate::view::{BLOCK, Working};
+use crate::view::Working;
+
+/// Enough values to repay a call to the system. Nine such rows of f32 stay in the second-level cache.
+const LONG_READ: usize = 1 << 14;
 
 /// Entries that follow one another in the table, with a row for each client.
 #[derive(Clone, Copy)]
@@ -98,7 +101,7 @@ impl<T: Working> RowReader<T> for TableRows<'_> {
 
     fn preferred_columns(&self) -> usize {
         let mut cells = self.entries.iter().take(1).flat_map(|floats| &floats.cells).flatten();
-        if cells.any(|cell| cell.prefers_long_reads()) { BLOCK } else { 0 }
+        if cells.any(|cell| cell.prefers_long_reads()) { LONG_READ } else { 0 }
     }
 }
 
