@@ -29,7 +29,7 @@ impl Columns {
     pub(super) fn new(n: usize) -> Self {
         let blocks = n.div_ceil(MAX_BLOCK).next_power_of_two();
         // Each size costs build time. These are close enough that padding costs little.
-        let fits = [3, 5, 7, 10, 13, 16, 20, 25].into_iter().find(|size| size * blocks >= n);
+        let fits = [3, 5, 7, 9, 10, 13, 16, 20, 25].into_iter().find(|size| size * blocks >= n);
         let size = fits.unwrap_or(MAX_BLOCK);
         Self { blocks, size, block: if blocks == 1 { size } else { size.next_multiple_of(2) } }
     }
@@ -71,7 +71,7 @@ impl Columns {
                     }
                 };
             }
-            sort_block_of!(3 5 7 10 13 16 20 25 32)?;
+            sort_block_of!(3 5 7 9 10 13 16 20 25 32)?;
         }
         if goal > self.block {
             merge_blocks(tile.arch, self.block, goal, columns, spare);

@@ -18,7 +18,7 @@ use crate::{memory, parallel};
 const MAX_CHUNKS: usize = 64;
 
 /// A sink gets about so many columns at a time. Writing a file in smaller pieces takes much longer.
-const SINK_COLUMNS: usize = 1 << 19;
+const SINK_COLUMNS: usize = 1 << 17;
 
 /// The caller's rows and the transforms so far, from which each pass makes its tiles.
 pub(crate) struct Source<'a, T> {

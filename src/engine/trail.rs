@@ -94,10 +94,13 @@ impl<T: Real> Replay<T> for Trail<T> {
         out: &mut [T],
         buffer: &mut Buffer,
     ) -> Result<(), Fault> {
-        let stored = self.stored.get(first..).unwrap_or_default();
-        let (known, rest) = out.split_at_mut(stored.len().min(tile.width - tile.padding));
-        known.copy_from_slice(&stored[..known.len()]);
-        rest.fill(T::zero());
+        // Any other first recipe writes every value.
+        if self.done > 0 || matches!(self.recipes[..], [Recipe::Start, ..]) {
+            let stored = self.stored.get(first..).unwrap_or_default();
+            let (known, rest) = out.split_at_mut(stored.len().min(tile.width - tile.padding));
+            known.copy_from_slice(&stored[..known.len()]);
+            rest.fill(T::zero());
+        }
         let mut recipes = self.recipes[self.done..].iter();
         recipes.try_for_each(|recipe| write(recipe.point(), tile, out, buffer))
     }

@@ -163,9 +163,9 @@ pub fn write_all_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
     std::os::unix::fs::FileExt::write_all_at(file, bytes, offset)
 }
 
-/// Has the system begin to write `file` to the disk, and forget what it has written already. The
-/// disk then works beside the caller, and the file does not push others out of the cache.
-pub(crate) fn begin_writing_back(file: &File) {
+/// Has the system begin to write `file` to the disk, and drop from its cache what is there already.
+/// The disk then works beside the caller, and the file does not push others out of the cache.
+pub fn leave_to_the_disk(file: &File) {
     // It is only advice.
     #[cfg(target_os = "linux")]
     let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);

@@ -12,7 +12,7 @@ use crate::checkpoint::{INDEX, WEIGHTS};
 use crate::dtype::Dtype;
 use crate::error::{Error, Result};
 use crate::numpy::{archive, array};
-use crate::positioned::{begin_writing_back, write_all_at};
+use crate::positioned::{leave_to_the_disk, write_all_at};
 use crate::safetensors::{self, Metadata};
 use crate::tensor::Tensor;
 use crate::whole::{Draft, FolderDraft};
@@ -176,7 +176,7 @@ impl TensorWriter {
         let (file, start) = self.places[index];
         let before = self.bytes_put.fetch_add(bytes.len(), Ordering::Relaxed);
         if before % WRITE_BACK_BYTES + bytes.len() >= WRITE_BACK_BYTES {
-            self.files.iter().for_each(begin_writing_back);
+            self.files.iter().for_each(leave_to_the_disk);
         }
         write_all_at(&self.files[file], start + offset as u64, bytes)
             .map_err(|cause| Error::unwritable(cause).in_file(&self.path))

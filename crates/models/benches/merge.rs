@@ -1,6 +1,9 @@
 //! The time and the heap that merging nine bf16 checkpoints takes, beside reading them once and
 //! writing one.
 //!
+//! Each rule is timed with the files on the disk, where models larger than the memory are, and again
+//! with as much of them as fits in the system's cache. Only Linux lets the first be arranged.
+//!
 //! `cargo bench --bench merge` uses models of 120 million parameters, in the temporary folder.
 //! `BYZOPT_BENCH=1200000000` sets another size, and arguments pick other rules.
 
@@ -11,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use byzopt::Context;
+use byzopt_formats::positioned::leave_to_the_disk;
 use byzopt_formats::tensor::{Item, Tensor};
 use byzopt_formats::tensor_writer::TensorWriter;
 use byzopt_formats::{Dtype, FolderDraft, Metadata};
@@ -52,21 +56,27 @@ fn write_model(folder: &Path, client: usize, parameters: usize) -> Result<()> {
     Ok(writer.finish()?)
 }
 
-/// Reads the files on all threads, and then writes so many bytes and waits for the disk, as a merge
-/// does.
-fn read_and_write(clients: &[PathBuf], out: &Path, bytes: usize) -> io::Result<()> {
+fn files_of(clients: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+    let folders = clients.iter().map(fs::read_dir).collect::<io::Result<Vec<_>>>()?;
+    folders.into_iter().flatten().map(|entry| Ok(entry?.path())).collect()
+}
+
+/// Reads the files on all threads, and then writes so many bytes to the disk in the way that a
+/// merge does.
+fn read_and_write(files: &[PathBuf], out: &Path, bytes: usize) -> io::Result<()> {
     const BUFFER: usize = 1 << 18;
-    let files = clients.iter().map(fs::read_dir).collect::<io::Result<Vec<_>>>()?;
-    let files = files.into_iter().flatten().collect::<io::Result<Vec<_>>>()?;
-    files.par_iter().with_max_len(1).try_for_each(|entry| {
-        let (mut file, mut buffer) = (File::open(entry.path())?, vec![0; BUFFER]);
+    files.par_iter().with_max_len(1).try_for_each(|path| {
+        let (mut file, mut buffer) = (File::open(path)?, vec![0; BUFFER]);
         while file.read(&mut buffer)? > 0 {}
         io::Result::Ok(())
     })?;
     let (mut file, buffer) = (File::create(out)?, vec![0x5a; BUFFER]);
-    (0..bytes)
-        .step_by(BUFFER)
-        .try_for_each(|at| file.write_all(&buffer[..BUFFER.min(bytes - at)]))?;
+    for at in (0..bytes).step_by(BUFFER) {
+        file.write_all(&buffer[..BUFFER.min(bytes - at)])?;
+        if at % (128 * BUFFER) == 0 {
+            leave_to_the_disk(&file);
+        }
+    }
     file.sync_all()
 }
 
@@ -75,9 +85,8 @@ fn seconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     work().map(|()| start.elapsed().as_secs_f64())
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+fn least(values: Vec<f64>) -> f64 {
+    values.into_iter().fold(f64::INFINITY, f64::min)
 }
 
 fn main() -> Result<()> {
@@ -91,25 +100,35 @@ fn main() -> Result<()> {
     (0..CLIENTS).try_for_each(|client| write_model(&clients[client], client, parameters))?;
     let (copy, merged) = (folder.path().join("copy"), folder.path().join("merged"));
 
-    let threads = rayon::current_num_threads();
-    println!("{CLIENTS} models of {parameters} parameters, {threads} threads, median of {REPEATS}");
-    println!(
-        "{:12} {:>8} {:>14} {:>6} {:>7} {:>8}",
-        "rule", "seconds", "read and write", "ratio", "passes", "heap, MB"
-    );
-    for rule in rules {
+    let (files, threads) = (files_of(&clients)?, rayon::current_num_threads());
+    println!("{CLIENTS} models of {parameters} parameters, {threads} threads, least of {REPEATS}");
+    println!("rule         from   seconds  read and write  ratio  passes  heap, MB");
+    for (rule, from) in
+        ["disk", "cache"].into_iter().flat_map(|from| rules.iter().map(move |rule| (rule, from)))
+    {
+        let prepare = || {
+            files.iter().try_for_each(|path| match from {
+                "disk" => File::open(path).map(|file| leave_to_the_disk(&file)),
+                _ => io::copy(&mut File::open(path)?, &mut io::sink()).map(drop),
+            })
+        };
         let (mut own, mut plain, mut passes, mut heap) = (Vec::new(), Vec::new(), 0, 0);
         for _ in 0..REPEATS {
-            plain.push(seconds(|| Ok(read_and_write(&clients, &copy, 2 * parameters)?))?);
+            prepare()?;
+            plain.push(seconds(|| Ok(read_and_write(&files, &copy, 2 * parameters)?))?);
             fs::remove_file(&copy)?;
+            prepare()?;
             let job = Job::new(clients.clone(), rule.parse()?, Context::new(HOSTILE));
             ALLOCATOR.reset_peak_usage();
             own.push(seconds(|| Ok(job.merge(&merged).map(drop)?))?);
             (passes, heap) = (job.progress.position().0, heap.max(ALLOCATOR.peak_usage()));
             fs::remove_dir_all(&merged)?;
         }
-        let (own, plain, heap) = (median(own), median(plain), heap as f64 / 1e6);
-        println!("{rule:12} {own:8.2} {plain:14.2} {:6.2} {passes:7} {heap:8.1}", own / plain);
+        let (own, plain, heap) = (least(own), least(plain), heap as f64 / 1e6);
+        println!(
+            "{rule:12} {from:5} {own:8.2} {plain:15.2} {:6.2} {passes:7} {heap:9.1}",
+            own / plain
+        );
     }
     Ok(())
 }

@@ -22,7 +22,7 @@ pub(crate) fn put_floats<T: Working>(
     first: usize,
     values: &[T],
 ) -> Result<()> {
-    const BLOCK: usize = 1 << 19;
+    const BLOCK: usize = 1 << 17;
     let mut bytes = Vec::new();
     for (first, block) in (first..).step_by(BLOCK).zip(values.chunks(BLOCK)) {
         bytes.clear();

@@ -14,6 +14,9 @@ use crate::error::{Result, zeros};
 /// The most values that are read at a time.
 pub(crate) const BLOCK: usize = 1 << 15;
 
+/// Copies are fastest to the start of a cache line.
+const LINE: usize = 64;
+
 /// A float type that the rules compute in.
 pub trait Working: Real + Stored {}
 
@@ -142,11 +145,13 @@ impl<'a> View<'a> {
             Source::Memory(bytes) => Ok(job(&bytes[start..][..length])),
             Source::File(file, bytes) => {
                 let mut buffer = BUFFER.take();
-                if buffer.len() < length {
-                    buffer = zeros(length)?;
+                if buffer.len() < length + LINE {
+                    buffer = zeros(length + LINE)?;
                 }
-                file.read_at(bytes.start + start as u64, &mut buffer[..length])?;
-                let result = job(&buffer[..length]);
+                let skip = buffer.as_ptr().addr().wrapping_neg() % LINE;
+                let aligned = &mut buffer[skip..][..length];
+                file.read_at(bytes.start + start as u64, aligned)?;
+                let result = job(aligned);
                 BUFFER.set(buffer);
                 Ok(result)
             }

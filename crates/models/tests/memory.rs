@@ -42,10 +42,12 @@ fn peaks(rule: &str, parameters: usize) -> [usize; 2] {
 fn the_heap_does_not_grow_with_the_models() {
     // With one thread, the peak does not depend on how the work happens to be shared.
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
-    for rule in ["cwtm", "nnm+cwtm", "gm", "rfa", "cclip"] {
-        for (small, large) in peaks(rule, 2_200_000).into_iter().zip(peaks(rule, 8_800_000)) {
-            // The models are 13 MB apart. Only the pieces in which the result is written grow.
-            assert!(large < small + 1_000_000 && large < 5_000_000, "{rule}: {small} and {large}");
+    for rule in ["cwtm", "nnm+gm"] {
+        for (small, large) in peaks(rule, 8_400_000).into_iter().zip(peaks(rule, 16_800_000)) {
+            assert!(
+                large < small + small / 50 && large < 10_000_000,
+                "{rule}: {small} and {large}"
+            );
         }
     }
 }

@@ -158,6 +158,25 @@ fn a_skipped_layer_is_the_bases_with_its_rank_and_scale() {
 }
 
 #[test]
+fn adapters_that_fail_without_the_flag_are_pointed_to_it() {
+    for arguments in ["c0 c1 c2 -f 0", "c0 c1 c2 -f 1 --out merged"] {
+        adapters().run(&format!("aggregate --rule mean {arguments}")).assert_refused(&["`--lora`"]);
+    }
+}
+
+#[test]
+fn an_infinite_product_is_a_fault_even_if_all_clients_share_it() {
+    let (folder, huge) = (Folder::empty(), floats(&[1e30; 2]));
+    let tensors = [
+        (A, "F32", &[1, 2][..], huge.clone()),
+        (B, "F32", &[2, 1], huge),
+        ("w", "F32", &[], vec![0; 4]),
+    ];
+    (0..3).for_each(|client| put(&folder, &format!("c{client}"), safetensors(json!({}), &tensors)));
+    folder.run(&format!("{MERGE} --lora")).assert_refused(&["3 faulty clients", "an infinity"]);
+}
+
+#[test]
 fn what_is_no_adapter_is_refused() {
     let folder = adapters();
     put(

@@ -131,7 +131,10 @@ fn a_damaged_folder_is_one_faulty_client() {
         &folder.run(&format!("{MERGE} --json")),
         "a folder without a .safetensors file",
     );
-    folder.run("aggregate c0 c1 c1/ --rule cwmed -f 1").assert_refused(&["the same folder as c1"]);
+    for again in ["c1/", "c1/model.safetensors"] {
+        let run = folder.run(&format!("aggregate c0 c1 {again} --rule cwmed -f 1"));
+        run.assert_refused(&["the same folder as c1"]);
+    }
 }
 
 #[test]

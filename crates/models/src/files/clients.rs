@@ -75,15 +75,6 @@ impl Clients {
     /// path is an error, and does not use up one of f. So is a model that is given twice, since its
     /// client would get two votes.
     pub(super) fn open(paths: &[PathBuf], base: Option<&Path>, lora: bool) -> Result<Self> {
-        let mut seen = HashMap::new();
-        for path in paths {
-            if let Some(first) = path.canonicalize().ok().and_then(|file| seen.insert(file, path)) {
-                let kind = if path.is_dir() { "folder" } else { "file" };
-                let cause =
-                    format!("this is the same {kind} as {}; give each once", first.display());
-                return Err(Error::new(cause).in_file(path));
-            }
-        }
         let handles = Arc::default();
         let open = |path: &Path| {
             let checkpoint = Checkpoint::open(path, if lora { ADAPTER } else { MODEL }, &handles)?;
@@ -92,8 +83,9 @@ impl Clients {
                 Ok(Model { checkpoint, config })
             }))
         };
-        let models =
+        let models: Vec<_> =
             paths.iter().map(PathBuf::as_path).chain(base).map(open).collect::<Result<_>>()?;
+        refuse_repeats(paths, &models)?;
         let (metadata, open, unpacked, spill) = Default::default();
         Ok(Self { n: paths.len(), models, handles, metadata, open, unpacked, spill })
     }
@@ -176,6 +168,23 @@ impl Clients {
         };
         write_all_at(file, offset, bytes).map(|()| Held::File(file.clone(), offset, bytes.len()))
     }
+}
+
+/// A model may be named by its folder and by its file. A link within a folder is not followed here,
+/// or a client could pass for another and stop the call.
+fn refuse_repeats(paths: &[PathBuf], models: &[Result<Model, Fault>]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for (path, model) in paths.iter().zip(models) {
+        let Ok(own) = path.canonicalize() else { continue };
+        let first = model.iter().flat_map(|model| model.checkpoint.files()).next();
+        let within = first.filter(|_| own.is_dir()).and_then(|file| file.path().file_name());
+        if let Some(first) = seen.insert(within.map_or(own.clone(), |name| own.join(name)), path) {
+            let kind = if first.is_dir() { "folder" } else { "file" };
+            let cause = format!("this is the same {kind} as {}; give each once", first.display());
+            return Err(Error::new(cause).in_file(path));
+        }
+    }
+    Ok(())
 }
 
 /// The config in an adapter's folder, or beside its file, if there is one.

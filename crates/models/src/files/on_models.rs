@@ -15,6 +15,7 @@ use super::node::FileNode;
 use super::rows::TextOptions;
 use crate::aggregate::Report;
 use crate::error::{Error, Result, room_for};
+use crate::lora::{self, LORA_ADVICE};
 use crate::models::Models;
 use crate::store::Store;
 
@@ -135,6 +136,9 @@ impl Job {
         };
         let lines = Vec::from_iter(faults.iter().take(SHOWN).map(|fault| self.name_fault(fault)));
         let (faulty, f) = (count(faults.len(), "faulty client"), self.context.f());
-        Error::Invalid(format!("{faulty}, but f is {f}:\n  {}", lines.join("\n  ")))
+        let differ_in_rank = |cause: &String| cause.contains("the shape") && lora::is_factor(cause);
+        let advice =
+            if !self.lora && faults.values().all(differ_in_rank) { LORA_ADVICE } else { "" };
+        Error::Invalid(format!("{faulty}, but f is {f}:\n  {}{advice}", lines.join("\n  ")))
     }
 }

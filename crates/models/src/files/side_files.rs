@@ -15,7 +15,7 @@ use byzopt_formats::{Dtype, Error};
 
 use super::clients::Clients;
 use crate::error::Result;
-use crate::lora::CONFIG;
+use crate::lora::{CONFIG, LORA_ADVICE};
 use crate::view::{Source, View};
 use crate::vote::commonest_by;
 
@@ -75,9 +75,10 @@ impl SideFiles {
         if disputed.is_empty() {
             return Ok(chosen);
         }
+        let advice = if disputed.iter().any(|name| name == CONFIG) { LORA_ADVICE } else { "" };
         Err(crate::Error::Invalid(format!(
             "no more than f={f} clients have the same {}; give the model that they started from as \
-             the base, and the result takes its files",
+             the base, and the result takes its files{advice}",
             quoted_list("file", &disputed)
         )))
     }

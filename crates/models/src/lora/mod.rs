@@ -22,6 +22,10 @@ use crate::vote::{middles, most};
 const FREE_RANK: usize = 256;
 const MOST_TIMES_MEDIAN: usize = 4;
 
+/// The end of an error that adapters cause if they are taken for other models.
+pub(crate) const LORA_ADVICE: &str =
+    "\nThese seem to be LoRA adapters, which `--lora` or `lora=True` merges";
+
 const NO_FACTORS: &str = "no LoRA factors, whose names have the parts `lora_A` and `lora_B`";
 
 /// For each array that is a product, the factors of the result: they have the clients' median rank.

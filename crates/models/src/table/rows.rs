@@ -8,8 +8,9 @@ use super::{Floats, Table};
 use crate::error::Result;
 use crate::view::Working;
 
-/// Enough values to repay a call to the system. Nine such rows of f32 stay in the second-level cache.
-const LONG_READ: usize = 1 << 14;
+/// Enough values to repay a call to the system. Shorter reads would keep a window in the second-level
+/// cache, but take longer all the same.
+const LONG_READ: usize = 1 << 16;
 
 /// Entries that follow one another in the table, with a row for each client.
 #[derive(Clone, Copy)]

@@ -35,6 +35,7 @@ impl Table<'_> {
         found.iter().flatten().for_each(|&entry| counts[entry] += 1);
         for (floats, count) in self.floats.iter_mut().zip(counts) {
             if self.has_several
+                && floats.entry.factors.is_none()
                 && count >= least
                 && let Some(values) = floats.agreed(least)?
                 && values.any(|value: T| !value.is_finite())?

@@ -131,3 +131,28 @@ fn more_shards_than_open_files_agree() {
     expected.sort_by(|a, b| a.name.cmp(&b.name));
     assert!(read_folder(&out) == expected);
 }
+
+#[test]
+fn clean_models_are_read_as_often_as_the_manual_says() {
+    let (mut rng, folder) = (ChaCha8Rng::seed_from_u64(0), tempfile::tempdir().unwrap());
+    let paths =
+        save(&models(11, &[(900, "BF16"), (50, "F32")], false, &mut rng), folder.path(), &mut rng);
+    let job = |rule: &str| Job::new(paths.clone(), rule.parse().unwrap(), Context::new(2));
+    let passes = |job: Job| {
+        job.merge(&folder.path().join("merged")).map(|_| job.progress.position().0).unwrap()
+    };
+    for (expected, rules) in [
+        (1..=1, "mean cwmed cwtm meamed bucket+cwtm"),
+        (2..=2, "krum multikrum bulyan mda smea caf monna tm cclip nnm+cwtm clip+cwtm arc+cwtm"),
+        (2..=4, "rfa"),
+        (4..=15, "gm"),
+    ] {
+        rules.split(' ').for_each(|rule| assert!(expected.contains(&passes(job(rule))), "{rule}"));
+    }
+    assert_eq!(passes(Job { entries: vec![("t1".into(), "cwmed".into())], ..job("cwtm") }), 3);
+    assert_eq!(["cwtm", "krum"].map(|rule| passes(Job { explain: true, ..job(rule) })), [3, 3]);
+    let certified = job("cwtm");
+    certified.certify(None, &mut Vec::new()).unwrap();
+    // The last pass reads only the worst subset, and is not counted if that lacks the first client.
+    assert!((3..=4).contains(&certified.progress.position().0));
+}
