@@ -59,7 +59,10 @@ impl<'a> Worst<'a> {
     /// it matters.
     #[inline(always)]
     pub(super) fn offer(&mut self, sums: Sums, total: f64, members: impl FnOnce() -> Vec<usize>) {
-        let to_output = sums.to_output * (total / self.size() as f64);
+        // This runs for millions of subsets, and without weights the factor is 1.
+        let size = self.size() as f64;
+        let to_output =
+            if total == size { sums.to_output } else { sums.to_output * (total / size) };
         if self.threshold.is_some_and(|threshold| to_output > threshold * sums.pairs) {
             self.examine(sums, total, members());
         }

@@ -3,8 +3,9 @@
 use super::distance::add_distances_to;
 use super::input::Input;
 use super::pairs::precise_pairs;
+use super::place::Place;
 use super::provider::Provider;
-use super::source::{Place, Source, Tiling};
+use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
 use crate::floats::{Magnitude, Real, power_of_two, square_roots};
 use crate::memory;

@@ -6,8 +6,9 @@
 use pulp::Simd;
 
 use super::distance::{rows_from, views};
+use super::place::Place;
 use super::scratch::Buffer;
-use super::source::{Place, Source, Tiling};
+use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
 use crate::error::Error;
 use crate::floats::{Real, Vectors, all_finite, prefetch, vectorised};

@@ -73,7 +73,7 @@
 //! |---|---|
 //! | `provider`, `certificate` | Choose the kernels and the tiling for each pass |
 //! | `source`, `input`, `tile`, `scratch` | The loop over chunks, windows and tiles, and its memory |
-//! | `point`, `trail`, `plan` | Working out a point; keeping its recipes; a result that is not stored |
+//! | `point`, `place`, `trail`, `plan` | Working out a point; where it is; its recipes; a result that is not stored |
 //! | `transform`, `mix`, `scale` | Transforms of the rows |
 //! | `columns`, `network`, `merge`; `trim`, `near_median`, `middle` | Sorting; the order statistics |
 //! | `weighted`, `units` | Weighted sums |
@@ -93,6 +93,7 @@ mod mix;
 mod near_median;
 mod network;
 mod pairs;
+mod place;
 mod plan;
 mod point;
 mod provider;
@@ -107,8 +108,8 @@ mod units;
 mod weighted;
 
 pub(crate) use input::Input;
+pub use place::Sink;
 pub use plan::Plan;
 pub(crate) use provider::Provider;
 pub(crate) use scratch::Scratch;
-pub use source::Sink;
 pub(crate) use source::Source;

@@ -2,8 +2,9 @@
 
 use super::differences::{add_listed, add_pairs};
 use super::gram::{Gram, central_row};
+use super::place::Place;
 use super::scratch::Buffer;
-use super::source::{Place, Source, Tiling};
+use super::source::{Source, Tiling};
 use super::tile::Tile;
 use crate::floats::{Magnitude, Real, all_finite};
 use crate::memory;

@@ -3,8 +3,9 @@
 use super::distance::add_distances_to;
 use super::gram::Gram;
 use super::pairs::pairs;
+use super::place::Place;
 use super::point::{self, write};
-use super::source::{Place, Source, Tiling};
+use super::source::{Source, Tiling};
 use super::trail::Trail;
 use super::weighted::mean;
 use super::{trim, units};

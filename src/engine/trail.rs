@@ -1,8 +1,8 @@
 //! A point that is kept as the recipes that led to it.
 
+use super::place::Replay;
 use super::point::write;
 use super::scratch::Buffer;
-use super::source::Replay;
 use super::tile::Tile;
 use crate::error::Error;
 use crate::floats::{Magnitude, Real};

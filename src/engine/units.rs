@@ -1,7 +1,8 @@
 //! Sums of the unit vectors from a point to the rows. The vectors are made tile by tile, in `f64`.
 
+use super::place::Place;
 use super::scratch::Buffer;
-use super::source::{Place, Source, Tiling};
+use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
 use crate::error::Error;
 use crate::floats::{Magnitude, Real, Vectors, saturate, vectorised};

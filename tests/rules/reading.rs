@@ -109,8 +109,8 @@ fn half_precision_gives_what_its_values_give_in_f32() {
     check(half::bf16::from_f32, half::bf16::to_f32);
 }
 
-/// Rows that can be read so many times, after which the function takes over.
-struct Failing(AtomicUsize, fn(&mut [f32]) -> Result<(), Error>);
+/// Rows that can be read so many times, and then fail once.
+struct Failing(AtomicUsize);
 
 impl RowReader<f32> for Failing {
     fn shape(&self) -> (usize, usize) {
@@ -120,7 +120,10 @@ impl RowReader<f32> for Failing {
     fn read(&self, row: usize, _: usize, out: &mut [f32]) -> Result<(), Error> {
         assert_ne!(row, 2, "a row that is known to be faulty is not read");
         out.fill((row * row) as f32);
-        if self.0.fetch_sub(1, Ordering::Relaxed) == 0 { self.1(out) } else { Ok(()) }
+        match self.0.fetch_sub(1, Ordering::Relaxed) {
+            0 => Err(Error::Custom("unplugged".into())),
+            _ => Ok(()),
+        }
     }
 
     fn is_faulty(&self, row: usize) -> bool {
@@ -132,7 +135,7 @@ impl RowReader<f32> for Failing {
 fn the_error_of_a_reader_is_passed_on_from_any_pass() {
     for rule in ["cwtm", "nnm+gm", "arc+rfa"] {
         let run = |reads: usize| {
-            let reader = Failing(reads.into(), |_| Err(Error::Custom("unplugged".into())));
+            let reader = Failing(reads.into());
             let mut aggregator: Aggregator<f32> = rule.parse().unwrap();
             aggregator.aggregate_from(&reader, &Context::new(2), &mut [0.0; 3])
         };
@@ -140,6 +143,23 @@ fn the_error_of_a_reader_is_passed_on_from_any_pass() {
         assert!(needed >= 4 && run(needed).unwrap().dropped == [2]);
         (0..needed).for_each(|reads| assert_eq!(run(reads).unwrap_err().to_string(), "unplugged"));
     }
+}
+
+#[test]
+fn a_users_rule_gets_the_sound_rows_of_a_reader() {
+    #[derive(Clone)]
+    struct Last;
+    impl byzopt::Rule<f32> for Last {
+        fn combine(&mut self, rows: &Rows<f32>, _: &Context, out: &mut [f32]) -> Result<(), Error> {
+            out.iter_mut().zip(rows.row(rows.n() - 1)).for_each(|(out, value)| *out = value);
+            Ok(())
+        }
+    }
+    let mut data = gaussian::<f32>(3, 2500, 6);
+    data[2][2499] = f32::NAN;
+    let (rows, mut out) = (Rows::from_slices(&data).unwrap(), vec![0.0; 2500]);
+    let report = Aggregator::custom(Last).aggregate_from(&rows, &Context::new(1), &mut out);
+    assert!(report.unwrap().dropped == [2] && out == data[1]);
 }
 
 /// A row's influence is the derivative of the result by that row, wherever a rule only selects.

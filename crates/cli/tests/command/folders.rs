@@ -294,7 +294,7 @@ fn a_rule_that_clips_sees_the_differences_from_the_base_and_asks_for_one() {
     assert!(!with.stderr.contains("shrinks"));
 
     put(&folder, "rows.csv", "100.25,7.0\n100.5,7.0\n900.0,7.0\n");
-    put(&folder, "start.csv", "100.0,7.0\n");
+    put(&folder, "start.csv", "a,b\r\n,\r\n100.0,7.0\r\n");
     let command = "aggregate rows.csv --rule clip(radius=2)+cwmed -f 1 --json --base";
     assert_eq!(folder.run(&format!("{command} start.csv")).value(), [100.5, 7.0]);
     folder

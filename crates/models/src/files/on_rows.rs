@@ -9,7 +9,7 @@ use byzopt_formats::{Error, Format, Result, refuse_overwriting, write_vector};
 use super::job::Remark::{self, Note, Warning};
 use super::job::{Done, Goal, Job};
 use super::result::Aggregate;
-use super::rows::{Floats, Reading, TextOptions, Updates};
+use super::rows::{Floats, Reading, Updates};
 use crate::aggregate::Report;
 use crate::table::Table;
 use crate::values::Values;
@@ -34,7 +34,7 @@ impl Job {
             let cause = format!("{flag} names tensors, so it needs one file a client");
             return Err(Error::new(cause).in_file(path));
         }
-        let file = self.read(path, self.text, remarks)?;
+        let file = self.read(path, remarks)?;
         let base =
             self.base.as_ref().map(|base| self.read_base(base, &file, remarks)).transpose()?;
         let done = match &file.values {
@@ -52,8 +52,8 @@ impl Job {
         Ok(done)
     }
 
-    fn read(&self, path: &Path, text: TextOptions, remarks: &mut Vec<Remark>) -> Result<Updates> {
-        let mut reading = Reading::new(text, self.context.f());
+    fn read(&self, path: &Path, remarks: &mut Vec<Remark>) -> Result<Updates> {
+        let mut reading = Reading::new(self.text, self.context.f());
         let updates = Updates::read(path, &mut reading);
         let placed = |remark: &String| format!("{}: {remark}", path.display());
         remarks.extend(reading.notes.iter().map(placed).map(Note));
@@ -68,11 +68,16 @@ impl Job {
         rows: &Updates,
         remarks: &mut Vec<Remark>,
     ) -> Result<Vec<f64>> {
-        let text = TextOptions { decimal: self.text.decimal, ..TextOptions::default() };
-        let values: Vec<f64> = match self.read(path, text, remarks)?.values {
+        let base = self.read(path, remarks)?;
+        let width = base.width();
+        let values: Vec<f64> = match base.values {
             Floats::Single(values) => values.into_iter().map(f64::from).collect(),
             Floats::Double(values) => values,
         };
+        // Here a row of empty cells cannot be a faulty client, so it is a gap.
+        let is_gap = |row: &&[f64]| width > 1 && row.iter().all(|value| value.is_nan());
+        let values =
+            Vec::from_iter(values.chunks(width).filter(|row| !is_gap(row)).flatten().copied());
         let refusal = |cause: String| Err(Error::new(cause).in_file(path));
         match (values.len(), rows.width()) {
             (own, d) if own != d => {

@@ -1,22 +1,15 @@
 //! Running a rule: the checks on its input, bad rows, and the report.
 
-use std::fmt;
-use std::str::FromStr;
-use std::sync::Arc;
-
+use super::{Aggregator, Last};
 use crate::context::Context;
-use crate::custom::{BoxedRule, Rule};
-use crate::engine::{Input, Plan, Provider, Scratch, Sink, Source};
+use crate::engine::{Input, Plan, Provider, Sink, Source};
 use crate::error::{Error, require_output_length};
-use crate::floats::{Real, all_finite};
+use crate::floats::Real;
 use crate::guarantee::Guarantee;
 use crate::passes::Fault;
 use crate::reader::{RowReader, on_sound_rows};
 use crate::rows::Rows;
-use crate::rules::{AnyRule, parse_parts, with_weights};
-use crate::spec::RuleSpec;
-use crate::stages::Stages;
-use crate::weights::Weights;
+use crate::rules::AnyRule;
 use crate::{memory, parallel};
 
 /// Aggregates `rows` with the rule named `rule`, tolerating `f` Byzantine rows.
@@ -50,165 +43,7 @@ pub struct Report {
     pub restarted: bool,
 }
 
-/// A rule that is ready to run, with the working memory that it keeps between calls.
-///
-/// ```
-/// use byzopt::{Aggregator, Context, Rows};
-///
-/// let mut krum: Aggregator<f32> = "krum".parse()?;
-/// let rows = Rows::from_flat(&[1.0, 2.0, 4.0, 8.0, f32::NAN], 5)?;
-/// let mut out = [0.0];
-/// let report = krum.aggregate(&rows, &Context::new(1), &mut out)?;
-/// assert_eq!(out, [4.0]);
-/// assert_eq!((report.dropped, report.n, report.f), (vec![4], 4, 0));
-/// # Ok::<(), byzopt::Error>(())
-/// ```
-#[derive(Clone)]
-pub struct Aggregator<T: Real> {
-    stages: Stages,
-    last: Last<T>,
-    /// What `Debug` shows for `last`.
-    name: String,
-    state: Vec<T>,
-    weights: Option<Weights>,
-    pub(crate) scratch: Scratch,
-}
-
-#[derive(Clone)]
-enum Last<T: Real> {
-    BuiltIn(Arc<dyn AnyRule>),
-    Custom(Box<dyn BoxedRule<T>>),
-}
-
 impl<T: Real> Aggregator<T> {
-    /// A built-in rule.
-    pub fn new(spec: &RuleSpec) -> Self {
-        let RuleSpec { stages, rule } = spec.clone();
-        Self::of(stages, Last::BuiltIn(rule.definition), rule.text)
-    }
-
-    /// A rule of your own.
-    pub fn custom(rule: impl Rule<T> + Clone + 'static) -> Self {
-        Self::of(Stages::default(), Last::Custom(Box::new(rule)), "custom".into())
-    }
-
-    fn of(stages: Stages, last: Last<T>, name: String) -> Self {
-        Self { stages, last, name, state: Vec::new(), weights: None, scratch: Scratch::default() }
-    }
-
-    /// Puts pre-aggregators, such as `nnm`, in front of this rule. The guarantees compose.
-    ///
-    /// # Errors
-    ///
-    /// If `pre_aggregators` names anything else, or one that does not take this rule's weights.
-    pub fn behind(self, pre_aggregators: &str) -> Result<Self, Error> {
-        let pivot = self.built_in().and_then(|rule| rule.pivot());
-        let stages = self.stages.behind(parse_parts(pre_aggregators)?, pivot)?;
-        let mut whole = Self { stages, ..self };
-        whole.set_weights(whole.weights.clone()).map(|()| whole)
-    }
-
-    /// What a built-in rule carries from one call to the next: for `cclip`, its last output. It is
-    /// empty before the first call, and for every other rule.
-    pub fn state(&self) -> &[T] {
-        &self.state
-    }
-
-    /// Goes on from a saved [`state`](Self::state), or from the start if `state` is empty. So does
-    /// a call whose rows have another length than the state, and it reports [`Report::restarted`].
-    ///
-    /// # Errors
-    ///
-    /// If `state` is not finite, or has values although the rule keeps none.
-    pub fn set_state(&mut self, state: &[T]) -> Result<(), Error> {
-        if !state.is_empty() && !self.remembers() {
-            return Err(Error::Invalid(format!("{self:?} keeps no state")));
-        }
-        if !all_finite(state) {
-            return Err(Error::Invalid("the state holds a NaN or an infinity".into()));
-        }
-        memory::reserve(&mut self.state, state.len())?;
-        state.clone_into(&mut self.state);
-        Ok(())
-    }
-
-    /// The weights of the rows, if they have any.
-    pub fn weights(&self) -> Option<&Weights> {
-        self.weights.as_ref()
-    }
-
-    /// Gives the rows of later calls these weights, or none. Equal weights give the unweighted
-    /// result.
-    ///
-    /// # Errors
-    ///
-    /// If the rule has no weighted form. `mean`, `cwmed`, `cwtm`, `gm`, `rfa` and `nnm+` have one.
-    pub fn set_weights(&mut self, weights: Option<Weights>) -> Result<(), Error> {
-        if weights.is_some() {
-            self.weighted_guarantee(0.0, None)?;
-        }
-        self.weights = weights;
-        Ok(())
-    }
-
-    /// What is proved for `n` rows of which `f` may be Byzantine.
-    ///
-    /// # Errors
-    ///
-    /// If 2f ≥ n, or the rule cannot take this number of rows. With weights, also if there are not
-    /// `n` of them, or the `f` heaviest hold half of their sum.
-    pub fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        self.guarantee_with(self.weights_without(&[], n, f)?.as_ref(), n, f, None)
-    }
-
-    /// The guarantee for rows with these `weights`, or what is left of it if the last rule
-    /// `achieved` less than its own.
-    fn guarantee_with(
-        &self,
-        weights: Option<&Weights>,
-        n: usize,
-        f: usize,
-        achieved: Option<Guarantee>,
-    ) -> Result<Guarantee, Error> {
-        if let Some(weights) = weights {
-            return self.weighted_guarantee(weights.hostile_share(f), achieved);
-        }
-        let is_beyond_repair = self.built_in().is_some_and(|rule| rule.is_beyond_repair());
-        self.stages.guarantee(n, f, is_beyond_repair, |left| match (achieved, &self.last) {
-            (Some(achieved), _) => Ok(achieved),
-            (_, Last::BuiltIn(rule)) => rule.guarantee(left, f),
-            (_, Last::Custom(rule)) => Ok(rule.guarantee(left, f)),
-        })
-    }
-
-    fn weighted_guarantee(
-        &self,
-        omega: f64,
-        achieved: Option<Guarantee>,
-    ) -> Result<Guarantee, Error> {
-        let guarantee = self.built_in().and_then(|rule| {
-            let last = achieved.or(rule.weighted_guarantee(omega))?;
-            self.stages.weighted_guarantee(omega, rule.is_beyond_repair(), last)
-        });
-        guarantee.ok_or_else(|| {
-            let (rule, others) = (self.stages.text() + &self.name, with_weights().join(", "));
-            Error::Invalid(format!("`{rule}` takes no weights; these do: {others}"))
-        })
-    }
-
-    /// Checks the weights against the `n` and `f` of a call, and gives those of the rows that are not
-    /// `dropped`, if they differ.
-    fn weights_without(
-        &self,
-        dropped: &[usize],
-        n: usize,
-        f: usize,
-    ) -> Result<Option<Weights>, Error> {
-        let Some(weights) = &self.weights else { return Ok(None) };
-        weights.require_honest_majority(n, f)?;
-        weights.of_rows((0..n).filter(|row| dropped.binary_search(row).is_err()))
-    }
-
     /// Writes the aggregate of `rows` to `out`. The result is finite.
     ///
     /// Rows that hold a NaN or an infinity are dropped, and f is lowered by their number.
@@ -291,12 +126,6 @@ impl<T: Real> Aggregator<T> {
         })
     }
 
-    /// Whether the rule keeps a [`state`](Self::state).
-    #[doc(hidden)]
-    pub fn remembers(&self) -> bool {
-        self.built_in().is_some_and(|rule| rule.remembers())
-    }
-
     /// Writes the aggregate of `rows`, which are those that were not `dropped`, to `out`.
     fn store(
         &mut self,
@@ -353,26 +182,5 @@ impl<T: Real> Aggregator<T> {
                 self.guarantee_with(provider.weights.as_ref(), report.n, report.f, achieved)?;
         }
         Ok(())
-    }
-
-    fn built_in(&self) -> Option<&dyn AnyRule> {
-        match &self.last {
-            Last::BuiltIn(rule) => Some(&**rule),
-            Last::Custom(_) => None,
-        }
-    }
-}
-
-impl<T: Real> FromStr for Aggregator<T> {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        Ok(Self::new(&text.parse()?))
-    }
-}
-
-impl<T: Real> fmt::Debug for Aggregator<T> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Aggregator({}{})", self.stages.text(), self.name)
     }
 }
