@@ -18,7 +18,7 @@ use crate::{memory, parallel};
 ///
 /// # Errors
 ///
-/// If `rule` is not a [`RuleSpec`], and as for [`Aggregator::aggregate`].
+/// If `rule` is not a [`RuleSpec`](crate::RuleSpec), and as for [`Aggregator::aggregate`].
 pub fn aggregate<T: Real>(rows: &Rows<T>, rule: &str, f: usize) -> Result<Vec<T>, Error> {
     let mut out = memory::filled(T::zero(), rows.d())?;
     rule.parse::<Aggregator<T>>()?.aggregate(rows, &Context::new(f), &mut out)?;

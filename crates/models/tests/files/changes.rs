@@ -27,6 +27,13 @@ fn disturbed(disturb: impl FnOnce(&Path, &Job)) -> String {
     };
     job("cwmed").merge(&out).unwrap();
 
+    // Some file systems keep times only to a few milliseconds, so wait until that clock has moved.
+    let modified = |path: &Path| fs::metadata(path).unwrap().modified().unwrap();
+    let probe = tempfile::NamedTempFile::new().unwrap();
+    while modified(probe.path()) <= modified(&b.join("model.safetensors")) {
+        fs::write(&probe, "now").unwrap();
+    }
+
     let job = job("cclip(radius=0.001,steps=10000)");
     let error = thread::scope(|scope| {
         let merge = scope.spawn(|| job.merge(&out));
