@@ -43,9 +43,9 @@ pub(crate) fn truncate<T: Working>(matrix: &[T], rows: usize, rank: usize) -> Re
     let scaled = Scaled { values: matrix, columns, largest };
     let energy: f64 = matrix.iter().map(|x| (x.widen() / largest).powi(2)).sum();
     let vectors = leading_vectors(&scaled, rank, energy)?;
-    let images =
-        scaled.map_stripes(&|blocks| Vec::from_iter(blocks.map(|block| block * &vectors)))?;
-    let images = Vec::from_iter(images.iter().flatten().flat_map(DMatrix::row_iter));
+    let across = vectors.transpose();
+    let images = scaled.map_stripes(&|blocks| Vec::from_iter(blocks.map(|rows| &across * rows)))?;
+    let images = Vec::from_iter(images.iter().flatten().flat_map(DMatrix::column_iter));
 
     let (mut left, mut right, mut kept) = (vec![0.0; rows * rank], vec![0.0; rank * columns], 0.0);
     for (k, vector) in vectors.column_iter().enumerate() {
@@ -76,11 +76,14 @@ fn leading_vectors<T: Working>(
     let (mut basis, mut held) = (DMatrix::from_fn(matrix.columns, size, start).qr().q(), 0.0);
     for round in 0.. {
         let zero = || DMatrix::zeros(matrix.columns, size);
+        let across = basis.transpose();
         let stripes = matrix.map_stripes(&|blocks| {
-            blocks.fold(zero(), |sum, block| sum + block.transpose() * (block * &basis))
+            let mut sum = zero();
+            blocks.for_each(|rows| sum.gemm(1.0, &rows, &(&across * &rows).transpose(), 1.0));
+            sum
         })?;
         let image = stripes.into_iter().fold(zero(), |sum, stripe| sum + stripe);
-        let eigen = SymmetricEigen::new(basis.transpose() * &image);
+        let eigen = SymmetricEigen::new(across * &image);
         let mut best = Vec::from_iter(0..size);
         best.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
         best.truncate(rank);
@@ -99,13 +102,14 @@ type Blocks<'b> = &'b mut dyn Iterator<Item = DMatrix<f64>>;
 
 impl<T: Working> Scaled<'_, T> {
     /// Gives `job` the blocks of rows in each stripe of the matrix. Its results come in their order.
+    /// A block has each row as a column, since that is how nalgebra lays out its values.
     fn map_stripes<R: Send>(&self, job: &(dyn Fn(Blocks) -> R + Sync)) -> Result<Vec<R>> {
         let block = BLOCK_ROWS * self.columns;
         let length = self.values.len().div_ceil(STRIPES).next_multiple_of(block);
         let stripes = Vec::from_iter(self.values.chunks(length));
         let convert = |rows: &[T]| {
             let values = rows.iter().map(|x| x.widen() / self.largest);
-            DMatrix::from_row_iterator(rows.len() / self.columns, self.columns, values)
+            DMatrix::from_vec(self.columns, rows.len() / self.columns, values.collect())
         };
         parallel::map(stripes.len(), self.values.len(), &|index| {
             Ok(job(&mut stripes[index].chunks(block).map(convert)))
