@@ -97,6 +97,7 @@ fn a_hostile_adapter_is_dropped() {
     let config = json!({ "lora_alpha": 1 });
     let lone = safetensors(json!({}), &[(A, "F32", &[1, 2], vec![0; 8])]);
     let dense = safetensors(json!({}), &[(&A.replace("_A", "_BA"), "F32", &[2, 2], vec![0; 16])]);
+    let patterns = Value::from_iter((0..1025).map(|k| (k.to_string(), 1)));
     for (weights, config, cause) in [
         (factors(&[1e30, 1.0], &[1e30, 1.0]), config.clone(), "a NaN or an infinity"),
         (factors(&[1.0; 2], &[1.0; 2]), json!({ "lora_alpha": 1e300 }), "a NaN or an infinity"),
@@ -119,6 +120,8 @@ fn a_hostile_adapter_is_dropped() {
             json!({ "alpha_pattern": { "(a{999}){999}": 1 } }),
             "damaged adapter_config.json",
         ),
+        (factors(&[1.0; 2], &[1.0; 2]), json!({ "alpha_pattern": patterns }), "over 1024 patterns"),
+        (factors(&[1.0; 2], &[1.0; 2]), json!({ "x": "x".repeat(1 << 20) }), "limit is 1048576"),
     ] {
         let folder = adapters();
         put_adapter(&folder, "c2", weights, config);

@@ -255,6 +255,28 @@ fn links_to_files_serve_as_in_the_cache_of_hugging_face() {
     assert!(!folder.path("merged/config.json").is_symlink());
 }
 
+#[test]
+fn a_client_with_too_many_files_is_dropped() {
+    let folder = clients();
+    (0..10_000).for_each(|k| fs::write(folder.path(&format!("c4/{k}")), "").unwrap());
+    let run = folder.run(&format!("{MERGE} --json"));
+    assert_drops_the_last(&run, "has too many files; the limit is 10000");
+}
+
+#[test]
+fn a_client_whose_headers_together_are_too_long_is_dropped() {
+    let (folder, mut weight_map) = (clients(), json!({}));
+    // Each header stays under the limit for one file.
+    for name in (0..9).map(|k| k.to_string()) {
+        let shard = safetensors(json!({ "padding": "x".repeat(8_000_000) }), &[tensor(&name, 4.0)]);
+        put(&folder, &format!("c4/{name}.safetensors"), shard);
+        weight_map[&name] = json!(format!("{name}.safetensors"));
+    }
+    put_index(&folder, weight_map);
+    let run = folder.run(&format!("{MERGE} --json"));
+    assert_drops_the_last(&run, "has headers of over 67108864 bytes");
+}
+
 #[cfg(unix)]
 #[test]
 fn an_interrupted_merge_leaves_nothing() {
