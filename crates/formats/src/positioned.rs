@@ -71,7 +71,7 @@ impl Watched {
         self.stamp.length
     }
 
-    /// Fails if the path no longer names the file as it was.
+    /// Fails if the file has changed, or the path names another one or none.
     pub fn verify(&self) -> Result<()> {
         match fs::metadata(&self.path).map(Stamp::from) {
             Ok(stamp) if stamp == self.stamp => Ok(()),

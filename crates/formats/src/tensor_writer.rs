@@ -41,6 +41,21 @@ impl TensorFormat {
         }
     }
 
+    /// How the file that takes the values begins, and the place of each tensor's values in it.
+    fn layout(self, tensors: &[Tensor], metadata: &Metadata) -> io::Result<(Vec<u8>, Vec<u64>)> {
+        let mut start = Vec::new();
+        match self {
+            Self::Safetensors => return safetensors::layout(tensors, metadata),
+            Self::Npy => array::write(&mut start, &tensors[0], [])?,
+            Self::Npz => {}
+        }
+        let next = |end: &mut u64, tensor: &Tensor| {
+            Some(std::mem::replace(end, *end + tensor.bytes() as u64))
+        };
+        let offsets = tensors.iter().scan(start.len() as u64, next).collect();
+        Ok((start, offsets))
+    }
+
     fn require_fit(self, tensors: &[Tensor], path: &Path) -> Result<()> {
         let refusal = |cause| Error::new(format!("{cause}; choose another format")).in_file(path);
         self.obstacle(tensors).map(refusal).map_or(Ok(()), Err)
@@ -102,30 +117,14 @@ impl TensorWriter {
         format.require_fit(tensors, path)?;
         let begin = || {
             let draft = Draft::new(path)?;
-            let (mut file, mut start) = (draft.file().try_clone()?, Vec::new());
-            let offsets = match format {
-                TensorFormat::Safetensors => {
-                    let offsets;
-                    (start, offsets) = safetensors::layout(tensors, metadata)?;
-                    offsets
-                }
-                TensorFormat::Npy => {
-                    array::write(&mut start, &tensors[0], [])?;
-                    vec![start.len() as u64]
-                }
+            let (start, offsets) = format.layout(tensors, metadata)?;
+            let (file, end) = match format {
                 TensorFormat::Npz => {
-                    file = tempfile::tempfile_in(draft.folder())?;
-                    let next = |end: &mut u64, tensor: &Tensor| {
-                        Some(std::mem::replace(end, *end + tensor.bytes() as u64))
-                    };
-                    tensors.iter().scan(0, next).collect()
+                    (tempfile::tempfile_in(draft.folder())?, End::Archive(draft, tensors.into()))
                 }
+                _ => (draft.file().try_clone()?, End::File(draft)),
             };
             write_all_at(&file, 0, &start)?;
-            let end = match format {
-                TensorFormat::Npz => End::Archive(draft, tensors.into()),
-                _ => End::File(draft),
-            };
             let places = offsets.into_iter().map(|offset| (0, offset)).collect();
             Ok(Self { path: path.into(), files: vec![file], places, end, bytes_put: 0.into() })
         };

@@ -24,10 +24,9 @@ pub(super) struct Median {
 }
 
 impl<'a> Table<'a> {
-    /// Stores the medians and the entries that are passed through. Returns the integers on which the
-    /// clients differ.
-    pub(super) fn store_bypassed(&self, store: Option<&dyn Store>) -> Result<Vec<&'a Entry>> {
-        for (floats, store) in self.floats.iter().flat_map(|floats| Some((floats, store?))) {
+    /// Stores the floats that are passed through.
+    pub(super) fn store_passed(&self, store: &dyn Store) -> Result<()> {
+        for floats in &self.floats {
             let (entry, Some(passed)) = (floats.entry, &floats.passed) else { continue };
             for first in (0..entry.width).step_by(BLOCK) {
                 let mut values = vec![0.0_f64; BLOCK.min(entry.width - first)];
@@ -35,6 +34,11 @@ impl<'a> Table<'a> {
                 put_floats(store, (entry.index, entry.dtype), first, &values)?;
             }
         }
+        Ok(())
+    }
+
+    /// Stores the medians of the integers. Returns the entries on which the clients differ.
+    pub(super) fn store_medians(&self, store: Option<&dyn Store>) -> Result<Vec<&'a Entry>> {
         let (mut disputed, size) = (Vec::new(), (MOST_DECODED / self.n).clamp(1, BLOCK));
         for integers @ &Integers { entry, .. } in &self.integers {
             let (count, work) = (entry.width.div_ceil(size), self.n.saturating_mul(entry.width));

@@ -88,7 +88,10 @@ impl Table<'_> {
         report.add_advice(self, from_zero);
         let mut solution = Solution::new(row, run.plans);
         self.repair(&run.suspects, &mut solution, store, &mut report)?;
-        report.add_disputed(&self.store_bypassed(store)?, self.width());
+        if let Some(store) = store {
+            self.store_passed(store)?;
+        }
+        report.add_disputed(&self.store_medians(store)?, self.width());
         if let Some(store) = store.filter(|_| self.options.lora) {
             report.add_lost_energy(self.store_factors(&solution, store)?);
         }
@@ -170,7 +173,9 @@ impl Table<'_> {
             repaired.push(floats.entry.name.clone());
             guarantee = Some(own.guarantee);
         }
-        guarantee.into_iter().for_each(|own| report.add_repairs(repaired.clone(), own));
+        if let Some(guarantee) = guarantee {
+            report.add_repairs(repaired, guarantee);
+        }
         Ok(())
     }
 
@@ -200,7 +205,8 @@ impl Table<'_> {
     /// If memory runs out.
     pub fn store_row<T: Working>(&self, row: &mut [T], store: &dyn Store) -> Result<()> {
         Finisher::of_final_values(self, Some(store), true).finish(&self.floats, 0, row)?;
-        self.store_bypassed(Some(store)).map(drop)
+        self.store_passed(store)?;
+        self.store_medians(Some(store)).map(drop)
     }
 }
 

@@ -76,16 +76,16 @@ impl Destination {
         }
         let place = Place::Memory(Buffers::new(tensors.iter().map(Tensor::bytes).collect()));
         let mut own = Self { tensors, slots, place, warnings: Vec::new(), notes: Vec::new() };
-        let mut has_config = false;
+        let mut is_to_folder = false;
         if let Some(out) = out {
             clients.files().try_for_each(|file| refuse_overwriting(file.path(), out))?;
-            has_config = is_folder(out, &job.paths)?;
-            own.place = Place::Disk(match has_config {
+            is_to_folder = is_folder(out, &job.paths)?;
+            own.place = Place::Disk(match is_to_folder {
                 true => own.begin_folder(job, out, clients, layers)?,
                 false => TensorWriter::file(out, &own.tensors, &clients.agreed_metadata())?,
             });
         }
-        if !has_config && clients.models.iter().flatten().any(|model| model.config.is_some()) {
+        if !is_to_folder && clients.models.iter().flatten().any(|model| model.config.is_some()) {
             own.warnings.push(format!(
                 "the factors of the result have the scale 1, so the clients' {CONFIG} may not fit \
                  them; write to a folder, which gets its own"

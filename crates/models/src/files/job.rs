@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use byzopt::{Aggregator, Certificate, Context, RuleSpec, Weights};
+use byzopt_formats::refuse_overwriting;
 
 use super::result::Aggregate;
 use super::rows::TextOptions;
@@ -90,6 +91,11 @@ impl Job {
     /// Which rule each entry gets. It is an error if one of `entries` names no rule.
     pub fn policy(&self) -> Result<Policy> {
         Policy::new(self.rule.clone(), &self.entries)
+    }
+
+    /// Fails if writing to `out` would replace a client's path or the base.
+    pub(super) fn refuse_overwriting_inputs(&self, out: &Path) -> byzopt_formats::Result<()> {
+        self.paths.iter().chain(&self.base).try_for_each(|path| refuse_overwriting(path, out))
     }
 
     pub(super) fn options(&self) -> Result<Options> {

@@ -3,7 +3,6 @@
 use std::hint;
 use std::path::Path;
 
-use byzopt_formats::refuse_overwriting;
 use byzopt_formats::wording::{count, quoted_list};
 
 use super::clients::Clients;
@@ -33,10 +32,7 @@ impl Job {
 
     fn on_models(&self, goal: Goal) -> Result<Done> {
         if let Goal::Aggregate(Some(out)) = goal {
-            self.paths
-                .iter()
-                .chain(&self.base)
-                .try_for_each(|path| refuse_overwriting(path, out))?;
+            self.refuse_overwriting_inputs(out)?;
             is_folder(out, &self.paths)?;
         }
         let (options, n) = (self.options()?, self.paths.len());

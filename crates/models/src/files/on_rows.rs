@@ -4,7 +4,7 @@ use std::path::Path;
 
 use byzopt::{Aggregator, Rows, certify, certify_weighted};
 use byzopt_formats::wording::count;
-use byzopt_formats::{Error, Format, Result, refuse_overwriting, write_vector};
+use byzopt_formats::{Error, Format, Result, write_vector};
 
 use super::job::Remark::{self, Note, Warning};
 use super::job::{Done, Goal, Job};
@@ -23,10 +23,7 @@ impl Job {
         remarks: &mut Vec<Remark>,
     ) -> Result<Done> {
         if let Goal::Aggregate(Some(out)) = goal {
-            self.paths
-                .iter()
-                .chain(&self.base)
-                .try_for_each(|path| refuse_overwriting(path, out))?;
+            self.refuse_overwriting_inputs(out)?;
             Format::of(out)?;
         }
         if !self.entries.is_empty() || self.lora {

@@ -85,7 +85,7 @@ impl<'a, N: Node> Walk<'a, N> {
         let voters =
             self.sound(self.voters.clone()).filter(|voter| !unreadable.contains_key(voter));
         let standard = commonest(voters.map(|voter| outline(&found[voter]))).map(|vote| vote.0);
-        // Published checkpoints often hold buffers that their libraries no longer save.
+        // Published checkpoints often hold buffers that their libraries leave out when saving.
         let lacks = |client: &usize| found[*client].is_none() && !unreadable.contains_key(client);
         let is_entry = !matches!(standard, None | Some(Outline::NoEntry));
         if self.has_base && is_entry && 2 * self.sound(0..self.n).filter(lacks).count() > self.n {

@@ -19,7 +19,7 @@ from ._faults import (
     naming_clients,
 )
 from ._nodes import Node, of_clients, plain_tensors
-from ._options import Entries, Settings, Weights, rules_of, server_model, sizes_of
+from ._options import Entries, Settings, Weights, rules_of, server_model, settings_of
 
 
 @dataclass
@@ -62,6 +62,11 @@ class Aggregated:
         vars(self).update({"repaired": [], "uncovered": [], "warnings": [], "notes": []} | state)
 
 
+def reported(value: Any, report: "_native.Report") -> Aggregated:
+    """A result with the native module's report on it."""
+    return Aggregated(value, list(report[0]), *report)
+
+
 def run(
     updates: Any,
     server: Any,
@@ -78,8 +83,7 @@ def run(
         with naming_clients(f):
             tree, report = _native.aggregate_models(given, settings, call, memory)
         result = build(tree, f if server is None else 0), report
-    value, report = result
-    return Aggregated(value, list(report[0]), *report)
+    return reported(*result)
 
 
 def _run_plain(
@@ -190,7 +194,7 @@ def aggregate(
         TypeError: If `updates` is none of the above.
     """
     server, role = server_model(like, base)
-    settings = Settings(rules_of(rule, entries), role, sizes_of(weights), bool(lora), bool(explain))
+    settings = settings_of(rule, entries, role, weights, lora, explain)
     result = run(updates, server, settings, (f, seed, round))
     warn(result.reasons, result.warnings)
     return result if details or explain else result.value
@@ -260,8 +264,8 @@ class Aggregator:
         explain: bool = False,
     ) -> Any:
         """As `aggregate`. A call that is refused changes nothing."""
-        (server, role), rules = server_model(like, base), rules_of(self.rule, self.entries)
-        settings = Settings(rules, role, sizes_of(weights), bool(lora), bool(explain))
+        server, role = server_model(like, base)
+        settings = settings_of(self.rule, self.entries, role, weights, lora, explain)
         # The memory knows the round.
         result = run(updates, server, settings, (self.f, self.seed, 0), self._memory)
         warn(result.reasons, result.warnings)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._aggregate import Aggregated, warn
+from ._aggregate import reported, warn
 from ._entry import Array, is_tensor
 from ._faults import naming_clients, quote
 from ._nodes import Node, of_clients
-from ._options import Entries, Settings, Weights, rules_of, server_model, sizes_of
+from ._options import Entries, Weights, server_model, settings_of, sizes_of
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,10 @@ def certify(
     given = of_clients(updates), None if server is None else Node(server)
     # With a function, the mean only finds the faulty clients.
     named, own = ("mean", lambda: Node(rule(updates, f))) if callable(rule) else (rule, None)
-    settings = Settings(rules_of(named, entries), role, sizes_of(weights), bool(lora))
+    settings = settings_of(named, entries, role, weights, lora)
     with naming_clients(f):
         found, fields = _native.certify(given, settings, (f, seed, round), kappa, own)
-    report = Aggregated(None, list(fields[0]), *fields)
+    report = reported(None, fields)
     warn(report.reasons, report.warnings)
     return Certificate(*found, report.dropped, [] if own else report.repaired, report.uncovered)
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import _native
-from ._aggregate import Aggregated, warn
+from ._aggregate import Aggregated, reported, warn
 from ._faults import TooManyFaultyError
-from ._options import Entries, Settings, Weights, rules_of, sizes_of
+from ._options import Entries, Weights, settings_of
 
 AnyPath = str | os.PathLike[str]
 
@@ -50,9 +50,7 @@ def merge(
     """
     if isinstance(models, (str, bytes, os.PathLike)):
         raise TypeError("models must be a list with one path for each client")
-    settings = Settings(
-        rules_of(rule, entries), "base", sizes_of(weights), bool(lora), bool(explain)
-    )
+    settings = settings_of(rule, entries, "base", weights, lora, explain)
     line = _ProgressLine(bool(progress))
     show = progress if callable(progress) else line.show
     try:
@@ -61,7 +59,7 @@ def merge(
         raise TooManyFaultyError(faulty.args[0], f) from None
     finally:
         line.end()
-    result = Aggregated(Path(out), list(report[0]), *report)
+    result = reported(Path(out), report)
     warn(result.reasons, result.warnings)
     return result
 

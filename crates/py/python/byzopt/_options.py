@@ -28,6 +28,18 @@ class Settings(NamedTuple):
     """Whether to warn that the call probably lacks a base or `lora`."""
 
 
+def settings_of(
+    rule: str,
+    entries: Entries | None,
+    role: Role,
+    weights: Weights | None,
+    lora: bool,
+    explain: bool = False,
+) -> Settings:
+    """Checks a user's arguments."""
+    return Settings(rules_of(rule, entries), role, sizes_of(weights), bool(lora), bool(explain))
+
+
 def rules_of(rule: str, entries: Entries | None) -> Rules:
     """The default rule and its exceptions."""
     pairs = list(entries.items()) if isinstance(entries, Mapping) else []
