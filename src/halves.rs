@@ -4,7 +4,7 @@ use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
 use crate::error::Error;
-use crate::reader::RowReader;
+use crate::reader::{Half, Lent, RowReader};
 use crate::rows::Rows;
 
 impl RowReader<f32> for Rows<'_, f16> {
@@ -14,6 +14,10 @@ impl RowReader<f32> for Rows<'_, f16> {
 
     fn read(&self, row: usize, first: usize, out: &mut [f32]) -> Result<(), Error> {
         self.convert(row, first, out, <[f16]>::convert_to_f32_slice)
+    }
+
+    fn lend(&self, row: usize, first: usize) -> Option<Lent<'_, f32>> {
+        Some(Lent::Halves(Half::F16, self.piece(row, first)?.reinterpret_cast()))
     }
 }
 
@@ -28,5 +32,9 @@ impl RowReader<f32> for Rows<'_, bf16> {
         self.convert(row, first, out, |values, out| {
             out.iter_mut().zip(values).for_each(|(out, value)| *out = widen(value));
         })
+    }
+
+    fn lend(&self, row: usize, first: usize) -> Option<Lent<'_, f32>> {
+        Some(Lent::Halves(Half::Bf16, self.piece(row, first)?.reinterpret_cast()))
     }
 }

@@ -26,14 +26,16 @@
 //! | `half` | yes | `Rows` of `half::f16` and `half::bf16` as a [`RowReader`]. |
 //! | `exact` | no | `RuleSpec::exact`: the rules in rational arithmetic. |
 
-// Imports run one way: floats, rows, passes, then the rules and the engine, then the aggregator and
-// the certificate. The rules ask for passes and the engine provides them; neither knows the other.
+// Imports run one way: floats, rows, passes, then the rules and the providers, then the aggregator
+// and the certificate. The rules ask for passes, and the engine or a device provides them.
 mod aggregator;
 mod certificate;
 #[doc(hidden)]
 pub mod compiled;
 mod context;
 mod custom;
+#[doc(hidden)]
+pub mod device;
 mod engine;
 mod error;
 mod floats;

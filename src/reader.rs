@@ -47,6 +47,40 @@ pub trait RowReader<T>: Sync {
     fn preferred_columns(&self) -> usize {
         0
     }
+
+    /// The values of `row` from the column `first` on, as far as they lie in one piece. They are
+    /// then used in place of [`read`](Self::read), without a copy in the type of the rows.
+    #[doc(hidden)]
+    fn lend(&self, row: usize, first: usize) -> Option<Lent<'_, T>> {
+        let _ = (row, first);
+        None
+    }
+
+    /// As [`read`](Self::read), for values that are [`Lent::Unread`].
+    #[doc(hidden)]
+    fn read_halves(&self, row: usize, first: usize, out: &mut [u16]) -> Result<(), Error> {
+        let _ = (row, first, out);
+        Err(Error::Invalid("this reader has no values in half precision".into()))
+    }
+}
+
+/// Values as a reader has them.
+pub enum Lent<'a, T> {
+    /// In memory, in the type of the rows.
+    Own(&'a [T]),
+    /// In memory in half precision, as their bits.
+    Halves(Half, &'a [u16]),
+    /// So many in half precision, which have to be read.
+    Unread(Half, usize),
+}
+
+/// A format of 16 bits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Half {
+    /// The upper half of an `f32`.
+    Bf16,
+    /// IEEE 754's binary16.
+    F16,
 }
 
 impl<T: Real> RowReader<T> for Rows<'_, T> {
@@ -56,6 +90,10 @@ impl<T: Real> RowReader<T> for Rows<'_, T> {
 
     fn read(&self, row: usize, first: usize, out: &mut [T]) -> Result<(), Error> {
         self.convert(row, first, out, |values, out| out.copy_from_slice(values))
+    }
+
+    fn lend(&self, row: usize, first: usize) -> Option<Lent<'_, T>> {
+        self.piece(row, first).map(Lent::Own)
     }
 }
 

@@ -209,6 +209,12 @@ impl<'a, T: Copy> Rows<'a, T> {
         Ok(())
     }
 
+    /// The values of `row` from the column `first` to the end of that segment, if they exist.
+    pub(crate) fn piece(&self, row: usize, first: usize) -> Option<&'a [T]> {
+        let (pieces, part) = self.spans(first..self.d()).next()?;
+        pieces.get(row)?.get(part)
+    }
+
     /// The rows at `indices`, of which there must be at least one.
     pub(crate) fn select(&self, indices: &[usize]) -> Result<Self, Error> {
         let pieces = self.pieces.chunks(self.n).flat_map(|all| indices.iter().map(|&i| all[i]));

@@ -2,11 +2,12 @@
 
 use super::{Aggregator, Last};
 use crate::context::Context;
+use crate::device::{self, Device, Uncovered};
 use crate::engine::{Input, Plan, Provider, Sink, Source};
 use crate::error::{Error, require_output_length};
 use crate::floats::Real;
 use crate::guarantee::Guarantee;
-use crate::passes::Fault;
+use crate::passes::{Fault, Passes};
 use crate::reader::{RowReader, on_sound_rows};
 use crate::rows::Rows;
 use crate::rules::AnyRule;
@@ -119,11 +120,45 @@ impl<T: Real> Aggregator<T> {
             let source = Source::new(Input::Read(rows), &self.scratch);
             let previous = if self.state.len() == reader.shape().1 { &self.state[..] } else { &[] };
             let mut provider = Provider::replaying(source, previous);
-            let mut report = self.run_stages(&mut provider, dropped, context)?;
-            self.run_rule(&**rule, &mut provider, &mut report, context)?;
+            provider.weights = self.weights_without(dropped, reader.shape().0, context.f())?;
+            let mut report = self.run_stages(provider.passes(), dropped, context)?;
+            self.run_rule(&**rule, provider.passes(), &mut report, context)?;
             let plan = Plan::new(provider, rows.rows);
             plan.send(reader, sink).map(|()| (report, plan))
         })
+    }
+
+    /// As [`aggregate`](Self::aggregate), for the rows of a device, whose point becomes the result.
+    /// The `faulty` rows, in ascending order, are dropped unread. The state is updated only if the
+    /// caller `keeps_state`, since that copies the result to the host.
+    ///
+    /// # Errors
+    ///
+    /// Also those of the device, and [`Uncovered`].
+    #[doc(hidden)]
+    pub fn aggregate_on(
+        &mut self,
+        device: &mut dyn Device,
+        faulty: &[usize],
+        context: &Context,
+        keeps_state: bool,
+    ) -> Result<Report, Error> {
+        let is_covered = self.weights.is_none() && size_of::<T>() == size_of::<f32>();
+        let rule = self.built_in().filter(|_| is_covered).ok_or_else(Uncovered::error)?;
+        let d = device.shape().1;
+        let previous =
+            if self.state.len() == d { bytemuck::cast_slice(&self.state) } else { &[][..] };
+        let report =
+            device::on_sound_rows(device, faulty, context.f(), previous, |passes, dropped| {
+                let mut report = self.run_stages(passes, dropped, context)?;
+                self.run_rule(rule, passes, &mut report, context).map(|()| report)
+            })?;
+        if keeps_state && self.remembers() {
+            let mut state = memory::filled(T::zero(), d)?;
+            device.get_point(bytemuck::cast_slice_mut(&mut state))?;
+            self.state = state;
+        }
+        Ok(report)
     }
 
     /// Writes the aggregate of `rows`, which are those that were not `dropped`, to `out`.
@@ -139,9 +174,10 @@ impl<T: Real> Aggregator<T> {
         }
         let previous = if self.state.len() == out.len() { &self.state[..] } else { &[] };
         let mut provider = Provider::storing(Source::new(rows, &self.scratch), previous, out);
-        let mut report = self.run_stages(&mut provider, dropped, context)?;
+        provider.weights = self.weights_without(dropped, rows.n() + dropped.len(), context.f())?;
+        let mut report = self.run_stages(provider.passes(), dropped, context)?;
         if let Some(rule) = self.built_in() {
-            self.run_rule(rule, &mut provider, &mut report, context)?;
+            self.run_rule(rule, provider.passes(), &mut report, context)?;
         } else if let (Last::Custom(rule), Some((rows, out))) = (&mut self.last, provider.parts()) {
             rule.run(rows, &context.after_dropping(dropped.len()), out)?;
         }
@@ -151,18 +187,16 @@ impl<T: Real> Aggregator<T> {
         Ok(report)
     }
 
-    /// Checks the call, gives `provider` its weights, and runs the pre-aggregators.
+    /// Checks the call, and runs the pre-aggregators.
     fn run_stages(
         &self,
-        provider: &mut Provider<T>,
+        passes: &mut dyn Passes,
         dropped: &[usize],
         context: &Context,
     ) -> Result<Report, Fault> {
-        let (n, d) = (provider.passes().n(), provider.passes().d());
-        provider.weights = self.weights_without(dropped, n + dropped.len(), context.f())?;
-        let context = context.after_dropping(dropped.len());
-        let guarantee = self.guarantee_with(provider.weights.as_ref(), n, context.f(), None)?;
-        self.stages.run(provider.passes(), &context)?;
+        let (n, d, context) = (passes.n(), passes.d(), context.after_dropping(dropped.len()));
+        let guarantee = self.guarantee_with(passes.weights().as_ref(), n, context.f(), None)?;
+        self.stages.run(passes, &context)?;
         let restarted = !self.state.is_empty() && self.state.len() != d;
         let dropped = memory::collect(dropped.iter().copied())?;
         Ok(Report { n, f: context.f(), dropped, guarantee, restarted })
@@ -171,15 +205,14 @@ impl<T: Real> Aggregator<T> {
     fn run_rule(
         &self,
         rule: &dyn AnyRule,
-        provider: &mut Provider<T>,
+        passes: &mut dyn Passes,
         report: &mut Report,
         context: &Context,
     ) -> Result<(), Fault> {
-        let achieved =
-            rule.run(provider.passes(), &context.after_dropping(report.dropped.len()))?;
+        let achieved = rule.run(passes, &context.after_dropping(report.dropped.len()))?;
         if achieved.is_some() {
             report.guarantee =
-                self.guarantee_with(provider.weights.as_ref(), report.n, report.f, achieved)?;
+                self.guarantee_with(passes.weights().as_ref(), report.n, report.f, achieved)?;
         }
         Ok(())
     }

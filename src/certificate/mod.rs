@@ -8,6 +8,7 @@ mod worst;
 use self::subset::Rounding;
 pub use self::subset::{SubsetCheck, check_subset, check_subset_weighted};
 use self::worst::Worst;
+use crate::device::{self, Device};
 use crate::engine::{Input, Provider, Scratch, Source};
 use crate::error::{Error, require_finite_output, require_output_length};
 use crate::floats::Real;
@@ -115,6 +116,22 @@ pub fn certify_last_row<T: Real>(
     on_sound_rows(reader, n, f, true, |rows, dropped| test.run(Input::Read(rows), &[], dropped))
 }
 
+/// As [`certify`], for the rows of a device and its point. The `faulty` rows, in ascending order,
+/// are dropped unread.
+///
+/// # Errors
+///
+/// Also those of the device.
+pub fn certify_on_device(
+    device: &mut dyn Device,
+    faulty: &[usize],
+    f: usize,
+    kappa: Option<f64>,
+) -> Result<Certificate, Error> {
+    let test = Test::new(device.shape().0, None, f, kappa)?;
+    device::on_sound_rows(device, faulty, f, &[], |passes, dropped| test.run_on(passes, dropped))
+}
+
 /// What a certificate is asked to test.
 struct Test<'a> {
     weights: Option<&'a Weights>,
@@ -144,26 +161,37 @@ impl<'a> Test<'a> {
         output: &[T],
         dropped: &[usize],
     ) -> Result<Certificate, Fault> {
-        let all = 0..rows.n() + dropped.len();
-        let kept = memory::collect(all.filter(|row| dropped.binary_search(row).is_err()))?;
-        if kept.len() > MAX_ROWS {
+        let scratch = Scratch::default();
+        let mut provider = Provider::storing(Source::new(rows, &scratch), output, &mut []);
+        if let Some(weights) = self.weights {
+            provider.weights = weights.of_rows(kept(rows.n(), dropped))?;
+        }
+        self.run_on(provider.passes(), dropped)
+    }
+
+    fn run_on(
+        &self,
+        passes: &mut dyn CertificatePasses,
+        dropped: &[usize],
+    ) -> Result<Certificate, Fault> {
+        if passes.n() > MAX_ROWS {
             let kind = if dropped.is_empty() { "rows" } else { "finite rows" };
             return Err(Fault::Refused(Error::RowCount(format!(
                 "the certificate needs the distances between all {} {kind}, and the limit for that \
                  is {MAX_ROWS}",
-                kept.len()
+                passes.n()
             ))));
         }
-        let scratch = Scratch::default();
-        let mut provider = Provider::storing(Source::new(rows, &scratch), output, &mut []);
-        if let Some(weights) = self.weights {
-            provider.weights = weights.of_rows(kept.iter().copied())?;
-        }
-        let mut certificate =
-            certify_finite(provider.passes(), self.f - dropped.len(), self.kappa)?;
+        let kept = memory::collect(kept(passes.n(), dropped))?;
+        let mut certificate = certify_finite(passes, self.f - dropped.len(), self.kappa)?;
         certificate.subset.iter_mut().for_each(|i| *i = kept[*i]);
         Ok(certificate)
     }
+}
+
+/// The indices as given of the `n` rows that are left without the `dropped`.
+fn kept(n: usize, dropped: &[usize]) -> impl Iterator<Item = usize> + Clone {
+    (0..n + dropped.len()).filter(|row| dropped.binary_search(row).is_err())
 }
 
 /// The certificate for the rows and the output of any provider.

@@ -9,11 +9,25 @@ use super::network::{MAX_BLOCK, Unrolled, Wires, unroll};
 use super::scratch::Buffer;
 use super::source::Tiling;
 use super::tile::{Tile, line_width};
-use crate::floats::{Real, Vectors, prefetch, vectorised};
+use crate::floats::{Real, Vectors, headroom, vectorised};
 use crate::passes::{Fault, NonFinite};
 
-/// How many bytes ahead of the sort each row is fetched.
-const AHEAD: usize = 256;
+/// Evaluates `$body` with the constant `$n` set to `$size`, which must be that of a network.
+macro_rules! with_size {
+    ($size:expr, $n:ident => $body:expr) => {
+        with_size!($size, $n => $body, among 3 5 7 9 10 13 16 20 25 32)
+    };
+    ($size:expr, $n:ident => $body:expr, among $($known:literal)*) => {
+        match $size {
+            $($known => {
+                const $n: usize = $known;
+                $body
+            })*
+            size => unreachable!("no network for {size} rows"),
+        }
+    };
+}
+pub(super) use with_size;
 
 /// How n rows are cut into a power of two of blocks, which are sorted in registers and then merged.
 #[derive(Clone, Copy)]
@@ -61,28 +75,46 @@ impl Columns {
         let (padding, spare) = rest.split_at_mut(tile.width);
         padding.fill(T::max_value());
         for index in 0..self.blocks {
-            let rows = tile.n.min(index * self.size)..tile.n.min((index + 1) * self.size);
-            let wires = index * self.block..(index + 1) * self.block;
-            macro_rules! sort_block_of {
-                ($($size:literal)*) => {
-                    match self.size {
-                        $($size => sort_block::<T, $size>(tile.arch, tile, rows, wires, padding, columns),)*
-                        size => unreachable!("no network for {size} rows"),
-                    }
-                };
-            }
-            sort_block_of!(3 5 7 9 10 13 16 20 25 32)?;
+            self.sort_block(tile, index, padding, columns, None)?;
         }
         if goal > self.block {
             merge_blocks(tile.arch, self.block, goal, columns, spare);
         }
         Ok(columns)
     }
+
+    /// Writes the mean of the ranks `kept` of each column to `out`. The rows must be one block.
+    /// Each column is averaged as soon as it is sorted, so that the tile is never copied.
+    pub(super) fn sort_and_average<T: Real>(
+        self,
+        tile: Tile<T>,
+        kept: Range<usize>,
+        out: &mut [T],
+        buffer: &mut Buffer,
+    ) -> Result<(), Fault> {
+        let (size, missing) = (self.size * line_width::<T>(), usize::from(tile.n < self.size));
+        let (column, padding) = buffer.take(size + tile.width)?.split_at_mut(size);
+        padding[..missing * tile.width].fill(T::max_value());
+        Ok(self.sort_block(tile, 0, padding, column, Some((kept, out)))?)
+    }
+
+    fn sort_block<T: Real>(
+        self,
+        tile: Tile<T>,
+        index: usize,
+        padding: &[T],
+        columns: &mut [T],
+        averaged: Option<(Range<usize>, &mut [T])>,
+    ) -> Result<(), NonFinite> {
+        let rows = tile.n.min(index * self.size)..tile.n.min((index + 1) * self.size);
+        let wires = index * self.block..(index + 1) * self.block;
+        with_size!(self.size, N => sort_block::<T, N>(tile.arch, tile, rows, wires, padding, columns, averaged))
+    }
 }
 
 vectorised! {
     /// Sorts the rows in `block`, filled up to N with `padding`, into the places `wires` of each
-    /// column.
+    /// column. If some ranks are to be `averaged`, `columns` is one column that serves for all.
     fn sort_block<'a, T, const N>(
         v,
         tile: Tile<'a, T>,
@@ -90,8 +122,10 @@ vectorised! {
         wires: Range<usize>,
         padding: &'a [T],
         columns: &'a mut [T],
+        averaged: Option<(Range<usize>, &'a mut [T])>,
     ) -> Result<(), NonFinite> {
         let count = v.view(tile.row(0)).len();
+        let fetch = tile.upcoming.group::<N>(block.start, count);
         let mut given = [v.view(padding); N];
         for (row, i) in given.iter_mut().zip(block) {
             *row = v.view(tile.row(i));
@@ -99,16 +133,55 @@ vectorised! {
         // With constant indices alone, the compiler sees that these all have one length.
         let mut rows = [v.view(padding); MAX_BLOCK];
         unroll!(I in 0..N, from [0] => { rows[I] = &given[I][..count] });
-        let columns = v.view_mut(columns);
-        let (length, mut nan_check) = (columns.len() / count, v.zero());
+        let (columns, mut nan_check) = (v.view_mut(columns), v.zero());
+        let length = if averaged.is_some() { 0 } else { columns.len() / count };
+        let (kept, out) = averaged.unwrap_or((0..1, &mut []));
+        let (average, out) = (Average::of(v, kept.len()), v.view_mut(out));
         for c in 0..count {
+            fetch.all(c);
             let column = &mut columns[c * length..][wires.clone()];
             column[column.len() - 1] = v.splat(T::max_value());
             let column = &mut column[..N];
             let mut ends = Block { v, rows: &rows, c, column, nan_check: &mut nan_check };
             Unrolled::<N, false>::run(v, &mut ends);
+            if let Some(out) = out.get_mut(c) {
+                *out = average.of_sorted(&column[kept.clone()], 1);
+            }
         }
         if v.total(nan_check).is_nan() { Err(NonFinite) } else { Ok(()) }
+    }
+}
+
+/// Takes the mean of a fixed number of values.
+pub(super) struct Average<T: Real, S: Simd> {
+    v: Vectors<T, S>,
+    scale: T::Vector<S>,
+    divisor: T::Vector<S>,
+}
+
+impl<T: Real, S: Simd> Average<T, S> {
+    #[inline(always)]
+    pub(super) fn of(v: Vectors<T, S>, count: usize) -> Self {
+        let scale = headroom(count);
+        Self {
+            v,
+            scale: v.splat(T::narrow(scale)),
+            divisor: v.splat(T::narrow(count as f64 * scale)),
+        }
+    }
+
+    /// Of the first of `values`, the last, and those between them at this `stride`.
+    #[inline(always)]
+    pub(super) fn of_sorted(&self, values: &[T::Vector<S>], stride: usize) -> T::Vector<S> {
+        let (v, mut sum, mut place) = (self.v, self.v.zero(), 0);
+        while place < values.len() {
+            sum = v.mul_add(values[place], self.scale, sum);
+            place += stride;
+        }
+        // The clamp undoes rounding past the ends, so equal values give exactly that value. Networks
+        // differ in where they leave −0, and adding zero turns it into +0.
+        let mean = v.min(v.max(v.div(sum, self.divisor), values[0]), values[values.len() - 1]);
+        v.add(mean, v.zero())
     }
 }
 
@@ -126,7 +199,6 @@ impl<T: Real, S: Simd> Wires<T::Vector<S>> for Block<'_, T, S> {
     #[inline(always)]
     fn load(&mut self, wire: usize) -> T::Vector<S> {
         let value = &self.rows[wire][self.c];
-        prefetch(value, AHEAD);
         *self.nan_check = self.v.mul_add(*value, self.v.zero(), *self.nan_check);
         *value
     }

@@ -6,6 +6,7 @@ use pulp::Simd;
 
 use super::distance::{accept_or_rescale, block, rows_from};
 use super::tile::Tile;
+use super::upcoming::Fetch;
 use crate::floats::{Magnitude, Real, Vectors, vectorised};
 use crate::parallel;
 use crate::passes::{NonFinite, entries_before};
@@ -24,7 +25,7 @@ vectorised! {
             let row = tile.row(pairs[0].0);
             let mut others = [row; ROWS];
             others.iter_mut().zip(pairs).for_each(|(other, pair)| *other = tile.row(pair.1));
-            let [sums] = block::<T, S, 1, ROWS, false>(v, [row], others);
+            let [sums] = block::<T, S, 1, ROWS, false, 0>(v, [row], others, Fetch::NOTHING);
             for (k, total) in totals.by_ref().take(pairs.len()).enumerate() {
                 *total += accept_or_rescale(tile.arch, sums[k], row, others[k])?;
             }
@@ -56,7 +57,7 @@ vectorised! {
     fn add_band<'a, T>(
         v, tile: Tile<'a, T>, rows: Range<usize>, entries: &'a mut [Magnitude],
     ) -> Result<(), NonFinite> {
-        let mut band = Band { tile, skipped: entries_before(rows.start), entries };
+        let mut band = Band { tile, skipped: entries_before(rows.start), entries, unfetched: rows.start };
         if S::REGISTER_COUNT >= 32 { band.add::<S, 4>(v, rows) } else { band.add::<S, 3>(v, rows) }
     }
 }
@@ -66,6 +67,8 @@ struct Band<'a, T> {
     /// How many entries of the whole table come before `entries`.
     skipped: usize,
     entries: &'a mut [Magnitude],
+    /// The row of the next tile that the next block fetches.
+    unfetched: usize,
 }
 
 impl<T: Real> Band<'_, T> {
@@ -99,7 +102,11 @@ impl<T: Real> Band<'_, T> {
         first_right: usize,
     ) -> Result<(), NonFinite> {
         let (left, right) = (rows_from(&self.tile, first_left), rows_from(&self.tile, first_right));
-        let sums = block::<T, S, L, R, TRIANGLE>(v, left, right);
+        // With few rows there are fewer blocks than rows, so each fetches two.
+        let last = self.unfetched + usize::from(self.tile.n < 24);
+        let fetch = self.tile.upcoming.rows([self.unfetched, last], v.view(left[0]).len());
+        self.unfetched = last + 1;
+        let sums = block::<T, S, L, R, TRIANGLE, 2>(v, left, right, fetch);
         for i in 0..L {
             let start = entries_before(first_left + i) - self.skipped + first_right;
             let entries = &mut self.entries[start..][..R.min(first_left + i - first_right)];

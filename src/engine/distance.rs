@@ -6,21 +6,31 @@
 use pulp::{Arch, Simd};
 
 use super::tile::Tile;
+use super::upcoming::Fetch;
 use crate::floats::{Magnitude, Real, Vectors, vectorised};
 use crate::passes::NonFinite;
 
 /// The sums of squared differences between each of `left` and each of `right`, held in registers.
 /// If `TRIANGLE`, only those with a right index below the left one.
 #[inline(always)]
-pub(super) fn block<T: Real, S: Simd, const L: usize, const R: usize, const TRIANGLE: bool>(
+pub(super) fn block<
+    T: Real,
+    S: Simd,
+    const L: usize,
+    const R: usize,
+    const TRIANGLE: bool,
+    const N: usize,
+>(
     v: Vectors<T, S>,
     left: [&[T]; L],
     right: [&[T]; R],
+    fetch: Fetch<N>,
 ) -> [[T; R]; L] {
     let count = v.view(left[0]).len();
     let (left, right) = (views(v, left, count), views(v, right, count));
     let mut sums = [[v.zero(); R]; L];
     for c in 0..count {
+        fetch.all(c);
         for i in 0..L {
             for j in 0..R {
                 if !TRIANGLE || j < i {
@@ -75,11 +85,12 @@ pub(super) fn accept_or_rescale<T: Real>(
     a: &[T],
     b: &[T],
 ) -> Result<Magnitude, NonFinite> {
-    if sum >= T::LEAST_SAFE_SUM && sum <= T::max_value() {
-        Ok(Magnitude::new(sum.widen()))
-    } else {
-        rescaled(arch, sum, a, b)
-    }
+    if is_safe(sum) { Ok(Magnitude::new(sum.widen())) } else { rescaled(arch, sum, a, b) }
+}
+
+#[inline(always)]
+fn is_safe<T: Real>(sum: T) -> bool {
+    sum >= T::LEAST_SAFE_SUM && sum <= T::max_value()
 }
 
 #[inline(never)]
@@ -119,9 +130,41 @@ vectorised! {
         let point = &point[..tile.width];
         for (group, totals) in totals.chunks_mut(ROWS).enumerate() {
             let rows = rows_from(&tile, group * ROWS);
-            let sums = block::<T, S, ROWS, 1, false>(v, rows, [point]);
+            let fetch = tile.upcoming.group::<ROWS>(group * ROWS, v.view(point).len());
+            let sums = block::<T, S, ROWS, 1, false, _>(v, rows, [point], fetch);
             for (i, total) in totals.iter_mut().enumerate() {
                 *total += accept_or_rescale(tile.arch, sums[i][0], rows[i], point)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+vectorised! {
+    /// As [`add_distances_to`], in `f64`. `spare` is working memory for one row.
+    pub(super) fn add_wide_distances_to<'a, T>(
+        v, tile: Tile<'a, T>, point: &'a [f64], spare: &'a mut [f64], totals: &'a mut [Magnitude],
+    ) -> Result<(), NonFinite> {
+        const ROWS: usize = 5;
+        let (v, point, spare) = (v.wide(), &point[..tile.width], &mut spare[..tile.width]);
+        let centre = v.view(point);
+        for (group, totals) in totals.chunks_mut(ROWS).enumerate() {
+            let rows = rows_from::<T, ROWS>(&tile, group * ROWS);
+            let fetch = tile.upcoming.group::<ROWS>(group * ROWS, centre.len());
+            let mut sums = [v.zero(); ROWS];
+            for (c, &centre) in centre.iter().enumerate() {
+                fetch.all(c);
+                for i in 0..ROWS {
+                    let difference = v.sub(v.widened(rows[i], c), centre);
+                    sums[i] = v.mul_add(difference, difference, sums[i]);
+                }
+            }
+            for (i, total) in totals.iter_mut().enumerate() {
+                let sum = v.total(sums[i]);
+                if !is_safe(sum) {
+                    spare.iter_mut().zip(rows[i]).for_each(|(wide, value)| *wide = value.widen());
+                }
+                *total += accept_or_rescale(tile.arch, sum, spare, point)?;
             }
         }
         Ok(())

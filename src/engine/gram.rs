@@ -10,9 +10,10 @@ use super::place::Place;
 use super::scratch::Buffer;
 use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
+use super::upcoming::Fetch;
 use crate::error::Error;
-use crate::floats::{Real, Vectors, all_finite, prefetch, vectorised};
-use crate::passes::{Fault, Products, trusted_distance};
+use crate::floats::{Real, Vectors, all_finite, vectorised};
+use crate::passes::{Accuracy, Fault, Products, trusted_distance};
 use crate::{memory, parallel};
 
 /// The bytes of each row in a tile. The few rows that are multiplied at a time then fit the
@@ -26,32 +27,34 @@ const BAND: usize = 48;
 /// The columns from which the central row is chosen.
 const SAMPLE: usize = 32;
 
+type Update<'a, T> = dyn Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync + 'a;
+
 /// For each band of rows, the products of its rows with every row from its first on.
 pub(super) struct Gram {
     bands: Vec<Vec<f64>>,
     squares: Vec<f64>,
-    /// A distance below this may have lost terms to underflow.
-    least_safe: f64,
+    accuracy: Accuracy,
 }
 
 impl Gram {
     /// Applies `update` to each tile of `point`, and in the same pass multiplies the rows as seen
-    /// from the row `centre`, or else from the new point.
-    pub(super) fn new<T: Real>(
+    /// from the row `centre`, or else from the new point. It multiplies in the type `U`.
+    pub(super) fn new<T: Real, U: Real>(
         source: &Source<T>,
         centre: Option<usize>,
         point: Place<T>,
-        update: impl Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync,
+        update: &Update<T>,
     ) -> Result<Self, Fault> {
         let n = source.n;
-        let tiling = source.with_tables(Tiling { tile_bytes: n * ROW_BYTES, ..Tiling::WIDE })?;
+        let tile_bytes = n * ROW_BYTES * size_of::<T>() / size_of::<U>();
+        let tiling = source.with_tables(Tiling { tile_bytes, ..Tiling::WIDE })?;
         let tiling = Tiling { max_chunks: tiling.max_chunks.min(16), ..tiling };
         let empty = || -> Result<Vec<Vec<f64>>, Error> {
             (0..n).step_by(BAND).map(|first| memory::filled(0.0, (n - first) * BAND)).collect()
         };
         let parts = source.fold(tiling, point, &empty, &|bands, tile, point, buffer| {
             update(tile, point, buffer)?;
-            add_tile(tile, centre.map_or(point, |row| tile.row(row)), buffer, bands)?;
+            add_tile::<T, U>(tile, centre.map_or(point, |row| tile.row(row)), buffer, bands)?;
             // A bad value makes its row's square non-finite. So does overflow, which is no fault.
             let is_bad = |i| !product(bands, i, i).is_finite() && !all_finite(tile.row(i));
             if (0..n).any(is_bad) { Err(Fault::NonFinite) } else { Ok(()) }
@@ -64,18 +67,27 @@ impl Gram {
         };
         let bands = parts.into_iter().reduce(add).unwrap_or_default();
         let squares = (0..n).map(|i| product(&bands, i, i)).collect();
-        Ok(Self { bands, squares, least_safe: T::LEAST_SAFE_SUM.widen() * source.d() as f64 })
+        // A term is rounded with its two differences, within its tile, and with each later tile.
+        let (width, least_safe) =
+            (source.width(tiling), U::LEAST_SAFE_SUM.widen() * source.d() as f64);
+        let later = source.d() / width + tiling.max_chunks + 2;
+        let error = (width + 3) as f64 * U::epsilon().widen() + later as f64 * f64::EPSILON;
+        Ok(Self { bands, squares, accuracy: Accuracy { error, least_safe } })
     }
 
     /// The squared distance between row `i` and an earlier row `j`, if it can be trusted.
     #[inline]
     pub(super) fn distance(&self, i: usize, j: usize) -> Option<f64> {
         let squares = self.squares[i] + self.squares[j];
-        trusted_distance(squares - 2.0 * product(&self.bands, i, j), squares, self.least_safe)
+        trusted_distance(
+            squares - 2.0 * product(&self.bands, i, j),
+            squares,
+            self.accuracy.least_safe,
+        )
     }
 
     pub(super) fn products(&self) -> Result<Products, Error> {
-        Products::new(self.squares.len(), self.least_safe, |i, j| product(&self.bands, i, j))
+        Products::new(self.squares.len(), self.accuracy, |i, j| product(&self.bands, i, j))
     }
 }
 
@@ -98,23 +110,33 @@ pub(super) fn central_row<T: Real>(source: &Source<T>) -> Result<usize, Error> {
     Ok((0..rows.len()).min_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0))
 }
 
-fn add_tile<T: Real>(
+fn add_tile<T: Real, U: Real>(
     tile: Tile<T>,
     centre: &[T],
     buffer: &mut Buffer,
     bands: &mut [Vec<f64>],
 ) -> Result<(), Error> {
-    let stride = stride::<T>(tile.width);
-    let values = buffer.take(tile.n * stride)?;
+    let stride = stride::<U>(tile.width);
+    let values = buffer.take::<U>(tile.n * stride)?;
     // With many rows a pass has few chunks, so the threads share the bands of each tile too.
     let work = if tile.n > 4 * BAND { tile.n * tile.width } else { 0 };
     let targets = values.chunks_mut(BAND * stride).enumerate().collect();
     parallel::map(targets, work, |(band, values)| {
-        subtract_row(tile.arch, tile, centre, band * BAND, values);
+        if size_of::<U>() == size_of::<T>() {
+            subtract_row(tile.arch, tile, centre, band * BAND, bytemuck::cast_slice_mut(values));
+        } else {
+            subtract_widened(
+                tile.arch,
+                tile,
+                centre,
+                band * BAND,
+                bytemuck::cast_slice_mut(values),
+            );
+        }
     });
-    let centred = Tile::packed(tile.arch, values, tile.width, None);
+    let centred = Tile::packed(tile.arch, values, tile.width, None).before(tile.upcoming);
     parallel::map(bands.iter_mut().enumerate().collect(), work, |(band, sums)| {
-        add_band(tile.arch, tile, centred, band * BAND, sums);
+        add_band(tile.arch, centred, band * BAND, sums);
     });
     Ok(())
 }
@@ -134,16 +156,28 @@ vectorised! {
 }
 
 vectorised! {
-    fn add_band<'a, T>(
-        v, given: Tile<'a, T>, centred: Tile<'a, T>, first: usize, sums: &'a mut [f64],
+    fn subtract_widened<'a, T>(
+        v, tile: Tile<'a, T>, centre: &'a [T], first: usize, values: &'a mut [f64],
     ) -> () {
-        let mut band = Band { given, centred, first, sums, blocks: 0 };
+        for (i, target) in (first..).zip(values.chunks_exact_mut(stride::<f64>(tile.width))) {
+            let (v, row) = (v.wide(), tile.row(i));
+            for (c, target) in v.view_mut(&mut target[..tile.width]).iter_mut().enumerate() {
+                *target = v.sub(v.widened(row, c), v.widened(centre, c));
+            }
+        }
+    }
+}
+
+vectorised! {
+    fn add_band<'a, T>(
+        v, centred: Tile<'a, T>, first: usize, sums: &'a mut [f64],
+    ) -> () {
+        let mut band = Band { centred, first, sums, blocks: 0 };
         if S::REGISTER_COUNT >= 32 { band.add::<S, 6, 4>(v) } else { band.add::<S, 4, 3>(v) }
     }
 }
 
 struct Band<'a, T> {
-    given: Tile<'a, T>,
     centred: Tile<'a, T>,
     first: usize,
     sums: &'a mut [f64],
@@ -177,14 +211,19 @@ impl<T: Real> Band<'_, T> {
         let count = v.view(self.centred.row(0)).len();
         let left = views(v, rows_from::<T, L>(&self.centred, rows.start), count);
         let right = views(v, rows_from::<T, R>(&self.centred, first_right), count);
-        // Meanwhile each of the first blocks fetches a row of the next tile.
-        let row = (self.first + self.blocks.min(BAND - 1)).min(self.given.n - 1);
-        let (upcoming, ahead) = (&v.view(self.given.row(row))[..count], size_of_val(left[0]));
+        // Meanwhile each block fetches a row. Many rows do not fit the cache, and then it is one of
+        // the next left ones. Otherwise it is a row of the next tile.
+        let fetch = if self.centred.n > 4 * BAND {
+            let row = rows.end + ((first_right - self.first) / R).min(L - 1);
+            Fetch::of(v.view(self.centred.row(row.min(self.centred.n - 1))))
+        } else {
+            self.centred.upcoming.rows([self.first + self.blocks.min(BAND - 1)], count)
+        };
         self.blocks += 1;
 
         let mut sums = [[v.zero(); R]; L];
         for c in 0..count {
-            prefetch(&upcoming[c], ahead);
+            fetch.all(c);
             for i in 0..L {
                 for j in 0..R {
                     sums[i][j] = v.mul_add(left[i][c], right[j][c], sums[i][j]);

@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
 use pulp::Arch;
 
 use super::scratch::Buffer;
 use super::tile::{Tile, line_width, stride};
+use super::upcoming::Upcoming;
+use super::widen::widen_halves;
 use crate::error::Error;
 use crate::floats::Real;
-use crate::memory;
-use crate::reader::Selection;
+use crate::reader::{Half, Lent, RowReader, Selection};
 use crate::rows::Rows;
+use crate::{memory, parallel};
 
 /// A window of this size stays in the second-level cache.
 const USUAL_WINDOW_BYTES: usize = 256 << 10;
@@ -26,9 +29,15 @@ pub(crate) enum Input<'a, T> {
 /// Some columns of all rows, from which tiles can be taken.
 pub(super) enum Window<'a, T> {
     Borrowed(&'a Rows<'a, T>),
-    /// Each row from the column `first` on, padded with zeros to a whole line.
-    Read {
+    /// Each row from the column `first` on, up to the end of a line.
+    Slices {
         rows: Vec<&'a [T]>,
+        first: usize,
+    },
+    /// The same in half precision.
+    Halves {
+        format: Half,
+        rows: Vec<&'a [u16]>,
         first: usize,
     },
 }
@@ -62,7 +71,18 @@ impl<T: Real> Input<'_, T> {
         }
     }
 
-    /// About how many columns to [`load`](Self::load) at a time.
+    /// Copies one row, without a pass over the others.
+    pub(super) fn copy_row(&self, index: usize, out: &mut [T]) -> Result<(), Error> {
+        let (work, size) = (4 * out.len(), parallel::GRAIN);
+        let runs = memory::collect((0..).step_by(size).zip(out.chunks_mut(size)))?;
+        let copied = parallel::map(runs, work, |(first, out)| match self {
+            Self::Borrowed(rows) => rows.read(index, first, out),
+            Self::Read(Selection { reader, rows }) => reader.read(rows[index], first, out),
+        });
+        copied.into_iter().collect()
+    }
+
+    /// About how many columns are read at a time.
     pub(super) fn window_columns(&self) -> usize {
         let Self::Read(selection) = self else { return self.d().max(1) };
         let within = |bytes: usize| (bytes / (self.n() * size_of::<T>())).max(1);
@@ -70,25 +90,90 @@ impl<T: Real> Input<'_, T> {
         preferred.clamp(within(USUAL_WINDOW_BYTES), within(MOST_WINDOW_BYTES))
     }
 
+    /// A window on the first tiles of `columns`, and its length. A tile is `width` columns.
     pub(super) fn load<'w>(
         &'w self,
         columns: Range<usize>,
+        width: usize,
         buffer: &'w mut Buffer,
-    ) -> Result<Window<'w, T>, Error> {
-        let Selection { reader, rows } = match self {
-            Self::Borrowed(rows) => return Ok(Window::Borrowed(rows)),
-            Self::Read(selection) => selection,
+    ) -> Result<(Window<'w, T>, usize), Error> {
+        let selection = match self {
+            Self::Borrowed(rows) => return Ok((Window::Borrowed(rows), columns.len())),
+            Self::Read(selection) => *selection,
         };
-        let stride = stride::<T>(columns.len().next_multiple_of(line_width::<T>()));
-        let values = buffer.take(rows.len() * stride)?;
-        for (target, &row) in values.chunks_exact_mut(stride).zip(*rows) {
-            let (target, padding) = target.split_at_mut(columns.len());
-            reader.read(row, columns.start, target)?;
-            padding.fill(T::zero());
-        }
-        let rows = memory::collect(values.chunks_exact(stride))?;
-        Ok(Window::Read { rows, first: columns.start })
+        let (Selection { reader, rows }, first) = (selection, columns.start);
+        let most_read = columns.len().min(self.window_columns().next_multiple_of(width));
+        let in_tiles = |length: usize| length.min(columns.len()) / width * width;
+        Ok(match lent(selection, first, width)?.filter(|_| columns.len() >= width) {
+            Some((Loan::Own(rows), length)) => (Window::Slices { rows, first }, in_tiles(length)),
+            Some((Loan::Halves(format, rows), length)) => {
+                (Window::Halves { format, rows, first }, in_tiles(length))
+            }
+            Some((Loan::Unread(format), length)) => {
+                let length = in_tiles(length.min(most_read));
+                let rows =
+                    read(rows, length, buffer, |row, out| reader.read_halves(row, first, out))?;
+                (Window::Halves { format, rows, first }, length)
+            }
+            None => {
+                let rows = read(rows, most_read, buffer, |row, out| reader.read(row, first, out))?;
+                (Window::Slices { rows, first }, most_read)
+            }
+        })
     }
+}
+
+/// What a reader lends of all rows alike.
+enum Loan<'a, T> {
+    Own(Vec<&'a [T]>),
+    Halves(Half, Vec<&'a [u16]>),
+    Unread(Half),
+}
+
+/// The loan from the column `first` on, and its length, unless that is below `least`.
+fn lent<'a, T: Real>(
+    Selection { reader, rows }: Selection<'a, T>,
+    first: usize,
+    least: usize,
+) -> Result<Option<(Loan<'a, T>, usize)>, Error> {
+    let (mut loan, mut length) = (None, usize::MAX);
+    for &row in rows {
+        let Some(lent) = reader.lend(row, first) else { return Ok(None) };
+        let loan = loan.get_or_insert(match lent {
+            Lent::Own(_) => Loan::Own(Vec::new()),
+            Lent::Halves(format, _) => Loan::Halves(format, Vec::new()),
+            Lent::Unread(format, _) => Loan::Unread(format),
+        });
+        length = length.min(match (loan, lent) {
+            (Loan::Own(all), Lent::Own(own)) => memory::push(all, own).map(|()| own.len())?,
+            (Loan::Halves(format, all), Lent::Halves(its, own)) if *format == its => {
+                memory::push(all, own).map(|()| own.len())?
+            }
+            (Loan::Unread(format), Lent::Unread(its, length)) if *format == its => length,
+            _ => 0,
+        });
+        if length < least {
+            return Ok(None);
+        }
+    }
+    Ok(loan.map(|loan| (loan, length)))
+}
+
+/// Has `fill` write `length` values of each of `rows`, and pads them with zeros to a whole line.
+fn read<'b, V: Pod>(
+    rows: &[usize],
+    length: usize,
+    buffer: &'b mut Buffer,
+    fill: impl Fn(usize, &mut [V]) -> Result<(), Error>,
+) -> Result<Vec<&'b [V]>, Error> {
+    let stride = stride::<V>(length.next_multiple_of(line_width::<V>()));
+    let values = buffer.take(rows.len() * stride)?;
+    for (target, &row) in values.chunks_exact_mut(stride).zip(rows) {
+        let (target, padding) = target.split_at_mut(length);
+        fill(row, target)?;
+        padding.fill(V::zeroed());
+    }
+    memory::collect(values.chunks_exact(stride))
 }
 
 impl<T: Real> Window<'_, T> {
@@ -98,31 +183,64 @@ impl<T: Real> Window<'_, T> {
         &'t self,
         arch: Arch,
         columns: Range<usize>,
+        keeps_halves: bool,
         buffer: &'t mut Buffer,
     ) -> Result<Tile<'t, T>, Error> {
         let width = columns.len().next_multiple_of(line_width::<T>());
-        let all = match self {
-            Self::Read { rows, first } => {
-                return Ok(Tile::borrowed(arch, rows, columns.start - first, width));
+        let (stride, [for_values, for_starts]) = (stride::<T>(width), buffer.split());
+        let (rows, start) = match self {
+            Self::Slices { rows, first } => (&rows[..], columns.start - first),
+            Self::Halves { format, rows, first } => {
+                let start = columns.start - first;
+                let upcoming = after(rows, start, width, for_starts)?;
+                if keeps_halves {
+                    let tile = Tile::of_halves(arch, *format, rows, start..start + width);
+                    return Ok(tile.before(upcoming));
+                }
+                let values = for_values.take(rows.len() * stride)?;
+                widen_halves(arch, *format, rows, start..start + width, values);
+                return Ok(Tile::packed(arch, values, width, None).before(upcoming.already_read()));
             }
-            Self::Borrowed(rows) => rows,
+            Self::Borrowed(all) => match all.spans(columns.clone()).next() {
+                Some((rows, part)) if part.len() == width => (rows, part.start),
+                _ => return gather(arch, all, columns, for_values),
+            },
         };
-        let stride = stride::<T>(width);
-        let mut spans = all.spans(columns.clone()).peekable();
-        if let Some((rows, part)) = spans.next_if(|(_, part)| part.len() == width) {
-            return Ok(Tile::borrowed(arch, rows, part.start, width));
-        }
-        let values = buffer.take(all.n() * stride)?;
-        if columns.len() < width {
-            values.fill(T::zero());
-        }
-        let mut column = 0;
-        for (rows, part) in spans {
-            for (target, row) in values.chunks_exact_mut(stride).zip(rows) {
-                target[column..][..part.len()].copy_from_slice(&row[part.clone()]);
-            }
-            column += part.len();
-        }
-        Ok(Tile::packed(arch, values, width, None))
+        let upcoming = after(rows, start, width, for_starts)?;
+        Ok(Tile::borrowed(arch, rows, start, width).before(upcoming))
     }
+}
+
+/// What follows the `width` values of `rows` from `start` on.
+fn after<'b, V>(
+    rows: &[&[V]],
+    start: usize,
+    width: usize,
+    buffer: &'b mut Buffer,
+) -> Result<Upcoming<'b>, Error> {
+    let starts = buffer.take(rows.len())?;
+    starts.iter_mut().zip(rows).for_each(|(address, row)| *address = row[start..].as_ptr().addr());
+    Ok(Upcoming::next_tile(starts, width * size_of::<V>()))
+}
+
+/// A copy of columns that cross segments, or end within a line.
+fn gather<'b, T: Real>(
+    arch: Arch,
+    all: &Rows<T>,
+    columns: Range<usize>,
+    buffer: &'b mut Buffer,
+) -> Result<Tile<'b, T>, Error> {
+    let width = columns.len().next_multiple_of(line_width::<T>());
+    let values = buffer.take(all.n() * stride::<T>(width))?;
+    if columns.len() < width {
+        values.fill(T::zero());
+    }
+    let mut column = 0;
+    for (rows, part) in all.spans(columns) {
+        for (target, row) in values.chunks_exact_mut(stride::<T>(width)).zip(rows) {
+            target[column..][..part.len()].copy_from_slice(&row[part.clone()]);
+        }
+        column += part.len();
+    }
+    Ok(Tile::packed(arch, values, width, None))
 }

@@ -7,7 +7,7 @@
 
 use pulp::Simd;
 
-use super::network::{Unrolled, Wires};
+use super::network::{Order, Unrolled, Wires};
 use crate::floats::{Real, Vectors, vectorised};
 
 vectorised! {

@@ -13,7 +13,7 @@ use pulp::Simd;
 use super::scratch::Buffer;
 use super::tile::{Tile, line_width, stride};
 use crate::error::Error;
-use crate::floats::{Real, Vectors, headroom, prefetch, vectorised};
+use crate::floats::{Real, Vectors, headroom, vectorised};
 use crate::memory;
 
 /// Sums within each run of this many consecutive rows are shared between the groups.
@@ -22,11 +22,12 @@ const RUN: usize = 3;
 /// The rows whose shared sums are in the first-level cache at a time.
 const PANEL: usize = 9 * RUN;
 
-/// The most sums that a panel shares, its rows included.
-const TERMS: usize = PANEL / RUN * ((1 << RUN) - 1);
+/// Room for the sums that a panel shares, its rows included. With a power of two, taking the
+/// remainder of an index is cheaper than checking it.
+const TERMS: usize = (PANEL / RUN * ((1 << RUN) - 1)).next_power_of_two();
 
 /// The vectors of each row that are mixed at a time.
-const STRIP: usize = 8;
+const STRIP: usize = 4;
 
 /// A plan for averaging groups of rows.
 ///
@@ -36,6 +37,8 @@ pub(super) struct Mix {
     panels: Vec<Panel>,
     /// The number of rows in each distinct group.
     sizes: Vec<usize>,
+    /// What each one's sum is divided by, after its inverse.
+    divisors: Vec<(f64, f64)>,
     /// The distinct group of each output row.
     slots: Vec<usize>,
 }
@@ -85,7 +88,9 @@ impl Mix {
     ) -> Result<Self, Error> {
         let sizes = memory::collect(groups.clone().map(<[usize]>::len))?;
         let panels = memory::filled(Panel::default(), n.div_ceil(PANEL))?;
-        let mut mix = Self { panels, slots: memory::collect(0..sizes.len())?, sizes };
+        let divisors = sizes.iter().map(|&size| size as f64 * headroom(sizes[0]));
+        let divisors = memory::collect(divisors.map(|divisor| (1.0 / divisor, divisor)))?;
+        let mut mix = Self { panels, slots: memory::collect(0..sizes.len())?, sizes, divisors };
         for (group, members) in groups.enumerate() {
             mix.add_group(group, members)?;
         }
@@ -188,36 +193,46 @@ fn mix_strip<T: Real, S: Simd, const K: usize>(
     values: &mut [T],
 ) {
     let (table, totals) = table.split_at_mut(TERMS);
-    let room = headroom(mix.sizes[0]);
-    let scale = v.splat(T::narrow(room));
-    let (least, largest) = (v.splat(T::min_value()), v.splat(T::max_value()));
+    let (upcoming, count) = (tile.upcoming.in_groups_of(PANEL), v.view(tile.row(0)).len());
+    let scale = v.splat(T::narrow(headroom(mix.sizes[0])));
+    let just_under_one = v.splat(T::one() - T::epsilon());
     for (index, panel) in mix.panels.iter().enumerate() {
         for (i, term) in (index * PANEL..tile.n).zip(&mut table[..PANEL]) {
             let row = &v.view(tile.row(i))[first..][..K];
             for k in 0..K {
-                prefetch(&row[k], 2 * size_of_val(row));
                 term[k] = v.mul(row[k], scale);
             }
         }
         for (term, &(a, b)) in (PANEL..).zip(&panel.partial_sums) {
             table[term] = add(v, table[usize::from(a)], &table[usize::from(b)]);
         }
+        // The rows to fetch are shared out among the parts.
+        let mut unfetched = index * PANEL..tile.n.min((index + 1) * PANEL);
+        let share = unfetched.len().div_ceil(panel.parts.len().max(1));
         for part in &panel.parts {
+            for row in unfetched.by_ref().take(share) {
+                upcoming.rows([row], count).in_turns(first..first + K);
+            }
             let mut sums = if part.is_first { [v.zero(); K] } else { totals[part.group] };
             for &term in &panel.terms[part.terms.start as usize..part.terms.end as usize] {
-                sums = add(v, sums, &table[usize::from(term)]);
+                sums = add(v, sums, &table[usize::from(term) % TERMS]);
             }
             if !part.is_last {
                 totals[part.group] = sums;
                 continue;
             }
-            let divisor = v.splat(T::narrow(mix.sizes[part.group] as f64 * room));
+            let (inverse, divisor) = mix.divisors[part.group];
+            let (inverse, minus_divisor) =
+                (v.splat(T::narrow(inverse)), v.splat(T::narrow(-divisor)));
             let target = &mut values[part.group * stride::<T>(tile.width)..][..tile.width];
             let target = &mut v.view_mut(target)[first..][..K];
             for k in 0..K {
-                let mean = v.min(v.max(v.div(sums[k], divisor), least), largest);
-                // The clamp would hide a sum that is not finite; zero times that is NaN.
-                target[k] = v.mul_add(sums[k], v.zero(), mean);
+                // A division would take longer than all the additions. The product with the
+                // inverse, corrected once by its remainder, is the same quotient. It cannot
+                // overflow, since rounding never takes a sum of k values above k times the largest.
+                let rough = v.mul(sums[k], v.mul(inverse, just_under_one));
+                let remainder = v.mul_add_rounded_once(rough, minus_divisor, sums[k]);
+                target[k] = v.mul_add_rounded_once(remainder, inverse, rough);
             }
         }
     }

@@ -86,6 +86,7 @@ mod columns;
 mod differences;
 mod distance;
 mod gram;
+mod halves;
 mod input;
 mod merge;
 mod middle;
@@ -105,7 +106,9 @@ mod trail;
 mod transform;
 mod trim;
 mod units;
+mod upcoming;
 mod weighted;
+mod widen;
 
 pub(crate) use input::Input;
 pub use place::Sink;

@@ -5,6 +5,7 @@
 //! the lesser value in the first. The list does not depend on the values, so every lane of a vector
 //! can follow it at once. The comparators run depth first, so that few values are live at a time.
 
+use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
 
 use crate::floats::{Real, Vectors};
@@ -64,6 +65,25 @@ struct Network {
 pub(super) trait Wires<V> {
     fn load(&mut self, wire: usize) -> V;
     fn store(&mut self, rank: usize, value: V);
+}
+
+/// How a network compares its vectors.
+pub(super) trait Order: Copy {
+    type Vector: Pod;
+    const HAS_LANES: bool;
+
+    /// In each lane, the lesser and the greater value.
+    fn ordered(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
+}
+
+impl<T: Real, S: Simd> Order for Vectors<T, S> {
+    type Vector = T::Vector<S>;
+    const HAS_LANES: bool = size_of::<T::Vector<S>>() > size_of::<T>();
+
+    #[inline(always)]
+    fn ordered(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2] {
+        [self.min(a, b), self.max(a, b)]
+    }
 }
 
 impl Network {
@@ -150,10 +170,10 @@ impl<const N: usize, const IS_MERGE: bool> Unrolled<N, IS_MERGE> {
 
     /// Loads each value as late as it can and stores it as early, to spare the registers.
     #[inline(always)]
-    pub(super) fn run<T: Real, S: Simd>(v: Vectors<T, S>, wires: &mut impl Wires<T::Vector<S>>) {
-        let mut values = [v.zero(); MAX_BLOCK];
+    pub(super) fn run<O: Order>(v: O, wires: &mut impl Wires<O::Vector>) {
+        let mut values = [O::Vector::zeroed(); MAX_BLOCK];
         // Without vector registers, unrolling is not worth its build time.
-        if const { size_of::<T::Vector<S>>() == size_of::<T>() } {
+        if const { !O::HAS_LANES } {
             let Network { comparators, count, order, .. } = const { &Self::NETWORK };
             (0..N).for_each(|wire| values[wire] = wires.load(wire));
             for &(low, high) in &comparators[..*count] {
@@ -165,12 +185,13 @@ impl<const N: usize, const IS_MERGE: bool> Unrolled<N, IS_MERGE> {
                 let (low, high) = const { Self::NETWORK.comparators[SLOT] };
                 let a = if const { Self::is_new(SLOT).0 } { wires.load(low) } else { values[low] };
                 let b = if const { Self::is_new(SLOT).1 } { wires.load(high) } else { values[high] };
+                let [lesser, greater] = v.ordered(a, b);
                 if const { SLOT < Self::NETWORK.last_layer } {
-                    (values[low], values[high]) = (v.min(a, b), v.max(a, b));
+                    (values[low], values[high]) = (lesser, greater);
                 } else {
                     let rank = const { 2 * SLOT.saturating_sub(Self::NETWORK.last_layer) + 1 };
-                    wires.store(rank, v.min(a, b));
-                    wires.store(rank + 1, v.max(a, b));
+                    wires.store(rank, lesser);
+                    wires.store(rank + 1, greater);
                 }
             });
             wires.store(0, values[const { Self::NETWORK.order.wires[0] }]);

@@ -31,7 +31,8 @@ pub(super) fn precise_pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault>
 /// cannot be trusted. None if that is more than half of them.
 fn by_products<T: Real>(source: &Source<T>) -> Result<Option<Pairs>, Fault> {
     let (n, tiling) = (source.n, source.with_tables(Tiling::WIDE)?);
-    let gram = Gram::new(source, Some(central_row(source)?), Place::Nowhere, |_, _, _| Ok(()))?;
+    let gram =
+        Gram::new::<T, T>(source, Some(central_row(source)?), Place::Nowhere, &|_, _, _| Ok(()))?;
     let (mut triangle, mut doubtful) = (memory::with_capacity(entries_before(n))?, Vec::new());
     for i in 0..n {
         if doubtful.capacity() < doubtful.len() + i {

@@ -53,8 +53,13 @@ impl<T: Real> Compiled<T> {
 impl<T: Real> Plan<T> {
     /// The result of a provider that kept its trail, on these `rows` of a reader.
     pub(crate) fn new(provider: Provider<T>, rows: &[usize]) -> Self {
-        let Held::Trail(trail) = provider.point else { unreachable!("the point is stored") };
+        let Held::Trail(mut trail) = provider.point else { unreachable!("the point is stored") };
         let Source { transforms, scratch, .. } = provider.source;
+        // A result that is one of the rows needs no other to be read again.
+        let rows = match (&mut trail.recipes[..], &transforms[..]) {
+            ([Recipe::Row(index)], []) => &rows[std::mem::take(index)..][..1],
+            _ => rows,
+        };
         Self { rows: rows.into(), transforms, trail, scratch: scratch.clone() }
     }
 
@@ -113,8 +118,11 @@ impl<T: Real> Plan<T> {
 
 fn send<T: Real>(plan: &Plan<T>, reader: &dyn RowReader<T>, sink: &Sink<T>) -> Result<(), Fault> {
     let source = plan.source(reader);
-    let first = plan.trail.recipes.first().map(Recipe::point);
-    let tiling = first.map_or(Tiling::WIDE, |point| point::tiling(point, source.n));
+    let tiling = match &plan.trail.recipes[..] {
+        [] => Tiling::WIDE,
+        [only] => point::tiling_alone(only.point(), &source),
+        [first, ..] => point::tiling(first.point(), source.n),
+    };
     let place = Place::Replayed(&plan.trail, Some(sink));
     source.fold(tiling, place, &|| Ok(()), &|(), _, _, _| Ok(())).map(drop)
 }
@@ -125,9 +133,8 @@ fn read<T: Real>(
     first: usize,
     mut out: &mut [T],
 ) -> Result<(), Fault> {
-    const WIDTH: usize = 256;
     let (columns, place) = (first..first + out.len(), Place::Replayed(&plan.trail, None));
-    plan.source(reader).visit_chunk(columns, WIDTH, place, &mut |tile, values, _| {
+    plan.source(reader).visit_chunk(columns, Tiling::NARROW, place, &mut |tile, values, _| {
         let values = &values[..tile.width - tile.padding];
         out.split_off_mut(..values.len()).unwrap_or_default().copy_from_slice(values);
         Ok(())
@@ -192,7 +199,7 @@ fn weights_in<T: Real>(recipe: &Recipe, source: &Source<T>) -> Result<(Vec<f64>,
 }
 
 /// What the rows are ranked by in each column.
-type Keys<T> = for<'b> fn(Tile<T>, &'b mut Buffer) -> Result<Tile<'b, f64>, Fault>;
+type Keys<T> = for<'b> fn(Tile<'b, T>, &'b mut Buffer) -> Result<Tile<'b, f64>, Fault>;
 
 /// Each row's share in what the `cuts` keep of a column, averaged over the columns.
 fn mean_shares<T: Real>(source: &Source<T>, cuts: Cuts, keys: Keys<T>) -> Result<Vec<f64>, Fault> {
@@ -213,13 +220,13 @@ fn mean_shares<T: Real>(source: &Source<T>, cuts: Cuts, keys: Keys<T>) -> Result
     Ok(memory::collect(totals.iter().map(|total| total.to_f64() / source.d().max(1) as f64))?)
 }
 
-fn values<'b, T: Real>(tile: Tile<T>, buffer: &'b mut Buffer) -> Result<Tile<'b, f64>, Fault> {
+fn values<'b, T: Real>(tile: Tile<'b, T>, buffer: &'b mut Buffer) -> Result<Tile<'b, f64>, Fault> {
     Ok(tile.widen(buffer, 0)?.0)
 }
 
 /// Half of each value's distance to its column's median, which cannot overflow.
 fn gaps_to_median<'b, T: Real>(
-    tile: Tile<T>,
+    tile: Tile<'b, T>,
     buffer: &'b mut Buffer,
 ) -> Result<Tile<'b, f64>, Fault> {
     let [copy, work] = buffer.split();

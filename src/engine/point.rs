@@ -3,8 +3,9 @@
 use super::columns::Columns;
 use super::middle::Cuts;
 use super::near_median::mean_near_median;
+use super::network::MAX_BLOCK;
 use super::scratch::Buffer;
-use super::source::Tiling;
+use super::source::{Source, Tiling};
 use super::tile::Tile;
 use super::weighted::{mean, step, weighted_mean};
 use super::{trim, units};
@@ -23,6 +24,12 @@ pub(super) fn tiling(point: Point, n: usize) -> Tiling {
     }
 }
 
+/// The tiling of a pass that does nothing but work out `point`.
+pub(super) fn tiling_alone<T: Real>(point: Point, source: &Source<T>) -> Tiling {
+    let is_sorted = matches!(point, Point::TrimmedMean { .. }) && source.n <= MAX_BLOCK;
+    Tiling { takes_halves: is_sorted && source.transforms.is_empty(), ..tiling(point, source.n) }
+}
+
 /// Replaces `out`, a tile's part of the provider's point, by that part of `point`.
 pub(super) fn write<T: Real>(
     point: Point,
@@ -35,7 +42,7 @@ pub(super) fn write<T: Real>(
         Point::Current | Point::Previous => {}
         Point::Zero => out.fill(T::zero()),
         Point::Row(index) => out.copy_from_slice(tile.row(index)),
-        Point::Mean(chosen) => mean(tile.arch, tile, chosen, buffer.take(tile.width)?, out)?,
+        Point::Mean(chosen) => mean(tile, chosen, buffer.take(tile.width)?, out)?,
         Point::TrimmedMean { trimmed } => trim::trimmed_mean(tile, trimmed, out, buffer)?,
         Point::MiddleMass { masses, cut } => {
             Cuts::at_both_ends(masses, cut).mean(tile, out, buffer)?

@@ -1,6 +1,6 @@
 //! The passes of the rules: which kernels each one runs, and on which tiles.
 
-use super::distance::add_distances_to;
+use super::distance::{add_distances_to, add_wide_distances_to};
 use super::gram::Gram;
 use super::pairs::pairs;
 use super::place::Place;
@@ -144,17 +144,17 @@ impl<T: Real> Passes for Provider<'_, T> {
     fn squared_distances(&mut self, centre: Centre) -> Result<Vec<Magnitude>, Fault> {
         let (tiling, place) = match centre {
             Centre::Point => (units::TILING, self.point.place()),
-            _ => (Tiling::NARROW, Place::Nowhere),
+            Centre::Origin => (Tiling::WIDEST, Place::Nowhere),
+            Centre::Mean(_) => (Tiling::NARROW, Place::Nowhere),
         };
         self.source.sum(tiling, place, self.source.n, |totals, tile, point, buffer| {
-            let (wide, spare) = tile.widen(buffer, 2)?;
-            let (from, sums) = spare.split_at_mut(tile.width);
+            let (from, spare) = buffer.take(2 * tile.width)?.split_at_mut(tile.width);
             match centre {
                 Centre::Origin => from.fill(0.0),
                 Centre::Point => from.iter_mut().zip(point).for_each(|(to, x)| *to = x.widen()),
-                Centre::Mean(chosen) => mean(tile.arch, wide, chosen, sums, from)?,
+                Centre::Mean(chosen) => mean(tile, chosen, spare, from)?,
             }
-            Ok(add_distances_to(tile.arch, wide, from, totals)?)
+            Ok(add_wide_distances_to(tile.arch, tile, from, spare, totals)?)
         })
     }
 
@@ -168,10 +168,10 @@ impl<T: Real> Passes for Provider<'_, T> {
     }
 
     fn move_to(&mut self, point: Point) -> Result<(), Fault> {
-        let (tiling, point) = (point::tiling(point, self.n()), self.begin_move(point)?);
+        let (tiling, point) = (point::tiling_alone(point, &self.source), self.begin_move(point)?);
         let Held::Stored(values) = &mut self.point else { return Ok(()) };
-        if let (Point::Row(index), Some(rows)) = (point, self.source.untransformed()) {
-            return Ok(rows.convert(index, 0, values, |row, out| out.copy_from_slice(row))?);
+        if let (Point::Row(index), []) = (point, &self.source.transforms[..]) {
+            return Ok(self.source.rows.copy_row(index, values)?);
         }
         self.source.fold(tiling, Place::Stored(values), &|| Ok(()), &|(), tile, out, buffer| {
             write(point, tile, out, buffer)
@@ -195,9 +195,10 @@ impl<T: Real> Passes for Provider<'_, T> {
         squares.map(square_roots)
     }
 
-    fn move_and_multiply(&mut self, point: Point) -> Result<Option<Products>, Fault> {
+    fn move_and_multiply(&mut self, point: Point, in_f64: bool) -> Result<Option<Products>, Fault> {
         let point = self.begin_move(point)?;
-        let gram = Gram::new(&self.source, None, self.point.place(), |tile, out, buffer| {
+        let multiply = if in_f64 { Gram::new::<T, f64> } else { Gram::new::<T, T> };
+        let gram = multiply(&self.source, None, self.point.place(), &|tile, out, buffer| {
             write(point, tile, out, buffer)
         })?;
         Ok(Some(gram.products()?))

@@ -8,9 +8,9 @@ use super::input::{Input, Window};
 use super::place::Place;
 use super::scratch::{Buffer, Buffers, Scratch};
 use super::tile::{MAX_WIDTH, Tile, line_width};
-use super::transform::TileTransform;
+use super::transform::{TileTransform, apply_all};
 use crate::error::Error;
-use crate::floats::{Magnitude, Real, add_up};
+use crate::floats::{LINE, Magnitude, Real, add_up};
 use crate::passes::{Fault, Pairs, Transform};
 use crate::rows::Rows;
 use crate::{memory, parallel};
@@ -18,8 +18,9 @@ use crate::{memory, parallel};
 /// The most chunks, or jobs for a thread, that a pass is cut into.
 const MAX_CHUNKS: usize = 64;
 
-/// A sink gets about so many columns at a time. Writing a file in smaller pieces takes much longer.
-const SINK_COLUMNS: usize = 1 << 17;
+/// A point that is not stored is worked out, and goes to a sink, in runs of about so many columns.
+/// Writing a file in smaller pieces takes much longer.
+const BATCH_COLUMNS: usize = 1 << 17;
 
 /// The caller's rows and the transforms so far, from which each pass makes its tiles.
 pub(crate) struct Source<'a, T> {
@@ -39,11 +40,14 @@ pub(super) struct Tiling {
     /// The work for one value, relative to reading it.
     pub(super) cost: usize,
     pub(super) max_chunks: usize,
+    /// Whether the kernel takes rows in half precision as they are.
+    pub(super) takes_halves: bool,
 }
 
 impl Tiling {
     /// Tiles that stay in the first-level cache, for kernels that do little with each value.
-    pub(super) const NARROW: Self = Self { tile_bytes: 32 << 10, cost: 2, max_chunks: MAX_CHUNKS };
+    pub(super) const NARROW: Self =
+        Self { tile_bytes: 32 << 10, cost: 2, max_chunks: MAX_CHUNKS, takes_halves: false };
     /// Tiles that stay in the second-level cache.
     pub(super) const WIDE: Self = Self { tile_bytes: 256 << 10, ..Self::NARROW };
     /// The widest tiles, for kernels that see to the cache themselves.
@@ -87,6 +91,14 @@ impl<'a, T: Real> Source<'a, T> {
         Ok(Tiling { cost: n.div_ceil(4), max_chunks: tiling.max_chunks.min(affordable), ..tiling })
     }
 
+    /// The columns in a tile.
+    pub(super) fn width(&self, tiling: Tiling) -> usize {
+        // A transform that writes all rows anew doubles what has to stay in the cache.
+        let copies = 1 + usize::from(self.transforms.iter().any(|step| step.writes_all_rows()));
+        let lines = (tiling.tile_bytes / (copies * self.rows.n() * LINE)).max(8);
+        (lines / 8 * 8).saturating_mul(line_width::<T>()).min(MAX_WIDTH)
+    }
+
     /// Calls `visit` on every tile, with the same columns of the point (or none, if it is nowhere),
     /// a buffer, and the state of the tile's chunk. Returns those states in column order.
     ///
@@ -100,9 +112,7 @@ impl<'a, T: Real> Source<'a, T> {
         start: &(dyn Fn() -> Result<State, Error> + Sync),
         visit: &SharedVisitor<T, State>,
     ) -> Result<Vec<State>, Fault> {
-        let (n, d, line) = (self.rows.n(), self.d(), line_width::<T>());
-        let lines = (tiling.tile_bytes / (n * line * size_of::<T>())).max(8);
-        let width = (lines / 8 * 8).saturating_mul(line).min(MAX_WIDTH);
+        let (n, d, width) = (self.rows.n(), self.d(), self.width(tiling));
         let work = (n * d).saturating_mul(tiling.cost);
         let count = (work / parallel::GRAIN).clamp(1, tiling.max_chunks.max(1));
         let span = d.div_ceil(count).next_multiple_of(width).max(width);
@@ -116,7 +126,7 @@ impl<'a, T: Real> Source<'a, T> {
             let mut state = start()?;
             // Once one chunk has failed, the others' states are of no use.
             if !has_failed.load(Ordering::Relaxed) {
-                self.visit_chunk(columns, width, point, &mut |tile, out, buffer| {
+                self.visit_chunk(columns, tiling, point, &mut |tile, out, buffer| {
                     visit(&mut state, tile, out, buffer)
                 })
                 .inspect_err(|_| has_failed.store(true, Ordering::Relaxed))?;
@@ -144,11 +154,15 @@ impl<'a, T: Real> Source<'a, T> {
     /// A copy of some columns, which must exist, row after row.
     pub(super) fn window(&self, columns: Range<usize>) -> Result<Vec<T>, Error> {
         self.scratch.with_buffers(|buffers| {
-            let window = self.rows.load(columns.clone(), &mut buffers.window)?;
-            let tile = self.tile(&window, columns.clone(), &mut buffers.tiles)?;
-            let mut values = memory::with_capacity(tile.n * columns.len())?;
-            (0..tile.n).for_each(|i| values.extend(&tile.row(i)[..columns.len()]));
-            Ok(values)
+            let width = columns.len().next_multiple_of(line_width::<T>());
+            let (window, _) = self.rows.load(columns.clone(), width, &mut buffers.window)?;
+            let mut values = memory::with_capacity(self.n * columns.len())?;
+            let copied =
+                self.with_tile(&window, columns.clone(), false, &mut buffers.tiles, &mut |tile| {
+                    (0..tile.n).for_each(|i| values.extend(&tile.row(i)[..columns.len()]));
+                    Ok(())
+                });
+            copied.map(|()| values).map_err(Fault::on_finite_rows)
         })
     }
 
@@ -182,33 +196,44 @@ impl<'a, T: Real> Source<'a, T> {
     pub(super) fn visit_chunk(
         &self,
         columns: Range<usize>,
-        width: usize,
+        tiling: Tiling,
         point: Place<T>,
         visit: &mut Visitor<T>,
     ) -> Result<(), Fault> {
-        let span = self.rows.window_columns().next_multiple_of(width);
+        let width = self.width(tiling);
         let (mut stored, replay, sink) = match point {
             Place::Nowhere => (&mut [][..], None, None),
             Place::Stored(values) => (values, None, None),
             Place::Replayed(point, sink) => (&mut [][..], Some(point), sink),
         };
-        let batch = if sink.is_some() { SINK_COLUMNS.next_multiple_of(span) } else { span };
+        let batch =
+            BATCH_COLUMNS.next_multiple_of(self.rows.window_columns().next_multiple_of(width));
         self.scratch.with_buffers(|Buffers { tiles, work, window, point }| {
             for batch in runs(columns, batch) {
                 let values = match replay {
                     Some(_) => point.take(batch.len())?,
                     None => stored.split_off_mut(..batch.len()).unwrap_or_default(),
                 };
-                let mut rest = &mut *values;
-                for columns in runs(batch.clone(), span) {
-                    let window = self.rows.load(columns.clone(), window)?;
-                    let values = rest.split_off_mut(..columns.len()).unwrap_or_default();
+                let (mut rest, mut first) = (&mut *values, batch.start);
+                while first < batch.end {
+                    let (window, length) = self.rows.load(first..batch.end, width, window)?;
+                    let columns = first..first + length;
+                    let values = rest.split_off_mut(..length).unwrap_or_default();
                     each_tile(columns, width, values, |columns, out| {
-                        let tile = self.tile(&window, columns.clone(), tiles)?;
-                        replay
-                            .map_or(Ok(()), |point| point.replay(columns.start, tile, out, work))?;
-                        visit(tile, out, work)
+                        self.with_tile(
+                            &window,
+                            columns.clone(),
+                            tiling.takes_halves,
+                            tiles,
+                            &mut |tile| {
+                                if let Some(point) = replay {
+                                    point.replay(columns.start, tile, out, work)?;
+                                }
+                                visit(tile, out, work)
+                            },
+                        )
                     })?;
+                    first += length;
                 }
                 sink.map_or(Ok(()), |sink| sink(batch.start, values))?;
             }
@@ -216,20 +241,21 @@ impl<'a, T: Real> Source<'a, T> {
         })
     }
 
-    /// The transformed rows in these columns of the window.
-    fn tile<'t>(
-        &'t self,
-        window: &'t Window<T>,
+    /// Gives `visit` the transformed rows in these columns of the window.
+    fn with_tile(
+        &self,
+        window: &Window<T>,
         columns: Range<usize>,
-        buffers: &'t mut Vec<Buffer>,
-    ) -> Result<Tile<'t, T>, Error> {
+        keeps_halves: bool,
+        buffers: &mut Vec<Buffer>,
+        visit: &mut dyn FnMut(Tile<T>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
         buffers.resize_with(buffers.len().max(self.transforms.len() + 1), Buffer::default);
         let (gathered, transformed) = buffers.split_at_mut(1);
-        let tile = window.tile(self.scratch.arch, columns.clone(), &mut gathered[0])?;
-        let mut steps = self.transforms.iter().zip(transformed);
-        let mut tile = steps.try_fold(tile, |tile, (step, buffer)| step.apply(tile, buffer))?;
+        let mut tile =
+            window.tile(self.scratch.arch, columns.clone(), keeps_halves, &mut gathered[0])?;
         tile.padding = tile.width - columns.len();
-        Ok(tile)
+        apply_all(&self.transforms, tile, transformed, visit)
     }
 }
 

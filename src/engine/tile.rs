@@ -1,10 +1,14 @@
 //! A narrow window of all rows, small enough to stay in cache.
 
+use std::ops::Range;
+
 use pulp::Arch;
 
 use super::scratch::Buffer;
+use super::upcoming::Upcoming;
 use crate::error::Error;
 use crate::floats::{LINE, Real, vectorised};
+use crate::reader::Half;
 
 /// The most columns in a tile. It bounds the rounding error of a sum within a tile.
 pub(super) const MAX_WIDTH: usize = 1024;
@@ -22,6 +26,8 @@ pub(super) struct Tile<'a, T> {
     pub(super) width: usize,
     /// How many of the last columns are zeros that only fill up the line.
     pub(super) padding: usize,
+    /// What the kernel should fetch while it works on this tile.
+    pub(super) upcoming: Upcoming<'a>,
     layout: Layout<'a, T>,
 }
 
@@ -31,6 +37,18 @@ enum Layout<'a, T> {
     Borrowed { rows: &'a [&'a [T]], start: usize },
     /// In a buffer, `stride` apart. With `slots`, equal rows are stored once.
     Packed { values: &'a [T], slots: Option<&'a [usize]> },
+    /// Not widened. Only a pass that [asks for it](super::source::Tiling::takes_halves) gets this.
+    Halves { format: Half, rows: &'a [&'a [u16]], start: usize },
+}
+
+/// A tile in half precision. It begins at the value `start` of its `rows`.
+#[derive(Clone, Copy)]
+pub(super) struct HalfTile<'a> {
+    pub(super) arch: Arch,
+    pub(super) upcoming: Upcoming<'a>,
+    pub(super) format: Half,
+    pub(super) rows: &'a [&'a [u16]],
+    pub(super) start: usize,
 }
 
 /// The distance between packed rows. Without the extra line it would often be a power of two, and
@@ -41,7 +59,7 @@ pub(super) const fn stride<T>(width: usize) -> usize {
 
 impl<'a, T: Real> Tile<'a, T> {
     pub(super) fn borrowed(arch: Arch, rows: &'a [&'a [T]], start: usize, width: usize) -> Self {
-        Self { arch, n: rows.len(), width, padding: 0, layout: Layout::Borrowed { rows, start } }
+        Self::new(arch, rows.len(), width, Layout::Borrowed { rows, start })
     }
 
     /// Rows that lie [`stride`] apart in `values`. If given, `slots` says where each row is.
@@ -52,7 +70,30 @@ impl<'a, T: Real> Tile<'a, T> {
         slots: Option<&'a [usize]>,
     ) -> Self {
         let n = slots.map_or(values.len() / stride::<T>(width), <[usize]>::len);
-        Self { arch, n, width, padding: 0, layout: Layout::Packed { values, slots } }
+        Self::new(arch, n, width, Layout::Packed { values, slots })
+    }
+
+    pub(super) fn of_halves(
+        arch: Arch,
+        format: Half,
+        rows: &'a [&'a [u16]],
+        columns: Range<usize>,
+    ) -> Self {
+        Self::new(
+            arch,
+            rows.len(),
+            columns.len(),
+            Layout::Halves { format, rows, start: columns.start },
+        )
+    }
+
+    fn new(arch: Arch, n: usize, width: usize, layout: Layout<'a, T>) -> Self {
+        Self { arch, n, width, padding: 0, upcoming: Upcoming::default(), layout }
+    }
+
+    /// This tile, with what follows it.
+    pub(super) fn before(self, upcoming: Upcoming<'a>) -> Self {
+        Self { upcoming, ..self }
     }
 
     #[inline(always)]
@@ -63,7 +104,14 @@ impl<'a, T: Real> Tile<'a, T> {
                 let slot = slots.map_or(index, |slots| slots[index]);
                 &values[slot * stride::<T>(self.width)..][..self.width]
             }
+            Layout::Halves { .. } => unreachable!("the tile is not widened"),
         }
+    }
+
+    /// The values, if they have not been widened.
+    pub(super) fn halves(&self) -> Option<HalfTile<'a>> {
+        let Layout::Halves { format, rows, start } = self.layout else { return None };
+        Some(HalfTile { arch: self.arch, upcoming: self.upcoming, format, rows, start })
     }
 
     /// A packed `f64` copy in `buffer`, and `spare` more rows of unspecified values after it.
@@ -71,9 +119,12 @@ impl<'a, T: Real> Tile<'a, T> {
         &self,
         buffer: &'b mut Buffer,
         spare: usize,
-    ) -> Result<(Tile<'b, f64>, &'b mut [f64]), Error> {
+    ) -> Result<(Tile<'b, f64>, &'b mut [f64]), Error>
+    where
+        'a: 'b,
+    {
         let (wide, spare) = self.widen_mut(buffer, spare)?;
-        Ok((Tile::packed(self.arch, wide, self.width, None), spare))
+        Ok((Tile::packed(self.arch, wide, self.width, None).before(self.upcoming), spare))
     }
 
     /// As [`widen`](Self::widen), with the copy as values that the caller may change.

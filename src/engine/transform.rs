@@ -1,5 +1,7 @@
 //! The transforms of the rows, prepared to run on tiles.
 
+use std::sync::Arc;
+
 use super::mix::Mix;
 use super::scale::{blend, scale};
 use super::scratch::Buffer;
@@ -7,7 +9,7 @@ use super::tile::Tile;
 use crate::error::Error;
 use crate::floats::Real;
 use crate::memory;
-use crate::passes::Transform;
+use crate::passes::{Fault, Transform};
 
 pub(super) struct TileTransform {
     rows_before: usize,
@@ -38,16 +40,28 @@ impl TileTransform {
         }
     }
 
-    pub(super) fn apply<'a, T: Real>(
-        &'a self,
+    pub(super) fn writes_all_rows(&self) -> bool {
+        !matches!(self.kind, Kind::Scale(_))
+    }
+
+    /// Gives the transformed rows to `visit`.
+    fn apply<T: Real, R>(
+        &self,
         tile: Tile<T>,
-        buffer: &'a mut Buffer,
-    ) -> Result<Tile<'a, T>, Error> {
-        match &self.kind {
-            Kind::Mix(mix) => mix.apply(tile, buffer),
-            Kind::Blend(shares) => blend(tile, shares, buffer),
-            Kind::Scale(factors) => scale(tile, factors, buffer),
-        }
+        buffer: &mut Buffer,
+        visit: impl FnOnce(Tile<T>) -> R,
+    ) -> Result<R, Error> {
+        let rows;
+        let mut after = match &self.kind {
+            Kind::Mix(mix) => mix.apply(tile, buffer)?,
+            Kind::Blend(shares) => blend(tile, shares, buffer)?,
+            Kind::Scale(factors) => {
+                rows = scale(tile, factors, buffer)?;
+                Tile::borrowed(tile.arch, &rows, 0, tile.width).before(tile.upcoming)
+            }
+        };
+        after.padding = tile.padding;
+        Ok(visit(after))
     }
 
     /// The weights of the rows before this transform, in a sum of the rows after it.
@@ -67,5 +81,20 @@ impl TileTransform {
             }
         }
         Ok(before)
+    }
+}
+
+/// Gives `tile` to `visit` after all `steps`, each of which has one of the `buffers`.
+pub(super) fn apply_all<T: Real>(
+    steps: &[Arc<TileTransform>],
+    tile: Tile<T>,
+    buffers: &mut [Buffer],
+    visit: &mut dyn FnMut(Tile<T>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    match (steps, buffers) {
+        ([step, steps @ ..], [buffer, buffers @ ..]) => {
+            step.apply(tile, buffer, |tile| apply_all(steps, tile, buffers, visit))?
+        }
+        _ => visit(tile),
     }
 }

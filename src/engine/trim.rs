@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use super::columns::Columns;
+use super::columns::{Average, Columns};
+use super::halves::average_ranks;
 use super::scratch::Buffer;
 use super::source::Tiling;
 use super::tile::Tile;
@@ -31,37 +32,14 @@ pub(super) fn trimmed_mean<T: Real>(
     }
     let columns = Columns::new(tile.n);
     let (length, kept) = (columns.length(), trimmed..tile.n - trimmed);
+    if let Some(halves) = tile.halves() {
+        return average_ranks(halves, kept, out, buffer);
+    } else if columns.is_one_block() {
+        return columns.sort_and_average(tile, kept, out, buffer);
+    }
     // The last merge costs more than picking out the kept values without it.
-    let sorted = columns.sort(tile, length / 2, buffer)?;
-    if columns.is_one_block() {
-        average_sorted(tile.arch, sorted, length, kept, out);
-    } else {
-        average_halves(tile.arch, sorted, length, kept, out);
-    }
+    average_halves(tile.arch, columns.sort(tile, length / 2, buffer)?, length, kept, out);
     Ok(())
-}
-
-vectorised! {
-    fn average_sorted<'a, T>(
-        v, columns: &'a [T], length: usize, kept: Range<usize>, out: &'a mut [T],
-    ) -> () {
-        for (column, out) in v.view(columns).chunks_exact(length).zip(v.view_mut(out)) {
-            *out = average(v, &column[kept.clone()]);
-        }
-    }
-}
-
-/// The mean of sorted values.
-#[inline(always)]
-fn average<T: Real, S: Simd>(v: Vectors<T, S>, values: &[T::Vector<S>]) -> T::Vector<S> {
-    let scale = headroom(values.len());
-    let mut sum = v.zero();
-    for &value in values {
-        sum = v.mul_add(value, v.splat(T::narrow(scale)), sum);
-    }
-    let mean = v.div(sum, v.splat(T::narrow(values.len() as f64 * scale)));
-    // The clamp undoes rounding past the ends, so equal values give exactly that value.
-    v.min(v.max(mean, values[0]), values[values.len() - 1])
 }
 
 vectorised! {
@@ -78,7 +56,7 @@ vectorised! {
             if count <= 2 {
                 let low = at_rank(v, column, kept.start);
                 let high = if count == 1 { low } else { at_rank(v, column, kept.end - 1) };
-                *out = average(v, &[low, high]);
+                *out = Average::of(v, 2).of_sorted(&[low, high], 1);
                 continue;
             }
             // These values rise and then fall, so the `count` greatest lie side by side. Among

@@ -63,17 +63,22 @@ fn unit_tile<'b, T: Real>(
 
 vectorised! {
     fn normalise<'a, T>(
-        _, tile: Tile<'a, T>, point: &'a [T], inverses: &'a [Factor], units: &'a mut [f64],
+        v, tile: Tile<'a, T>, point: &'a [T], inverses: &'a [Factor], units: &'a mut [f64],
     ) -> () {
+        let v = v.wide();
         for (i, unit) in units.chunks_exact_mut(stride::<f64>(tile.width)).enumerate() {
-            let Factor { shrink, root } = inverses[i];
-            for ((unit, value), point) in unit.iter_mut().zip(tile.row(i)).zip(point) {
+            let (row, unit) = (tile.row(i), v.view_mut(&mut unit[..tile.width]));
+            let fetch = tile.upcoming.group::<1>(i, unit.len());
+            let (shrink, root) = (v.splat(inverses[i].shrink), v.splat(inverses[i].root));
+            for (c, unit) in unit.iter_mut().enumerate() {
+                fetch.all(c);
+                let (value, point) = (v.widened(row, c), v.widened(point, c));
                 // Differences of `f32` values, and their inverses, are well within the range of
                 // `f64`.
                 *unit = if size_of::<T>() < size_of::<f64>() {
-                    (value.widen() - point.widen()) * (root * root)
+                    v.mul(v.sub(value, point), v.mul(root, root))
                 } else {
-                    (value.widen() * shrink - point.widen() * shrink) * root * root
+                    v.mul(v.mul(v.sub(v.mul(value, shrink), v.mul(point, shrink)), root), root)
                 };
             }
         }

@@ -2,31 +2,48 @@
 
 use super::distance::{rows_from, views};
 use super::tile::Tile;
-use crate::floats::{Real, headroom, prefetch, saturate, vectorised};
+use crate::floats::{Real, headroom, saturate, vectorised};
 use crate::passes::NonFinite;
 
+/// Writes the mean of the `chosen` rows to `out`. `sums` is working memory for one row.
+pub(super) fn mean<T: Real, U: Real>(
+    tile: Tile<T>,
+    chosen: &[usize],
+    sums: &mut [f64],
+    out: &mut [U],
+) -> Result<(), NonFinite> {
+    let (scale, sums) = (headroom(chosen.len()), &mut sums[..tile.width]);
+    sum_rows(tile.arch, tile, chosen, scale, sums);
+    divide(tile.arch, sums, chosen.len() as f64 * scale, out)
+}
+
 vectorised! {
-    /// Writes the mean of the `chosen` rows to `out`. `sums` is working memory for one row.
-    pub(super) fn mean<'a, T>(
-        _, tile: Tile<'a, T>, chosen: &'a [usize], sums: &'a mut [f64], out: &'a mut [T],
-    ) -> Result<(), NonFinite> {
-        let scale = headroom(chosen.len());
-        let sums = &mut sums[..tile.width];
+    fn sum_rows<'a, T>(
+        v, tile: Tile<'a, T>, chosen: &'a [usize], scale: f64, sums: &'a mut [f64],
+    ) -> () {
         sums.fill(0.0);
+        let v = v.wide();
+        let (sums, scale) = (v.view_mut(sums), v.splat(scale));
         let (groups, rest) = chosen.as_chunks::<4>();
-        for &[a, b, c, d] in groups {
-            let (a, b, c, d) = (tile.row(a), tile.row(b), tile.row(c), tile.row(d));
-            for j in 0..tile.width {
-                sums[j] += (a[j].widen() * scale + b[j].widen() * scale)
-                    + (c[j].widen() * scale + d[j].widen() * scale);
+        for &group in groups {
+            let fetch = tile.upcoming.in_groups_of(4).rows(group, sums.len());
+            let rows = [tile.row(group[0]), tile.row(group[1]), tile.row(group[2]), tile.row(group[3])];
+            for (c, sum) in sums.iter_mut().enumerate() {
+                fetch.all(c);
+                let mut terms = [v.zero(); 4];
+                for k in 0..4 {
+                    terms[k] = v.mul(v.widened(rows[k], c), scale);
+                }
+                *sum = v.add(*sum, v.add(v.add(terms[0], terms[1]), v.add(terms[2], terms[3])));
             }
         }
         for &row in rest {
-            for (sum, value) in sums.iter_mut().zip(tile.row(row)) {
-                *sum += value.widen() * scale;
+            let (row, fetch) = (tile.row(row), tile.upcoming.group::<1>(row, sums.len()));
+            for (c, sum) in sums.iter_mut().enumerate() {
+                fetch.all(c);
+                *sum = v.add(*sum, v.mul(v.widened(row, c), scale));
             }
         }
-        divide(sums, chosen.len() as f64 * scale, out)
     }
 }
 
@@ -34,7 +51,7 @@ vectorised! {
     /// Replaces `point`, which must be finite, by the mean of itself with `own_weight` and of the
     /// rows with the squares of `roots`.
     pub(super) fn weighted_mean<'a, T>(
-        _,
+        v,
         tile: Tile<'a, T>,
         roots: &'a [f64],
         own_weight: f64,
@@ -46,24 +63,30 @@ vectorised! {
         for (sum, value) in sums.iter_mut().zip(&*point) {
             *sum = value.widen() * total;
         }
+        let v = v.wide();
+        let vectors = v.view_mut(sums);
         for (i, &root) in roots.iter().enumerate() {
-            for (sum, value) in sums.iter_mut().zip(tile.row(i)) {
-                *sum += value.widen() * root * (root * scale);
+            let (row, fetch) = (tile.row(i), tile.upcoming.group::<1>(i, vectors.len()));
+            for (c, sum) in vectors.iter_mut().enumerate() {
+                fetch.all(c);
+                let term = v.mul(v.mul(v.widened(row, c), v.splat(root)), v.splat(root * scale));
+                *sum = v.add(*sum, term);
             }
             total += root * root * scale;
         }
-        divide(sums, total, point)
+        divide(tile.arch, sums, total, point)
     }
 }
 
-#[inline(always)]
-fn divide<T: Real>(sums: &[f64], divisor: f64, out: &mut [T]) -> Result<(), NonFinite> {
-    let mut finite = true;
-    for (out, sum) in out.iter_mut().zip(sums) {
-        finite &= sum.abs() <= f64::MAX;
-        *out = saturate(*sum / divisor);
+vectorised! {
+    fn divide<'a, T>(_, sums: &'a [f64], divisor: f64, out: &'a mut [T]) -> Result<(), NonFinite> {
+        let mut finite = true;
+        for (out, sum) in out.iter_mut().zip(sums) {
+            finite &= sum.abs() <= f64::MAX;
+            *out = saturate(*sum / divisor);
+        }
+        if finite { Ok(()) } else { Err(NonFinite) }
     }
-    if finite { Ok(()) } else { Err(NonFinite) }
 }
 
 vectorised! {
@@ -77,15 +100,15 @@ vectorised! {
         let point = &mut v.view_mut(point)[..steps.len()];
         for (group, weights) in weights.chunks(ROWS).enumerate() {
             let rows = views(v, rows_from::<T, ROWS>(&tile, group * ROWS), steps.len());
-            let next = views(v, rows_from::<T, ROWS>(&tile, group * ROWS + ROWS), steps.len());
+            let fetch = tile.upcoming.group::<ROWS>(group * ROWS, steps.len());
             let mut factors = [v.zero(); ROWS];
             for (factor, &weight) in factors.iter_mut().zip(weights) {
                 *factor = v.splat(T::narrow(weight));
             }
             for c in 0..steps.len() {
+                fetch.all(c);
                 let mut step = steps[c];
                 for k in 0..ROWS {
-                    prefetch(&next[k][c], 0);
                     step = v.mul_add(v.sub(rows[k][c], point[c]), factors[k], step);
                 }
                 steps[c] = step;

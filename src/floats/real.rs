@@ -3,8 +3,9 @@
 use std::fmt::{Debug, Display};
 
 use num_traits::{Float, NumAssign};
+use pulp::Simd;
 
-use super::vectors::Lanes;
+use super::vectors::{Lanes, Vectors};
 
 /// `f32` or `f64`. The trait is sealed.
 pub trait Real:
@@ -22,6 +23,20 @@ pub trait Real:
 pub(crate) fn saturate<T: Real>(value: f64) -> T {
     let largest = T::max_value().widen();
     T::narrow(value.clamp(-largest, largest))
+}
+
+impl<S: Simd> Vectors<f64, S> {
+    /// Vector number `index` of `values`, once they are widened.
+    #[inline(always)]
+    pub(crate) fn widened<T: Real>(self, values: &[T], index: usize) -> S::f64s {
+        let mut vector = [self.zero()];
+        let lanes: &mut [f64] = bytemuck::cast_slice_mut(&mut vector);
+        let values = &values[index * lanes.len()..(index + 1) * lanes.len()];
+        for lane in 0..lanes.len() {
+            lanes[lane] = values[lane].widen();
+        }
+        vector[0]
+    }
 }
 
 macro_rules! real {

@@ -3,15 +3,16 @@
 /// The bytes in a cache line, which is also the width of the widest vector.
 pub(crate) const LINE: usize = 64;
 
-/// Hints that the memory `ahead` bytes past `place` will be read soon. It need not exist.
+/// Hints that the memory at `address` will be read soon. It need not exist.
 #[inline(always)]
-pub(crate) fn prefetch<V>(place: &V, ahead: usize) {
+pub(crate) fn prefetch(address: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        let address = std::ptr::from_ref(place).cast::<i8>().wrapping_add(ahead);
-        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address);
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::without_provenance(
+            address,
+        ));
     }
-    let _ = (place, ahead);
+    let _ = address;
 }
 
 /// Declares a function whose body is compiled for every instruction set. It gains a first

@@ -89,6 +89,7 @@ operations! {
     min / lanes_min (a, b) = min_f32s, min_f64s;
     max / lanes_max (a, b) = max_f32s, max_f64s;
     mul_add / lanes_mul_add (a, b, c) = mul_add_e_f32s, mul_add_e_f64s;
+    mul_add_rounded_once / lanes_mul_add_rounded_once (a, b, c) = mul_add_f32s, mul_add_f64s;
 }
 
 /// Arithmetic on vectors of `T` with the instruction set `S`.
@@ -120,12 +121,6 @@ impl<T: Lanes, S: Simd> Vectors<T, S> {
         T::lanes_total(self.simd, vector)
     }
 
-    /// In each lane, the lesser and the greater value.
-    #[inline(always)]
-    pub(crate) fn ordered(self, a: T::Vector<S>, b: T::Vector<S>) -> [T::Vector<S>; 2] {
-        [self.min(a, b), self.max(a, b)]
-    }
-
     /// In each lane, `yes` if `a` < `b`, and `no` otherwise.
     #[inline(always)]
     pub(crate) fn if_less(
@@ -146,5 +141,16 @@ impl<T: Lanes, S: Simd> Vectors<T, S> {
     #[inline(always)]
     pub(crate) fn view_mut(self, values: &mut [T]) -> &mut [T::Vector<S>] {
         bytemuck::cast_slice_mut(values)
+    }
+
+    #[inline(always)]
+    pub(crate) fn instructions(self) -> S {
+        self.simd
+    }
+
+    /// The same instruction set on `f64`.
+    #[inline(always)]
+    pub(crate) fn wide(self) -> Vectors<f64, S> {
+        Vectors::new(self.simd)
     }
 }

@@ -68,8 +68,10 @@ pub(crate) trait Passes {
     }
 
     /// Sets the point, and gives the products of the rows as seen from it. They only spare a rule
-    /// later passes, so a provider need not offer them.
-    fn move_and_multiply(&mut self, point: Point) -> Result<Option<Products>, Fault> {
+    /// later passes, so a provider need not offer them. Unless they are wanted `in_f64`, they may
+    /// have the provider's [`Precision`].
+    fn move_and_multiply(&mut self, point: Point, in_f64: bool) -> Result<Option<Products>, Fault> {
+        let _ = in_f64;
         self.move_to(point).map(|()| None)
     }
 }

@@ -9,8 +9,8 @@
 //! that column alone. So a provider never needs more than a window at a time. It need not even
 //! store the point: it can keep the recipes, and work them out again for each window.
 //!
-//! [`engine`](crate::engine) is the provider, for both ways. The tests of this folder have a
-//! second one, in plain loops, which is the shortest statement of what each pass computes.
+//! [`engine`](crate::engine) is the provider for both ways, and [`device`](crate::device) that for a GPU. The
+//! tests of this folder have a third, in plain loops, which is the shortest statement of what each pass computes.
 
 mod fault;
 mod interface;
@@ -24,6 +24,6 @@ mod units;
 pub(crate) use fault::{Fault, NonFinite};
 pub(crate) use interface::{CertificatePasses, Passes, Precision};
 pub(crate) use pairs::{Pairs, entries_before};
-pub(crate) use products::{Products, trusted_distance};
+pub(crate) use products::{Accuracy, Products, trusted_distance};
 pub(crate) use recipes::{Centre, Point, Transform};
 pub(crate) use units::{Direction, Factor, UnitVectors, distance_after};

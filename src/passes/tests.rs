@@ -9,7 +9,7 @@ use crate::certificate::certify_finite;
 use crate::floats::Magnitude;
 use crate::{Aggregator, Context, Error, Rows, RuleSpec, certify};
 
-/// It takes finite rows of ordinary size, and has only the passes that a provider must have.
+/// It takes finite rows of ordinary size.
 struct Plain {
     rows: Vec<Vec<f64>>,
     previous: Vec<f64>,
@@ -153,6 +153,16 @@ impl Passes for Plain {
     fn move_to(&mut self, point: Point) -> Result<(), Fault> {
         self.point = self.by_column(|j, column| self.value_of(point, j, column));
         Ok(())
+    }
+
+    /// `gm` goes on past its tolerance on these, so without them it would stop elsewhere.
+    fn move_and_multiply(&mut self, point: Point, in_f64: bool) -> Result<Option<Products>, Fault> {
+        self.move_to(point)?;
+        let centred =
+            |i: usize| Vec::from_iter(self.rows[i].iter().zip(&self.point).map(|(x, v)| x - v));
+        let accuracy = Accuracy { error: self.d() as f64 * f64::EPSILON, least_safe: 1e-200 };
+        let products = Products::new(self.n(), accuracy, |i, j| dot(&centred(i), &centred(j)))?;
+        Ok(in_f64.then_some(products))
     }
 }
 

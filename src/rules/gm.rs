@@ -6,7 +6,8 @@
 //! Cost: O(nd) a step. With weights, each distance and unit vector counts by its row's weight, and
 //! f is replaced by n·ω (docs/theory/weights.md).
 //!
-//! Each step takes Weiszfeld's direction as seen from a nearby row, the anchor, and minimises along
+//! Long rows are first tried [`on_products`], which takes two passes and nearly always suffices.
+//! Otherwise each step is a pass. It takes Weiszfeld's direction as seen from a nearby row, the anchor, and minimises along
 //! that line. Weiszfeld's own steps become very short near a row; this one lands on the row, or
 //! leaves it at once. The provider's point stays on the anchor until the end, and the estimate is
 //! held as an offset from it, so a cluster far from the origin loses no digits.
@@ -18,8 +19,10 @@
 //! ```
 
 mod line_search;
+mod on_products;
 
 use self::line_search::{copies, minimise};
+use self::on_products::Found;
 use super::cwmed;
 use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition};
 use super::naive::{self, Number};
@@ -80,7 +83,11 @@ impl RuleDefinition for Gm {
             Some(given) => (n as f64 * (1.0 - 2.0 * given.hostile_share(f)), WEIGHTED_SOURCE),
         };
         let (tolerance, counts) = (TOLERANCE * margin, multiplicities(given.as_ref(), n)?);
-        let mut distances = passes.move_and_measure(cwmed::point(given.as_ref(), n))?;
+        let start = cwmed::point(given.as_ref(), n);
+        let mut distances = match on_products::search(passes, start, &counts, tolerance)? {
+            Found::Median => return Ok(None),
+            Found::Estimate(distances) => distances,
+        };
         let mut units = anchor_at(passes, argmin(&distances))?;
         let starts_on_row = distances.iter().any(|distance| distance.is_zero());
         let mut position = if starts_on_row { Position::Anchor } else { Position::Elsewhere };

@@ -106,7 +106,8 @@ impl RuleDefinition for Rfa {
                 }
                 let until_converged = precision.epsilon.log(change.min(0.5)) as usize;
                 if may_predict && is_worth_predicting(passes, until_converged.min(remaining)) {
-                    (products, may_predict) = (passes.move_and_multiply(Point::Current)?, false);
+                    (products, may_predict) =
+                        (passes.move_and_multiply(Point::Current, false)?, false);
                 }
             }
             while remaining > 0
@@ -172,7 +173,7 @@ impl Rfa {
             Start::Zero => Point::Zero,
         };
         if is_worth_predicting(passes, (self.steps - 1).min(USUAL_STEPS))
-            && let Some(products) = passes.move_and_multiply(start)?
+            && let Some(products) = passes.move_and_multiply(start, false)?
             && let Some(distances) = products.distances_after_step(&[])
         {
             return Ok((distances, Some(products)));

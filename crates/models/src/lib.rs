@@ -11,12 +11,13 @@
 //! 2. [`Models::table`] lays the floats out as rows. The values stay where they are, in the
 //!    caller's memory or in files, and are converted a window at a time.
 //! 3. [`Table::aggregate`] runs the rules that the [`Policy`] names, and hands the result to a
-//!    [`Store`] in pieces.
+//!    [`Store`] in pieces. Floats that are on a GPU can stay there, with an [`Accelerator`].
 //! 4. [`Models::output`] describes the result as a tree.
 //!
 //! With at most f hostile clients, no step lets them choose the result's structure, get an honest
 //! client dropped, or cause much more work than an honest update does.
 
+mod accelerator;
 mod aggregate;
 mod error;
 pub mod files;
@@ -35,6 +36,7 @@ mod values;
 mod view;
 mod vote;
 
+pub use accelerator::{Accelerator, DeviceEntry, DeviceRows, DeviceValues, Flags, Resident};
 pub use aggregate::{Explanation, Report, Solution};
 pub use byzopt_formats::{Dtype, Kind};
 pub use error::{Error, Faults};

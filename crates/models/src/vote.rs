@@ -3,11 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::iter;
 
 /// The commonest item and its count; the first of them on a tie.
 pub(crate) fn commonest<T: Eq + Hash>(items: impl IntoIterator<Item = T>) -> Option<(T, usize)> {
-    let mut votes = HashMap::new();
-    for (index, item) in items.into_iter().enumerate() {
+    // Usually all agree, and comparing is quicker than hashing.
+    let mut items = items.into_iter().enumerate().peekable();
+    let (_, first) = items.next()?;
+    let count = 1 + iter::from_fn(|| items.next_if(|(_, item)| *item == first)).count();
+    if items.peek().is_none() {
+        return Some((first, count));
+    }
+    let mut votes = HashMap::from([(first, (count, Reverse(0)))]);
+    for (index, item) in items {
         votes.entry(item).or_insert((0, Reverse(index))).0 += 1;
     }
     votes.into_iter().max_by_key(|(_, rank)| *rank).map(|(item, (count, _))| (item, count))

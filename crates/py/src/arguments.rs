@@ -1,8 +1,10 @@
 //! Whole numbers from Python. PyO3's own conversion names neither the argument nor its range.
 
 use byzopt::Context;
+use byzopt_models::Dtype;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 pub(crate) type Object<'py> = Bound<'py, PyAny>;
 
@@ -35,4 +37,9 @@ impl Call<'_> {
         let Self(f, seed, round) = self;
         Ok(Context::new(count("f", f)?).seeded(word("seed", seed)?, word("round", round)?))
     }
+}
+
+/// The dtype with this name.
+pub(crate) fn dtype(name: &Bound<PyString>) -> PyResult<Dtype> {
+    Dtype::from_name(name.to_str()?).ok_or_else(|| PyValueError::new_err("no such dtype"))
 }

@@ -1,7 +1,9 @@
 //! The libraries' errors as Python exceptions.
 
 use byzopt_fed::OracleError;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyTypeError, PyValueError};
+use pyo3::exceptions::{
+    PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyTypeError, PyValueError,
+};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -19,6 +21,20 @@ pyo3::create_exception!(
      sent anything like an update."
 );
 
+pyo3::create_exception!(
+    byzopt._native,
+    DeviceFailed,
+    PyRuntimeError,
+    "The kernels failed. The arguments are the index of their device, and the cause."
+);
+
+pyo3::create_exception!(
+    byzopt._native,
+    Uncovered,
+    PyRuntimeError,
+    "The call cannot run on a device. The module's functions return None in its place."
+);
+
 /// For results whose error should reach Python.
 pub(crate) trait OrRaise<V> {
     fn or_raise(self) -> PyResult<V>;
@@ -29,6 +45,9 @@ impl<V> OrRaise<V> for Result<V, byzopt::Error> {
         self.map_err(|error| match error {
             byzopt::Error::TooManyFaulty { rows, f, .. } => Faulty::new_err((rows, f)),
             byzopt::Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+            byzopt::Error::Custom(cause) if cause.is::<byzopt::device::Uncovered>() => {
+                Uncovered::new_err(())
+            }
             byzopt::Error::Custom(cause) => users_own(cause),
             other => PyValueError::new_err(other.to_string()),
         })

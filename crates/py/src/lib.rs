@@ -2,6 +2,8 @@
 //! into plain arrays and back; every rule, attack and solver runs here.
 
 mod arguments;
+mod bytes;
+mod device;
 mod errors;
 mod falsify;
 mod halves;
@@ -13,6 +15,7 @@ mod oracle;
 mod rules;
 mod setup;
 mod simulation;
+mod tensors;
 mod threads;
 mod updates;
 
@@ -22,7 +25,7 @@ use pyo3::prelude::*;
 mod native {
     #[pymodule_export]
     use crate::{
-        errors::{Faulty, FaultyModels},
+        errors::{DeviceFailed, Faulty, FaultyModels},
         falsify::falsify,
         halves::{Server, reply},
         memory::{Memory, before_fork, end_fork},
@@ -30,7 +33,10 @@ mod native {
         models::{aggregate_models, certify, forge, skipped},
         node::dtype_names,
         oracle::{Batch, check_derivatives},
-        rules::{aggregate, attack_names, cap_weights, guarantee, rule_name, rule_names},
+        rules::{
+            aggregate, aggregate_on_device, attack_names, cap_weights, guarantee, rule_name,
+            rule_names,
+        },
         setup::defaults,
         simulation::Simulation,
         threads::{after_fork, get_threads, set_threads},

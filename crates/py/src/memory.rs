@@ -7,7 +7,9 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::panic::resume_unwind;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockWriteGuard};
+use std::thread;
 
 use byzopt::{Aggregator, Context, Real};
 use numpy::PyArray1;
@@ -159,6 +161,9 @@ pub(crate) fn end_fork() {
     FORKING.take();
 }
 
+/// The work of a job that only waits for a device. It is too little to leave the calling thread for.
+pub(crate) const ON_DEVICE: usize = 1;
+
 /// Runs `job` of about `work` operations with an aggregator for each of `rules`. With a `memory`
 /// they go on from it, in its round. If `job` fails, `memory` stays as it was.
 pub(crate) fn with_aggregators<T: Real, R: Send>(
@@ -169,7 +174,10 @@ pub(crate) fn with_aggregators<T: Real, R: Send>(
     memory: Option<&Memory>,
     job: impl FnOnce(&mut [&mut Aggregator<T>], &Context) -> Result<R, byzopt_models::Error> + Send,
 ) -> PyResult<R> {
-    let workers = Workers::choose(py, work)?;
+    // Python runs signal handlers on the main thread alone. So the kernels, which are Python code,
+    // must not run there while a `Memory` is locked.
+    let is_apart = work == ON_DEVICE && memory.is_some();
+    let workers = if is_apart { Workers::for_new_thread(py)? } else { Workers::choose(py, work)? };
     let run = |state: &mut State| {
         state.kept.resize_with(rules.len(), || None);
         // A kept aggregator serves as it is, unless the rule or the float type has changed.
@@ -187,7 +195,13 @@ pub(crate) fn with_aggregators<T: Real, R: Send>(
             .filter_map(|(new, kept)| new.as_mut().or(kept.as_mut()));
         let mut aggregators: Vec<_> = either.map(Kept::aggregator).collect();
         let context = context.seeded(context.seed(), state.round);
-        let result = workers.run(|| job(&mut aggregators, &context));
+        let job = || workers.run(|| job(&mut aggregators, &context));
+        let result = match is_apart {
+            true => thread::scope(|scope| {
+                scope.spawn(job).join().unwrap_or_else(|panic| resume_unwind(panic))
+            }),
+            false => job(),
+        };
         for (mut new, kept) in
             new.into_iter().zip(&mut state.kept).filter_map(|(new, kept)| Some((new?, kept)))
         {

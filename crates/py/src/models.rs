@@ -8,15 +8,16 @@ use numpy::{Element, PyArray1};
 use pyo3::prelude::*;
 
 use crate::arguments::{Call, Object, count};
+use crate::device::{DeviceCall, if_covered};
 use crate::errors::OrRaise;
-use crate::memory::{Memory, with_aggregators};
+use crate::memory::{Memory, ON_DEVICE, with_aggregators};
 use crate::node::{Node, tree};
 use crate::rules::{Reported, reported, weights};
 use crate::threads;
 use crate::updates::{empty, work};
 
 /// The clients' nodes, and that of the server's model.
-type Given<'py> = (Vec<Node<'py>>, Option<Node<'py>>);
+type Given<'py> = (Vec<Object<'py>>, Option<Object<'py>>);
 
 /// The default rule, and pairs of a glob and its rule.
 type Rules = (String, Vec<(String, String)>);
@@ -51,8 +52,11 @@ fn policy((rule, entries): &Rules) -> PyResult<Policy> {
 fn read<'o, 'py>(
     (updates, server): Given<'py>,
     options: &'o Options,
+    on_device: bool,
 ) -> PyResult<Models<'o, Node<'py>>> {
-    Models::read(updates, server, options, |_| Ok(())).or_raise()
+    let node = |object| Node::new(object, on_device);
+    Models::read(updates.into_iter().map(node).collect(), server.map(node), options, |_| Ok(()))
+        .or_raise()
 }
 
 /// Evaluates `$body` with `$T` as the float type that `$table` needs.
@@ -77,6 +81,10 @@ fn row<'py, T: Element>(
     is_wanted.then(|| Ok(empty::<T>(py, &[table.width()])?.into_any().cast_into()?)).transpose()
 }
 
+fn work_of(table: &Table) -> usize {
+    if table.is_on_device() { ON_DEVICE } else { work(table.n(), table.values()) }
+}
+
 fn run<'r, T: Working>(
     py: Python,
     (table, policy): (&mut Table, &Policy),
@@ -85,14 +93,9 @@ fn run<'r, T: Working>(
     (row, store): (Option<&'r mut [T]>, Option<&dyn Store>),
 ) -> PyResult<(Report, Solution<'r, T>)> {
     let rules = Vec::from_iter(policy.rules().iter().map(ToString::to_string));
-    with_aggregators(
-        py,
-        work(table.n(), table.values()),
-        &rules,
-        context,
-        memory,
-        |aggregators, context| table.aggregate(aggregators, context, row, store),
-    )
+    with_aggregators(py, work_of(table), &rules, context, memory, |aggregators, context| {
+        table.aggregate(aggregators, context, row, store)
+    })
 }
 
 /// Those of `names` that these rules skip. It refuses rules that no call could use.
@@ -103,6 +106,8 @@ pub(crate) fn skipped(rules: Rules, names: Vec<String>) -> PyResult<Vec<String>>
 }
 
 /// The result as a tree, and the report. Without a `memory` the rules start afresh.
+///
+/// With `on_device`, floats on a GPU are aggregated there, and it gives None if they cannot be.
 #[pyfunction]
 pub(crate) fn aggregate_models<'py>(
     py: Python<'py>,
@@ -110,30 +115,42 @@ pub(crate) fn aggregate_models<'py>(
     settings: Settings,
     call: Call,
     memory: Option<&Memory>,
-) -> PyResult<(Object<'py>, Reported)> {
+    on_device: bool,
+) -> PyResult<Option<(Object<'py>, Reported)>> {
     let context = call.context()?;
     let options = Options { keeps_state: memory.is_some(), ..settings.options(context.f())? };
-    let models = read(given, &options)?;
+    let models = read(given, &options, on_device)?;
+    let result = aggregate(py, &models, &options.policy, &context, memory);
+    Ok(if_covered(py, result)?.map(|(tree, report)| (tree, reported(report, settings.advise))))
+}
+
+fn aggregate<'py>(
+    py: Python<'py>,
+    models: &Models<Node<'py>>,
+    policy: &Policy,
+    context: &Context,
+    memory: Option<&Memory>,
+) -> PyResult<(Object<'py>, Report)> {
     let mut table = models.table().or_raise()?;
+    let device = DeviceCall::for_table(&table).or_raise()?;
+    device.iter().for_each(|device| table.run_on(device));
     let buffers = table.buffers();
     let (row, report) = in_precision!(table, |T| {
         let row = row::<T>(py, &table, table.suits_a_row())?;
         let mut values = row.as_ref().map(|row| row.try_readwrite()).transpose()?;
         let values = values.as_mut().map(|values| values.as_slice_mut()).transpose()?;
-        let (report, _) =
-            run(py, (&mut table, &options.policy), &context, memory, (values, Some(&buffers)))?;
+        let (report, _) = run(py, (&mut table, policy), context, memory, (values, Some(&buffers)))?;
         (row.clone().map(Bound::into_any), report)
     });
-    Ok((
-        tree(py, models.output(&table), row.as_ref(), &buffers)?,
-        reported(report, settings.advise),
-    ))
+    let row = device.as_ref().map(|device| device.result(py)).transpose()?.or(row);
+    Ok((tree(py, models.output(&table), row.as_ref(), &buffers)?, report))
 }
 
 /// The ratio, its subset, whether that is exact, whether κ holds, and that κ.
 type Certified = (f64, Vec<usize>, bool, Option<bool>, Option<f64>);
 
-/// Certifies the node that `own_rule()` returns, or without it the aggregate.
+/// Certifies the node that `own_rule()` returns, or without it the aggregate. `on_device` is as
+/// for [`aggregate_models`].
 #[pyfunction]
 pub(crate) fn certify<'py>(
     py: Python<'py>,
@@ -142,31 +159,40 @@ pub(crate) fn certify<'py>(
     call: Call,
     kappa: Option<f64>,
     own_rule: Option<Object<'py>>,
-) -> PyResult<(Certified, Reported)> {
+    on_device: bool,
+) -> PyResult<Option<(Certified, Reported)>> {
     let context = call.context()?;
     let options = settings.options(context.f())?;
-    let models = read(given, &options)?;
+    let models = read(given, &options, on_device && own_rule.is_none())?;
+    let result = measure(py, &models, &options.policy, &context, (kappa, own_rule));
+    Ok(if_covered(py, result)?.map(|(found, report)| (found, reported(report, settings.advise))))
+}
+
+fn measure<'py>(
+    py: Python<'py>,
+    models: &Models<Node<'py>>,
+    policy: &Policy,
+    context: &Context,
+    (kappa, own_rule): (Option<f64>, Option<Object<'py>>),
+) -> PyResult<(Certified, Report)> {
     let mut table = models.table().or_raise()?;
+    let device = DeviceCall::for_table(&table).or_raise()?;
+    device.iter().for_each(|device| table.run_on(device));
     in_precision!(table, |T| {
         let row = row::<T>(py, &table, own_rule.is_some() || table.suits_a_row())?;
         let mut values = row.as_ref().map(|row| row.try_readwrite()).transpose()?;
         let values = values.as_mut().map(|values| values.as_slice_mut()).transpose()?;
-        let (report, mut solution) =
-            run(py, (&mut table, &options.policy), &context, None, (values, None))?;
+        let (report, mut solution) = run(py, (&mut table, policy), context, None, (values, None))?;
         let kappa = match own_rule {
             Some(rule) => models
-                .adopt(rule.call0()?.extract()?, &mut table, &mut solution)
+                .adopt(Node::new(rule.call0()?, false), &mut table, &mut solution)
                 .or_raise()
                 .map(|()| kappa)?,
             None => kappa.or(report.guarantee.kappa()),
         };
         let found =
-            threads::run(py, work(table.n(), table.values()), || table.certify(&solution, kappa))?
-                .or_raise()?;
-        Ok((
-            (found.ratio, found.subset, found.exact, found.holds, kappa),
-            reported(report, settings.advise),
-        ))
+            threads::run(py, work_of(&table), || table.certify(&solution, kappa))?.or_raise()?;
+        Ok(((found.ratio, found.subset, found.exact, found.holds, kappa), report))
     })
 }
 
@@ -174,7 +200,7 @@ pub(crate) fn certify<'py>(
 #[pyfunction]
 pub(crate) fn forge<'py>(
     py: Python<'py>,
-    honest: Vec<Node<'py>>,
+    honest: Vec<Object<'py>>,
     attack: &str,
     attackers: Object,
     rule: Option<&str>,
@@ -183,7 +209,7 @@ pub(crate) fn forge<'py>(
     let attack = attack.parse::<Attack>().or_raise()?;
     let (attackers, context) = (count("attackers", &attackers)?, call.context()?);
     let options = Options::new(policy(&("mean".into(), Vec::new()))?, 0);
-    let models = read((honest, None), &options)?;
+    let models = read((honest, None), &options, false)?;
     let mut table = models.table().or_raise()?;
     let cost = work(table.n(), table.values());
     in_precision!(table, |T| {

@@ -2,43 +2,67 @@
 //! object is, and how to make one, is known only to `_nodes.py` and `_build.py`.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use byzopt_models::{
-    Buffers, Content, Dtype, Failure, Holder, Key, Numbers, Origin, Output, Source, Value,
-};
-use numpy::{PyArray1, PyReadonlyArray1};
-use pyo3::exceptions::{PyOverflowError, PyValueError};
+use byzopt_models::{Buffers, Content, Dtype, Failure, Key, Numbers, Origin, Output, Value};
+use numpy::PyArray1;
+use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PySlice, PyString, PyTuple};
 use pyo3::{IntoPyObjectExt, intern};
 
-use crate::arguments::Object;
+use crate::arguments::{self, Object};
+use crate::bytes::{Array, Bytes};
+use crate::tensors::Tensors;
 
-/// An instance of `_nodes.Node`.
-#[derive(FromPyObject)]
-pub(crate) struct Node<'py>(Object<'py>);
+/// A place in an update.
+pub(crate) struct Node<'py> {
+    py: Python<'py>,
+    kind: Kind<'py>,
+    /// Whether floats on a GPU stay there, and are not copied to the host.
+    on_device: bool,
+}
 
-/// A contiguous array, borrowed.
-pub(crate) struct Bytes<'py>(PyReadonlyArray1<'py, u8>);
-
-impl Holder for Bytes<'_> {
-    fn source(&self) -> Source<'_> {
-        Source::Memory(self.0.as_slice().unwrap_or_default())
-    }
+enum Kind<'py> {
+    /// An instance of `_nodes.Node`.
+    Object(Object<'py>),
+    /// The item with this index.
+    Tensor(Rc<Tensors<'py>>, usize),
 }
 
 impl<'py> Node<'py> {
+    pub(crate) fn new(object: Object<'py>, on_device: bool) -> Self {
+        Self { py: object.py(), kind: Kind::Object(object), on_device }
+    }
+
+    fn object(&self) -> PyResult<Object<'py>> {
+        match &self.kind {
+            Kind::Object(object) => Ok(object.clone()),
+            Kind::Tensor(tensors, index) => tensors.node(*index),
+        }
+    }
+
     /// Calls a method, and sorts what it raises into the client's faults and the server's.
     fn ask<T>(
         &self,
         method: &Bound<'py, PyString>,
         read: impl FnOnce(Object<'py>) -> PyResult<T>,
     ) -> Result<T, Failure> {
-        self.0.call_method0(method).and_then(read).map_err(|error| self.failure(error))
+        let answer = self.object().and_then(|object| object.call_method0(method));
+        answer.and_then(read).map_err(|error| self.failure(error))
+    }
+
+    /// As [`ask`](Self::ask), for a method that may return None.
+    fn ask_maybe<T>(
+        &self,
+        method: &Bound<'py, PyString>,
+        read: impl FnOnce(&Object<'py>) -> PyResult<T>,
+    ) -> Result<Option<T>, Failure> {
+        self.ask(method, |found| (!found.is_none()).then(|| read(&found)).transpose())
     }
 
     fn failure(&self, error: PyErr) -> Failure {
-        let py = self.0.py();
+        let py = self.py;
         if error.is_instance_of::<PyOverflowError>(py) {
             return Failure::Overflow;
         }
@@ -49,6 +73,11 @@ impl<'py> Node<'py> {
             Ok(None) => Failure::Server(error.into()),
             Err::<_, PyErr>(other) => Failure::Server(other.into()),
         }
+    }
+
+    /// Whether a result that takes its form from either node is the same.
+    fn has_the_form_of(&self, other: &Self) -> bool {
+        matches!((&self.kind, &other.kind), (Kind::Tensor(a, _), Kind::Tensor(b, _)) if a.device == b.device)
     }
 }
 
@@ -61,8 +90,7 @@ pub(crate) fn dtype_names() -> Vec<&'static str> {
 /// From a dtype's name, a shape and the name of an origin.
 fn numbers(described: &Object) -> PyResult<Numbers> {
     let (dtype, shape, origin): (Bound<PyString>, _, Bound<PyString>) = described.extract()?;
-    let dtype =
-        Dtype::from_name(dtype.to_str()?).ok_or_else(|| PyValueError::new_err("no such dtype"))?;
+    let dtype = arguments::dtype(&dtype)?;
     let origin = match origin.to_str()? {
         "plain" => Origin::Plain,
         "indices" => Origin::Indices,
@@ -77,7 +105,10 @@ impl<'py> byzopt_models::Node for Node<'py> {
     const NOUN: &'static str = "entry";
 
     fn content(&self) -> Result<Content, Failure> {
-        self.ask(intern!(self.0.py(), "content"), |content| match content.cast::<PyTuple>() {
+        if let Kind::Tensor(tensors, index) = &self.kind {
+            return Ok(Content::Numbers(tensors.numbers[*index].clone()));
+        }
+        self.ask(intern!(self.py, "content"), |content| match content.cast::<PyTuple>() {
             Ok(three) if three.len() == 3 => numbers(three).map(Content::Numbers),
             Ok(two) => {
                 two.extract().map(|(description, size)| Content::Other { description, size })
@@ -87,27 +118,45 @@ impl<'py> byzopt_models::Node for Node<'py> {
     }
 
     fn as_numbers(&self) -> Result<Option<Numbers>, Failure> {
-        self.ask(intern!(self.0.py(), "as_numbers"), |found| {
-            (!found.is_none()).then(|| numbers(&found)).transpose()
-        })
+        self.ask_maybe(intern!(self.py, "as_numbers"), numbers)
     }
 
     fn children(&self) -> Result<Vec<(Key, Self)>, Failure> {
-        self.ask(intern!(self.0.py(), "children"), |children| {
-            let child = |(spelling, name, node): (String, Bound<PyString>, Self)| {
-                (Key { spelling, name: name.to_string_lossy().into_owned() }, node)
+        if let Some((tensors, keys)) = self.ask_maybe(intern!(self.py, "tensors"), Tensors::new)? {
+            let tensors = Rc::new(tensors);
+            let child = |index| Self { kind: Kind::Tensor(tensors.clone(), index), ..*self };
+            return Ok(keys.into_iter().zip((0..).map(child)).collect());
+        }
+        self.ask(intern!(self.py, "children"), |children| {
+            let child = |(spelling, name, node): (String, Bound<PyString>, Object<'py>)| {
+                let name = name.to_string_lossy().into_owned();
+                (Key { spelling, name }, Self::new(node, self.on_device))
             };
             Ok(children.extract::<Vec<_>>()?.into_iter().map(child).collect())
         })
     }
 
     fn read(&self) -> Result<Bytes<'py>, Failure> {
-        self.ask(intern!(self.0.py(), "read"), |array| Ok(Bytes(array.extract()?)))
+        if let Kind::Tensor(tensors, index) = &self.kind {
+            let stays: fn(Dtype) -> bool =
+                if self.on_device { |dtype| !dtype.is_whole() } else { |_| false };
+            let part = tensors.joined(*index, stays).map_err(|error| self.failure(error))?;
+            if let Some((array, part)) = part {
+                return Ok(Bytes::Part(array, part));
+            }
+        }
+        if self.on_device
+            && let Some(tensor) =
+                self.ask_maybe(intern!(self.py, "resident"), |own| own.extract())?
+        {
+            return Ok(Bytes::OnDevice(tensor));
+        }
+        self.ask(intern!(self.py, "read"), |array| Array::new(&array).map(Bytes::Whole))
     }
 
     fn equals(&self, other: &Self) -> Result<bool, Failure> {
-        let answer = self.0.call_method1("equals", (&other.0,)).and_then(|answer| answer.extract());
-        answer.map_err(|error| self.failure(error))
+        let answer = || self.object()?.call_method1("equals", (other.object()?,))?.extract();
+        answer().map_err(|error| self.failure(error))
     }
 
     fn show_path(path: &[Key]) -> String {
@@ -157,8 +206,11 @@ pub(crate) fn tree<'py>(
             };
             (values, dtype.name(), PyTuple::new(py, shape)?, is_passed).into_bound_py_any(py)?
         }
-        Value::Other(node) => node.0.clone(),
+        Value::Other(node) => node.object()?,
     };
-    let examples = PyList::new(py, output.examples.iter().map(|node| &node.0))?;
+    let mut examples = Vec::new();
+    for alike in output.examples.chunk_by(|a, b| a.has_the_form_of(b)) {
+        examples.resize(examples.len() + alike.len(), alike[0].object()?);
+    }
     (examples, value).into_bound_py_any(py)
 }

@@ -8,8 +8,9 @@ use numpy::prelude::*;
 use pyo3::prelude::*;
 
 use crate::arguments::{Call, Object, count};
+use crate::device::{self, if_covered};
 use crate::errors::OrRaise;
-use crate::memory::{Memory, with_aggregators};
+use crate::memory::{Memory, ON_DEVICE, with_aggregators};
 use crate::updates::{Updates, empty, work};
 
 /// The fields of `_native.Report`.
@@ -86,6 +87,29 @@ fn run<'py, T: Real + Element>(
         Ok(aggregators[0].aggregate(&rows, context, out)?)
     })?;
     Ok((value.into_any(), reported(Report::of_rows(rule, &report), false)))
+}
+
+/// Aggregates a `_gpu._rows.Rows` into its point. None if the rule cannot run there.
+#[pyfunction]
+pub(crate) fn aggregate_on_device(
+    rows: Object,
+    device: usize,
+    rule: &str,
+    call: Call,
+    memory: Option<&Memory>,
+) -> PyResult<Option<Reported>> {
+    let (py, context, mut rows) = (rows.py(), call.context()?, device::Rows::new(rows, device)?);
+    let report = with_aggregators::<f32, _>(
+        py,
+        ON_DEVICE,
+        &[rule],
+        &context,
+        memory,
+        |aggregators, context| {
+            Ok(aggregators[0].aggregate_on(&mut rows, &[], context, memory.is_some())?)
+        },
+    );
+    Ok(if_covered(py, report)?.map(|report| reported(Report::of_rows(rule, &report), false)))
 }
 
 /// The kind of guarantee, its κ, the source of that, and a κ that no rule can beat.

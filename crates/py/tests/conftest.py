@@ -10,4 +10,7 @@ os.environ["FLWR_DISABLE_RUNTIME_DEPENDENCY_INSTALLATION"] = "1"
 # PyTorch's threads spin while they wait, which on small tensors and a busy machine costs minutes.
 os.environ["OMP_NUM_THREADS"] = "1"
 
+# Triton reads this on import.
+os.environ.setdefault("TRITON_INTERPRET", "1")
+
 sys.path.append(str(Path(__file__).parents[3] / "examples" / "flower"))

@@ -39,6 +39,22 @@ def test_its_first_two_rounds():
     assert (result.x.item(), result.y.item(), result.z.item()) == pytest.approx((4.01, 0.72, 0.14))
 
 
+@pytest.mark.parametrize("solver", ["br-fedbim", "br-fedbip"])
+def test_a_point_goes_to_a_device_once_for_all_clients(monkeypatch, solver):
+    from byzopt import _torch_transfers as transfers
+
+    def solved(n):
+        problem = two_clients(clients=[([1.0 + k], [None]) for k in range(n)])
+        return byzopt.solve(problem, solver, "cwtm", 1, rounds=6, step=0.1).x.item()
+
+    expected, upload, uploads = solved(9), transfers.upload, []
+    monkeypatch.setattr(transfers, "remote_device", lambda tensors: tensors[0].device)
+    monkeypatch.setattr(transfers, "upload", lambda *given: uploads.append(1) or upload(*given))
+    assert solved(9) == expected
+    # They are x, y and the direction z, in each round and for the result.
+    assert 6 <= len(uploads) <= 3 * 7
+
+
 def upper(body, head, batch):
     return cross_entropy(head(body(batch[0])), batch[1])
 

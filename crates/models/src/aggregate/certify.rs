@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use byzopt::Certificate;
-use byzopt::stream::certify_last_row;
+use byzopt::stream::{certify_last_row, certify_on_device};
 
 use super::solution::{FloatsAndResult, IntegerRows, Solution};
 use crate::error::{Error, Result, zeros};
 use crate::node::{Content, Failure, Key, Node, at, other_shape};
 use crate::structure::{Structure, Tree};
-use crate::table::Table;
+use crate::table::{Table, device_rows};
 use crate::values::{Cell, UNDECLARED};
 use crate::view::{Working, any};
 
@@ -26,8 +26,12 @@ impl Table<'_> {
         kappa: Option<f64>,
     ) -> Result<Certificate> {
         let (weights, f) = (self.options.weights.as_ref(), self.options.f);
-        Ok(match self.width() {
-            0 => certify_last_row(&IntegerRows::new(self, true), weights, f, kappa)?,
+        Ok(match (self.width(), self.accelerator) {
+            (1.., Some(accelerator)) => {
+                let mut rows = device_rows(accelerator, &self.floats, false)?;
+                certify_on_device(&mut *rows, &self.unreadable(&self.floats), f, kappa)?
+            }
+            (0, _) => certify_last_row(&IntegerRows::new(self, true), weights, f, kappa)?,
             _ => certify_last_row(&FloatsAndResult(self, solution), weights, f, kappa)?,
         })
     }

@@ -1,6 +1,7 @@
 //! Running each rule on its entries, and making a result of what the rules give.
 
 mod certify;
+mod device;
 mod explain;
 mod factorise;
 mod finish;
@@ -137,6 +138,9 @@ impl Table<'_> {
         mut row: Option<&mut [T]>,
         store: Option<&dyn Store>,
     ) -> Result<Run<T>> {
+        if let Some(accelerator) = self.accelerator {
+            return self.run_on_device(accelerator, aggregators, context);
+        }
         let finisher = Finisher::of_rules(self, store, row.is_some());
         let (mut reports, mut plans) = (Vec::new(), Vec::new());
         for part in self.parts() {
@@ -160,7 +164,8 @@ impl Table<'_> {
         let (mut repaired, mut guarantee) = (Vec::new(), None);
         for &place in suspects {
             let floats = &self.floats[place];
-            if repair::is_signed::<T>(floats, self.kept(), report.f)? {
+            if self.accelerator.is_none() && repair::is_signed::<T>(floats, self.kept(), report.f)?
+            {
                 continue;
             }
             let mut cwtm: Aggregator<T> = "cwtm".parse()?;
@@ -168,7 +173,12 @@ impl Table<'_> {
             let finisher = Finisher::of_final_values(self, store, solution.row.is_some());
             let (entry, context) = (slice::from_ref(floats), Context::new(self.options.f));
             let (rows, row) = (TableRows::as_sent(self, entry), solution.row.as_deref_mut());
-            let (own, plan) = run_part(&mut cwtm, &context, (entry, rows), row, &finisher)?;
+            let (own, plan) = match self.accelerator {
+                Some(device) => {
+                    (self.run_part_on(device, &mut cwtm, &context, (entry, false))?, None)
+                }
+                None => run_part(&mut cwtm, &context, (entry, rows), row, &finisher)?,
+            };
             solution.repairs.extend(plan.map(|plan| (floats.entry.index, plan)));
             repaired.push(floats.entry.name.clone());
             guarantee = Some(own.guarantee);

@@ -1,6 +1,6 @@
 //! A place without an entry: most clients have a container there, or nothing at all.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::walk::{Found, Walk};
@@ -15,7 +15,7 @@ type Holders<N> = Vec<(usize, usize, Key, N)>;
 struct Item<N> {
     key: Key,
     tree: Tree<N>,
-    positions: HashMap<usize, usize>,
+    positions: Places<usize>,
 }
 
 impl<N: Node> Walk<'_, N> {
@@ -31,7 +31,10 @@ impl<N: Node> Walk<'_, N> {
             let Some((node, Content::Container(_))) = &found[client] else { continue };
             let children = self.or_note(node.children(), client, &mut failed)?;
             for (position, (key, child)) in children.into_iter().flatten().enumerate() {
-                let holders = items.entry(key.spelling.clone()).or_default();
+                let holders = match items.get_mut(&key.spelling) {
+                    Some(holders) => holders,
+                    None => items.entry(key.spelling.clone()).or_default(),
+                };
                 if holders.last().is_some_and(|last| last.0 == client) {
                     let place = N::show_path(&[&self.path[..], &[key]].concat());
                     failed.insert(client, format!("has the {} {place} twice", N::NOUN));
@@ -83,10 +86,10 @@ impl<N: Node> Walk<'_, N> {
         };
         self.path.push(Key { spelling: holders[0].2.spelling.clone(), name: name.clone() });
         let (mut nodes, mut positions) =
-            (Vec::from_iter((0..places).map(|_| None)), HashMap::new());
+            (Vec::from_iter((0..places).map(|_| None)), vec![None; places]);
         for (client, position, _, node) in holders {
             nodes[client] = Some(node);
-            positions.insert(client, position);
+            positions[client] = Some(position);
         }
         let tree = self.visit(nodes)?;
         Ok(self.path.pop().zip(tree).map(|(key, tree)| Item { key, tree, positions }))
@@ -96,7 +99,7 @@ impl<N: Node> Walk<'_, N> {
     fn in_order(&self, items: Vec<Item<N>>) -> Vec<(Key, Tree<N>)> {
         let order_of = |voter: usize| {
             let mut order: Vec<usize> = (0..items.len()).collect();
-            order.sort_by_cached_key(|&item| items[item].positions.get(&voter));
+            order.sort_by_cached_key(|&item| items[item].positions[voter]);
             order
         };
         let least = if self.voters.start == 0 { self.f + 1 } else { 1 };

@@ -1,5 +1,6 @@
 //! The clients' values, laid out for the rules.
 
+mod device;
 mod rows;
 mod screen;
 
@@ -7,7 +8,9 @@ use std::ops::Range;
 
 use byzopt_formats::Dtype;
 
+pub(crate) use self::device::device_rows;
 pub(crate) use self::rows::{TableRows, pieces};
+use crate::accelerator::Accelerator;
 use crate::error::{Error, Faults, Result};
 use crate::node::Origin;
 use crate::options::{Options, Role};
@@ -33,6 +36,8 @@ pub struct Table<'a> {
     pub(crate) absent: &'a [String],
     /// The type that the rules compute in.
     working: Dtype,
+    /// Where the floats are aggregated, if not on the host.
+    pub(crate) accelerator: Option<&'a dyn Accelerator>,
 }
 
 /// An entry that a rule aggregates.
@@ -99,7 +104,17 @@ impl<'a> Table<'a> {
         let is_double = floats.iter().any(|floats| floats.entry.dtype.part() == Dtype::F64);
         let working = if is_double { Dtype::F64 } else { Dtype::F32 };
         let (faults, has_several) = (values.faults.clone(), entries.len() + others > 1);
-        Ok(Self { options, n, floats, integers, faults, has_several, absent, working })
+        Ok(Self {
+            options,
+            n,
+            floats,
+            integers,
+            faults,
+            has_several,
+            absent,
+            working,
+            accelerator: None,
+        })
     }
 
     /// The number of columns, which is the length of a result.
@@ -126,7 +141,7 @@ impl<'a> Table<'a> {
     /// Otherwise such a row would come on top of the result.
     pub fn suits_a_row(&self) -> bool {
         let suits = |floats: &Floats| floats.passed.is_some() || self.stands_in_row(floats);
-        !self.options.explain && self.floats.iter().all(suits)
+        !self.options.explain && self.accelerator.is_none() && self.floats.iter().all(suits)
     }
 
     /// A store in memory with a slot for each array of the result.
@@ -149,10 +164,12 @@ impl<'a> Table<'a> {
         Buffers::new(sizes)
     }
 
-    /// Whether the entry's columns of a row are its result as they stand.
+    /// Whether the entry's columns of a row are its result as they stand. Those of a device's row
+    /// are rounded there.
     pub(crate) fn stands_in_row(&self, floats: &Floats) -> bool {
         let entry = floats.entry;
-        entry.dtype.part() == self.working && floats.passed.is_none() && entry.factors.is_none()
+        let is_rounded = entry.dtype.part() == self.working || self.accelerator.is_some();
+        is_rounded && floats.passed.is_none() && entry.factors.is_none()
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = &'a Entry> {

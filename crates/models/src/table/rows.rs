@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use byzopt::stream::Lent;
 use byzopt::{RowReader, Rows};
 
 use super::{Floats, Table};
@@ -45,9 +46,7 @@ impl<'t> TableRows<'t> {
 
     /// The same rows without a copy, if all of them lie in memory just as the rule needs them.
     pub(crate) fn borrowed<T: Working>(&self) -> Result<Option<Rows<'t, T>>> {
-        let needs_work =
-            |own: &Floats| own.passed.is_some() || self.is_relative && own.base.is_some();
-        if !self.table.faults.is_empty() || self.entries.iter().any(needs_work) {
+        if !self.table.faults.is_empty() || self.entries.iter().any(|own| self.needs_work(own)) {
             return Ok(None);
         }
         let row = |client: usize| -> Option<Vec<&[T]>> {
@@ -57,6 +56,21 @@ impl<'t> TableRows<'t> {
         Ok(rows.map(Rows::from_segments).transpose()?)
     }
 
+    /// Whether these rows have other values in this entry than the clients sent.
+    fn needs_work(&self, floats: &Floats) -> bool {
+        floats.passed.is_some() || self.is_relative && floats.base.is_some()
+    }
+
+    /// Tells the call's progress that `length` values are read.
+    fn count(&self, client: usize, first: usize, length: usize) -> Result<()> {
+        let progress = &self.table.options.progress;
+        if self.is_counted && first == 0 && self.table.kept().next() == Some(client) {
+            progress
+                .begin_pass(self.width().saturating_mul(self.table.n - self.table.faults.len()));
+        }
+        progress.advance(if self.is_counted { length } else { 0 })
+    }
+
     /// Values that do not fit their entry read as NaN, so that the rules drop their client.
     pub(crate) fn fill<T: Working>(
         &self,
@@ -64,12 +78,7 @@ impl<'t> TableRows<'t> {
         first: usize,
         out: &mut [T],
     ) -> Result<()> {
-        let progress = &self.table.options.progress;
-        if self.is_counted && first == 0 && self.table.kept().next() == Some(client) {
-            progress
-                .begin_pass(self.width().saturating_mul(self.table.n - self.table.faults.len()));
-        }
-        progress.advance(if self.is_counted { out.len() } else { 0 })?;
+        self.count(client, first, out.len())?;
         for (floats, first, part) in pieces(self.entries, first, out.len()) {
             let out = &mut out[part];
             match &floats.cells[client] {
@@ -94,6 +103,22 @@ impl<T: Working> RowReader<T> for TableRows<'_> {
 
     fn read(&self, row: usize, first: usize, out: &mut [T]) -> Result<(), byzopt::Error> {
         Ok(self.fill(row, first, out)?)
+    }
+
+    fn lend(&self, row: usize, first: usize) -> Option<Lent<'_, T>> {
+        let (floats, first, _) = pieces(self.entries, first, 1).next()?;
+        floats.cells[row].as_ref().ok().filter(|_| !self.needs_work(floats))?.lend(first)
+    }
+
+    fn read_halves(&self, row: usize, first: usize, out: &mut [u16]) -> Result<(), byzopt::Error> {
+        self.count(row, first, out.len())?;
+        for (floats, first, part) in pieces(self.entries, first, out.len()) {
+            let mut cell = floats.cells[row].iter();
+            cell.try_for_each(|own| {
+                own.copy(first, bytemuck::cast_slice_mut(&mut out[part.clone()]))
+            })?;
+        }
+        Ok(())
     }
 
     fn is_faulty(&self, row: usize) -> bool {

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::{Floats, Table, TableRows};
+use super::{Floats, Table, TableRows, device_rows};
 use crate::error::{Result, require_few};
 use crate::parallel;
 use crate::view::{Working, any, any_block};
@@ -57,6 +57,17 @@ impl Table<'_> {
 
     /// For each of `clients`, the entries in which it has values that no rule takes.
     fn not_finite<T: Working>(&self, clients: &[usize]) -> Result<Vec<Vec<usize>>> {
+        if let Some(accelerator) =
+            self.accelerator.filter(|_| !clients.is_empty() && self.width() > 0)
+        {
+            let entries = device_rows(accelerator, &self.floats, true)?.survey(clients, 0)?;
+            let is_faulty = |place: usize, entry: usize| {
+                entries[entry][place].is_not_finite || self.floats[entry].misfits(clients[place])
+            };
+            let found =
+                |place| (0..entries.len()).filter(|&entry| is_faulty(place, entry)).collect();
+            return Ok((0..clients.len()).map(found).collect());
+        }
         let (progress, work) = (&self.options.progress, clients.len().saturating_mul(self.width()));
         if !clients.is_empty() {
             progress.begin_pass(work);

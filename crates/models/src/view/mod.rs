@@ -7,10 +7,12 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use byzopt::Real;
+use byzopt::stream::{Half, Lent};
 use byzopt_formats::positioned::ReadAt;
 use byzopt_formats::{Dtype, Stored};
 
 pub(crate) use self::product::Product;
+use crate::accelerator::Resident;
 use crate::error::{Result, zeros};
 
 /// The most values that are read at a time.
@@ -43,6 +45,8 @@ pub enum Source<'a> {
     Memory(&'a [u8]),
     /// In these bytes of a file.
     File(&'a dyn ReadAt, Range<u64>),
+    /// On a GPU.
+    Resident(&'a dyn Resident),
     /// Nowhere: they are worked out when they are read.
     Product(Box<Product<'a>>),
 }
@@ -65,6 +69,7 @@ impl Source<'_> {
         match self {
             Self::Memory(own) => bytes == Some(own.len() as u64),
             Self::File(_, own) => bytes == Some(own.end - own.start),
+            Self::Resident(own) => bytes == Some(own.size() as u64),
             Self::Product(_) => true,
         }
     }
@@ -92,6 +97,40 @@ impl<'a> View<'a> {
         }
     }
 
+    /// The values from `first` on without converting them, if they are halves, or `T` in memory.
+    pub(crate) fn lend<T: Working>(&self, first: usize) -> Option<Lent<'a, T>> {
+        let format = match self.part {
+            _ if self.is_spread => return None,
+            Dtype::Bf16 => Half::Bf16,
+            Dtype::F16 => Half::F16,
+            _ => return Some(Lent::Own(&self.as_slice()?[first..])),
+        };
+        match self.source {
+            Source::Memory(bytes) => {
+                Some(Lent::Halves(format, &bytemuck::try_cast_slice(bytes).ok()?[first..]))
+            }
+            Source::File(..) => Some(Lent::Unread(format, self.length - first)),
+            Source::Resident(_) | Source::Product(_) => None,
+        }
+    }
+
+    /// Fills `out` with the values from `first` on, as they are stored.
+    pub(crate) fn copy(&self, first: usize, out: &mut [u8]) -> Result<()> {
+        let size = self.part.size();
+        match &self.source {
+            Source::File(file, bytes) => {
+                Ok(file.read_at(bytes.start + (first * size) as u64, out)?)
+            }
+            _ => {
+                self.with_bytes(first..first + out.len() / size, |bytes| out.copy_from_slice(bytes))
+            }
+        }
+    }
+
+    pub(crate) fn resident(&self) -> Option<&'a dyn Resident> {
+        if let Source::Resident(own) = self.source { Some(own) } else { None }
+    }
+
     /// Whether each read has a cost beside that of its values.
     pub(crate) fn prefers_long_reads(&self) -> bool {
         !matches!(self.source, Source::Memory(_))
@@ -112,10 +151,7 @@ impl<'a> View<'a> {
     fn read_stored<T: Working>(&self, first: usize, out: &mut [T]) -> Result<()> {
         match &self.source {
             Source::Product(product) => product.read(first, out),
-            Source::File(file, bytes) if self.part == T::DTYPE => {
-                let offset = bytes.start + (first * size_of::<T>()) as u64;
-                Ok(file.read_at(offset, bytemuck::cast_slice_mut(out))?)
-            }
+            _ if self.part == T::DTYPE => self.copy(first, bytemuck::cast_slice_mut(out)),
             _ => {
                 self.with_bytes(first..first + out.len(), |bytes| self.part.decode_into(bytes, out))
             }
@@ -146,6 +182,7 @@ impl<'a> View<'a> {
                 BUFFER.set(buffer);
                 Ok(result)
             }
+            Source::Resident(own) => Ok(job(&own.copy(values)?)),
             Source::Product(product) => {
                 let (mut floats, mut bytes) = (zeros::<f64>(values.len())?, Vec::new());
                 product.read(values.start, &mut floats)?;

@@ -143,9 +143,10 @@ fn clean_models_are_read_as_often_as_the_manual_says() {
     };
     for (expected, rules) in [
         (1..=1, "mean cwmed cwtm meamed bucket+cwtm"),
-        (2..=2, "krum multikrum bulyan mda smea caf monna tm cclip nnm+cwtm clip+cwtm arc+cwtm"),
+        // The copy of one model counts as a pass only if it is the first.
+        (1..=2, "krum"),
+        (2..=2, "gm multikrum bulyan mda smea caf monna tm cclip nnm+cwtm clip+cwtm arc+cwtm"),
         (2..=4, "rfa"),
-        (4..=15, "gm"),
     ] {
         rules.split(' ').for_each(|rule| assert!(expected.contains(&passes(job(rule))), "{rule}"));
     }

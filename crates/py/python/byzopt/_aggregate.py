@@ -4,12 +4,14 @@ import copy
 import sys
 import warnings
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, overload
 
 import numpy as np
 
-from . import _native
+from . import _gpu, _native
 from ._build import build
+from ._entry import is_tensor
 from ._faults import (
     NOT_FINITE,
     AggregationWarning,
@@ -81,7 +83,8 @@ def run(
     if result is None:
         given = of_clients(updates), None if server is None else Node(server)
         with naming_clients(f):
-            tree, report = _native.aggregate_models(given, settings, call, memory)
+            job = partial(_native.aggregate_models, given, settings, call, memory)
+            tree, report = _gpu.or_on_host(job)
         result = build(tree, f if server is None else 0), report
     return reported(*result)
 
@@ -89,8 +92,13 @@ def run(
 def _run_plain(
     updates: Any, rule: str, call: tuple[int, int, int], memory: _native.Memory | None
 ) -> "tuple[Any, _native.Report] | None":
-    """None unless the updates are arrays or tensors of one shape, all of f32 or all of f64."""
+    """None unless the updates are arrays or tensors of one shape, all of f32 or all of f64, or
+    are one tensor on a GPU."""
     try:
+        if is_tensor(updates):
+            job = partial(_gpu.aggregate_stacked, updates, rule, call, memory)
+            if (result := _gpu.attempt(job)) is not None:
+                return result
         if type(updates) is np.ndarray or type(updates) is list:
             result = _native.aggregate(updates, rule, call, memory)
             if result is not None:

@@ -5,6 +5,7 @@ may differ in them. The result takes the commonest of each, if more than f clien
 an honest one does. Otherwise it takes a plain default.
 """
 
+import sys
 import warnings
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
@@ -14,18 +15,19 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from . import _entry, _keys, _pytrees
-from ._entry import Array
 from ._faults import AggregationWarning
 from ._nodes import Node
 
-Numbers = tuple[Array, str, tuple[int, ...], bool]
-"""The values' bytes, the dtype, the shape, and whether it is just what most clients sent."""
+Numbers = tuple[Any, str, tuple[int, ...], bool]
+"""The values, the dtype, the shape, and whether it is just what most clients sent. The values are
+an array of their bytes, or a tensor of f32 on a GPU."""
 Tree: TypeAlias = tuple[list[Node], "list[Tree] | Numbers | Node"]
 """The nodes to take the form from; and the items, the numbers, or the node of a non-number."""
 
 Choice = TypeVar("Choice", bound=Hashable)
 
 _MOST_FACTS = 16
+_PLAIN_FACTS = (int, type(None), bool, float, str)
 
 
 def build(tree: Tree, f: int) -> Any:
@@ -70,6 +72,9 @@ def build(tree: Tree, f: int) -> Any:
 
 
 def _shared(choices: Iterable[Choice], f: int, default: Choice) -> Choice:
+    choices = list(choices)
+    if len(set(choices)) == 1:
+        return choices[0] if len(choices) > f else default
     counts = Counter(choices)
     commonest = max(counts, key=counts.__getitem__, default=default)
     return commonest if counts[commonest] > f else default
@@ -83,7 +88,7 @@ def _parts(nodes: list[Node], f: int) -> _pytrees.Parts | None:
 
 
 def _key(nodes: list[Node], f: int) -> Any:
-    kind = _shared((type(node.key) for node in nodes), f, object)
+    kind = _shared([type(node.key) for node in nodes], f, object)
     return next((node.key for node in nodes if type(node.key) is kind), _keys.plain(nodes[0].key))
 
 
@@ -111,20 +116,24 @@ def _frozen(table: dict[Any, Any]) -> tuple[tuple[str, tuple[tuple[str, Any], ..
     for name, facts in table.items():
         if type(name) is not str or type(facts) is not dict or len(facts) > _MOST_FACTS:
             return None
-        plain = (type(None), bool, int, float, str)
-        if not all(type(key) is str and type(value) in plain for key, value in facts.items()):
-            return None
-    return tuple((name, tuple(facts.items())) for name, facts in table.items())
+        for key, value in facts.items():
+            if type(key) is not str or type(value) not in _PLAIN_FACTS:
+                return None
+    return tuple([(name, tuple(facts.items())) for name, facts in table.items()])
 
 
 def _numbers(nodes: list[Node], numbers: Numbers, f: int) -> Any:
     values, name, shape, is_passed = numbers
-    form = _shared((node.form for node in nodes), f, "array")
+    form = _shared([node.form for node in nodes], f, "array")
     dtype = None if form == "tensor" else _entry.numpy_dtype(name)
-    alike = [node for node in nodes if node.form == form]
+    if _entry.is_tensor(values):
+        values = _entry.rounded(values, getattr(sys.modules["torch"], name))
+        values = values if dtype is None else _entry.tensor_bytes(values).reshape(-1)
     if dtype is None:
         tensors = [node.value for node in nodes if node.form == "tensor"]
-        return _entry.to_tensor(values, name, shape).to(_device(tensors, f))
+        tensor = values if _entry.is_tensor(values) else _entry.to_tensor(values, name, shape)
+        return tensor.view(shape).to(_device(tensors, f))
+    alike = [node for node in nodes if node.form == form]
     array = values.view(dtype).reshape(shape)
     if form == "number":
         return array.item()
@@ -141,7 +150,10 @@ def _numbers(nodes: list[Node], numbers: Numbers, f: int) -> Any:
 
 
 def _device(tensors: list[Any], f: int) -> str:
-    devices = [tensor.device for tensor in tensors]
-    kind = _shared((device.type for device in devices), f, "cpu")
+    devices = [tensor.device for tensor in tensors if not tensor.is_cpu]
+    if not devices:
+        return "cpu"
+    kinds = ["cpu"] * (len(tensors) - len(devices)) + [device.type for device in devices]
+    kind = _shared(kinds, f, "cpu")
     indices = [one.index for one in devices if one.type == kind and one.index is not None]
     return f"{kind}:{_shared(indices, f, median_low(indices))}" if indices else kind

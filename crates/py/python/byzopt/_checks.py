@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from . import _native
+from . import _gpu, _native
 from ._aggregate import reported, warn
 from ._entry import Array, is_tensor
 from ._faults import naming_clients, quote
@@ -90,7 +91,8 @@ def certify(
     named, own = ("mean", lambda: Node(rule(updates, f))) if callable(rule) else (rule, None)
     settings = settings_of(named, entries, role, weights, lora)
     with naming_clients(f):
-        found, fields = _native.certify(given, settings, (f, seed, round), kappa, own)
+        job = partial(_native.certify, given, settings, (f, seed, round), kappa, own)
+        found, fields = _gpu.or_on_host(job)
     report = reported(None, fields)
     warn(report.reasons, report.warnings)
     return Certificate(*found, report.dropped, [] if own else report.repaired, report.uncovered)

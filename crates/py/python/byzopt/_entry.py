@@ -1,16 +1,20 @@
 """Arrays and tensors: their dtypes, and their values as bytes and back."""
 
 import sys
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._faults import MalformedError
+from . import _native
+from ._faults import MalformedError, quote
 
 Array = NDArray[Any]
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+_DTYPES = frozenset(_native.dtype_names())
 
 # A sparse gradient may name a position many times, but not without end.
 _MOST_REPEATS = 64
@@ -22,6 +26,14 @@ def is_tensor(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+@lru_cache(maxsize=256, typed=True)
+def dtype_name(dtype: Any) -> str:
+    name: str = dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
+    if name not in _DTYPES:
+        raise MalformedError(f"has the unsupported dtype {quote(name)}")
+    return name
+
+
 def array_bytes(array: Array) -> Array:
     """The values in C order and this machine's byte order. It copies only if it must."""
     if not (array.flags.c_contiguous and array.dtype.isnative):
@@ -30,8 +42,17 @@ def array_bytes(array: Array) -> Array:
 
 
 def tensor_bytes(tensor: Any) -> Array:
-    """As `array_bytes`."""
-    torch, tensor = sys.modules["torch"], dense(tensor)
+    """As `array_bytes`, but it may give a contiguous array of f32, int16 or int64 instead."""
+    torch = sys.modules["torch"]
+    tensor = dense(tensor)
+    # A model has hundreds of tensors, so the usual kinds take as few steps as they can.
+    if type(tensor) is torch.Tensor and tensor.is_cpu and tensor.is_contiguous():
+        dtype, is_plain = tensor.dtype, not (tensor.requires_grad or tensor.is_neg())
+        if is_plain and tensor.data_ptr() % 8 == 0:
+            if dtype is torch.float32 or dtype is torch.int64:
+                return cast(Array, tensor.numpy())
+            if dtype.itemsize == 2:
+                return cast(Array, tensor.view(torch.int16).numpy())
     dtype = tensor.dtype
     wide_size = 8 if dtype.is_complex else 4 if dtype.is_floating_point else 0
     if dtype.itemsize >= wide_size:
@@ -42,6 +63,11 @@ def tensor_bytes(tensor: Any) -> Array:
     if not (is_plain and tensor.is_cpu and tensor.is_contiguous()):
         tensor = torch.empty(tensor.shape, dtype=dtype, device="cpu").copy_(tensor.cpu())
     return array_bytes(tensor.as_strided((tensor.numel(),), (1,)).view(torch.uint8).numpy())
+
+
+def some_bytes(tensor: Any, start: int, end: int) -> Array:
+    """Those of some values of a contiguous tensor."""
+    return tensor_bytes(tensor.detach().view(-1)[start:end])
 
 
 def dense(tensor: Any) -> Any:
@@ -78,12 +104,14 @@ def dense(tensor: Any) -> Any:
 
 def fits_its_storage(tensor: Any) -> bool:
     """Whether a tensor with strides ends within its memory, which may have been cut short."""
-    span = tensor.numel()
-    if span and not tensor.is_contiguous():
+    if tensor.is_contiguous():
+        span = tensor.nbytes
+    else:
         axes = zip(tensor.shape, tensor.stride(), strict=True)
-        span = 1 + sum((size - 1) * step for size, step in axes)
-    end = (tensor.storage_offset() + span) * tensor.itemsize
-    return bool(not span or end <= tensor.untyped_storage().nbytes())
+        span = (1 + sum((size - 1) * step for size, step in axes)) * tensor.itemsize
+    if span and (offset := tensor.storage_offset()):
+        span += offset * tensor.itemsize
+    return bool(not span or span <= tensor.untyped_storage().nbytes())
 
 
 def numpy_dtype(name: str) -> np.dtype[Any] | None:
@@ -92,6 +120,14 @@ def numpy_dtype(name: str) -> np.dtype[Any] | None:
         return np.dtype(name)
     except TypeError:
         return None
+
+
+def rounded(values: Any, dtype: Any) -> Any:
+    """The nearest finite values of `dtype` to a tensor of f32."""
+    if values.dtype is dtype:
+        return values
+    largest = sys.modules["torch"].finfo(dtype).max
+    return values.to(dtype).clamp_(-largest, largest)
 
 
 def to_tensor(values: Array, dtype: str, shape: tuple[int, ...]) -> Any:

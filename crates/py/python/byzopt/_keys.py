@@ -7,18 +7,18 @@ import numpy as np
 
 from ._faults import MalformedError
 
-_LONGEST = 4096
+LONGEST = 4096
 _MOST_PARTS = 16
 
 
 def plain(key: Any, levels: int = 2) -> Any:
     """The value of one of Python's own types that is equal to `key`, or else `key` itself."""
     if isinstance(key, (str, bytes)):
-        _require(len(key) <= _LONGEST)
+        _require(len(key) <= LONGEST)
         # Not `str(key)`, which a subclass may redefine.
         return str.__str__(key) if isinstance(key, str) else bytes(memoryview(key))
     if isinstance(key, (numbers.Integral, np.bool_)):
-        _require(int(key).bit_length() <= _LONGEST)
+        _require(int(key).bit_length() <= LONGEST)
         return int(key)
     if isinstance(key, (float, np.floating)):
         return int(key) if float(key).is_integer() else float(key)
@@ -34,7 +34,7 @@ def spell(key: Any) -> tuple[str, str]:
 
     Columns follow the order of the first, which stored aggregators rely on.
     """
-    if type(key) is not str or len(key) > _LONGEST:
+    if type(key) is not str or len(key) > LONGEST:
         key = plain(key)
     if type(key) is str:
         return repr(key), key
@@ -42,7 +42,7 @@ def spell(key: Any) -> tuple[str, str]:
     if key is None or type(key) in (int, float, bytes, tuple):
         return name, name
     # Objects of another class may look alike, or look like a plain key.
-    return f"{name[:_LONGEST]} #{hash(key):x}", name[:_LONGEST]
+    return f"{name[:LONGEST]} #{hash(key):x}", name[:LONGEST]
 
 
 def _require(is_short: bool) -> None:

@@ -6,6 +6,7 @@ from typing_extensions import Self
 
 from ._build import Tree
 from ._entry import Array
+from ._gpu._rows import Rows
 from ._nodes import Node
 from ._options import Rules, Settings
 from ._problem import CheckedOracle
@@ -35,6 +36,7 @@ VERSION: str
 
 class Faulty(ValueError): ...
 class FaultyModels(ValueError): ...
+class DeviceFailed(RuntimeError): ...
 
 @final
 class Memory:
@@ -44,16 +46,20 @@ class Memory:
 def aggregate(
     updates: Array | list[Array], rule: str, call: _Call, memory: Memory | None
 ) -> tuple[Array, Report] | None: ...
+def aggregate_on_device(
+    rows: Rows, device: int, rule: str, call: _Call, memory: Memory | None
+) -> Report | None: ...
 def aggregate_models(
-    given: _Given, settings: Settings, call: _Call, memory: Memory | None
-) -> tuple[Tree, Report]: ...
+    given: _Given, settings: Settings, call: _Call, memory: Memory | None, on_device: bool
+) -> tuple[Tree, Report] | None: ...
 def certify(
     given: _Given,
     settings: Settings,
     call: _Call,
     kappa: float | None,
     own_rule: Callable[[], Node] | None,
-) -> tuple[tuple[float, list[int], bool, bool | None, float | None], Report]: ...
+    on_device: bool,
+) -> tuple[tuple[float, list[int], bool, bool | None, float | None], Report] | None: ...
 def merge(
     paths: list[_Path],
     base_and_out: tuple[_Path | None, _Path],

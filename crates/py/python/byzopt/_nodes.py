@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sized
-from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
 
-from . import _entry, _keys, _native, _pytrees
+from . import _entry, _gpu, _keys, _pytrees, _tensors
 from ._entry import Array, is_tensor
 from ._faults import MalformedError, quote
 
@@ -16,7 +15,6 @@ Origin = Literal["typed", "plain", "indices"]
 Numbers = tuple[str, tuple[int, ...], Origin]
 Form = Literal["tensor", "array", "scalar", "number", "numbers"]
 
-_DTYPES = frozenset(_native.dtype_names())
 _PLAIN_DTYPES = {bool: "bool", int: "float64", float: "float64", complex: "complex128"}
 
 
@@ -89,7 +87,7 @@ class Node:
         return length
 
     def _typed(self, form: Form, dtype: Any, shape: tuple[int, ...]) -> Numbers:
-        self.form, self.dtype = form, _dtype_name(dtype)
+        self.form, self.dtype = form, _entry.dtype_name(dtype)
         return self.dtype, shape, "typed"
 
     def as_numbers(self) -> Numbers | None:
@@ -104,6 +102,10 @@ class Node:
         self.form, self.dtype = "numbers", "float64"
         self.parts = _pytrees.split_container(items)
         return self.dtype, (len(items),), "indices" if self.is_named and types == {int} else "plain"
+
+    def tensors(self) -> _tensors.Described | None:
+        """In place of `children`, if all of them are plain tensors."""
+        return _tensors.described(self.value)
 
     def children(self) -> list[tuple[str, str, "Node"]]:
         """Each item with its key's spelling and name."""
@@ -135,6 +137,10 @@ class Node:
             raise MalformedError("has masked values")
         return _entry.array_bytes(np.asarray(self.value))
 
+    def resident(self) -> tuple[Any, int, int] | None:
+        """In place of `read`, for values that can stay on their GPU."""
+        return _gpu.resident(self.value) if self.form == "tensor" else None
+
     def equals(self, other: "Node") -> bool:
         a, b = self.value, other.value
         if type(a) is not type(b):
@@ -144,12 +150,11 @@ class Node:
         return np.array_equal(a, b) if isinstance(a, np.ndarray) else a is b or bool(a == b)
 
 
-@lru_cache(maxsize=256, typed=True)
-def _dtype_name(dtype: Any) -> str:
-    name: str = dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
-    if name not in _DTYPES:
-        raise MalformedError(f"has the unsupported dtype {quote(name)}")
-    return name
+def of_tensor(tensor: Any, key: str) -> Node:
+    """The node of one of the items that `Node.tensors` has described."""
+    node = Node(tensor, key, True)
+    node.form = "tensor"
+    return node
 
 
 def _fields(container: type, length: int) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 from ._entry import Array
 from ._torch_layers import Layers, without_cached_weights
+from ._torch_transfers import Uploads, flatten
 
 
 def place(module: nn.Module, path: str) -> tuple[nn.Module, str]:
@@ -18,21 +20,10 @@ def place(module: nn.Module, path: str) -> tuple[nn.Module, str]:
     return module.get_submodule(owner), name
 
 
-def flatten(tensors: list[Tensor]) -> Array:
-    flat = torch.cat([tensor.detach().reshape(-1).cpu() for tensor in tensors])
-    return (flat if flat.dtype is torch.float64 else flat.float()).numpy()
-
-
 def trainable(value: Tensor | nn.Module) -> list[Tensor]:
     if isinstance(value, Tensor):
         return [value]
     return [parameter for parameter in value.parameters() if parameter.requires_grad]
-
-
-def cut(flat: Array, like: list[Tensor]) -> list[Tensor]:
-    """`flat` in pieces with the shapes, dtypes and devices of `like`."""
-    pieces = torch.split(torch.from_numpy(flat), [tensor.numel() for tensor in like])
-    return [piece.view(tensor.shape).to(tensor) for piece, tensor in zip(pieces, like, strict=True)]
 
 
 class TorchVariable:
@@ -54,22 +45,30 @@ class TorchVariable:
             tensor.requires_grad_()
         self.start = flatten(self.tensors)
 
+    @cached_property
+    def points(self) -> Uploads:
+        return Uploads()
+
+    @cached_property
+    def directions(self) -> Uploads:
+        return Uploads()
+
     def load(self, flat: Array) -> None:
-        _assign(self.tensors, flat)
+        _assign(self.tensors, self.points.cut(flat, self.tensors))
 
     def writes(self) -> int:
         """Grows whenever the values are written in place."""
         return sum(tensor._version for tensor in self.tensors)
 
     def holds(self, flat: Array) -> bool:
-        return all(map(torch.equal, self.tensors, cut(flat, self.tensors)))
+        return all(map(torch.equal, self.tensors, self.points.cut(flat, self.tensors)))
 
     @torch.inference_mode(False)
     def restore(
         self, flat: Array, buffers: Mapping[str, Tensor] | None = None
     ) -> Tensor | nn.Module:
         restored = _copy(self.value)
-        _assign(trainable(restored), flat)
+        _assign(trainable(restored), self.points.cut(flat, self.tensors))
         if isinstance(restored, nn.Module):
             for path, value in (buffers or {}).items():
                 getattr(*place(restored, path)).data = value
@@ -97,7 +96,7 @@ def _copy(value: Tensor | nn.Module) -> Tensor | nn.Module:
         return copy.deepcopy(value)
 
 
-def _assign(tensors: list[Tensor], flat: Array) -> None:
+def _assign(tensors: list[Tensor], pieces: list[Tensor]) -> None:
     with torch.no_grad():
-        for tensor, piece in zip(tensors, cut(flat, tensors), strict=True):
+        for tensor, piece in zip(tensors, pieces, strict=True):
             tensor.copy_(piece)

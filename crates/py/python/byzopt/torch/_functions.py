@@ -18,7 +18,8 @@ import torch
 from torch import Tensor
 
 from .._entry import Array
-from .._torch_variable import TorchVariable, flatten
+from .._torch_transfers import flatten
+from .._torch_variable import TorchVariable
 from ._graph import Node, gradients, not_twice_differentiable, or_zeros
 
 Evaluation = tuple[Tensor, list[Node]]

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from .._entry import Array
 from .._native import Batch
 from .._torch_layers import Layers, without_cached_weights
-from .._torch_variable import TorchVariable, cut, flatten
+from .._torch_transfers import flatten
+from .._torch_variable import TorchVariable
 from . import _kernels
 from ._batches import Batches
 from ._buffers import Buffers
@@ -71,7 +72,9 @@ class AutogradOracle:
             answer["gradient"] = flatten(gradient)
             try:
                 # Both products are gradients of ⟨∇_y g, v⟩, so one more pass gives them.
-                answer |= _derivatives(gradient, products, cut(direction, gradient))
+                answer |= _derivatives(
+                    gradient, products, self.y.directions.cut(direction, gradient)
+                )
             except RuntimeError as error:
                 if "not implemented" in str(error) or "double backward" in str(error):
                     raise not_twice_differentiable(str(error)) from error

@@ -1,0 +1,51 @@
+"""A dict of plain tensors, such as a state_dict, described all at once.
+
+25 models of 120 tensors are 3,000 nodes, and asking each for its shape and its values would take
+half as long as aggregating them. The native module takes these lists in their place.
+"""
+
+import sys
+from collections import OrderedDict
+from operator import attrgetter
+from typing import Any
+
+from . import _entry, _keys
+from ._entry import Array
+from ._faults import MalformedError
+
+_DTYPE, _SHAPE, _DEVICE = attrgetter("dtype"), attrgetter("shape"), attrgetter("device")
+
+Described = tuple[list[str], list[str], list[Any], list[str], list[tuple[int, ...]], str]
+"""The keys' spellings, the keys, the tensors, their dtypes, their shapes, and their device."""
+
+
+def described(mapping: Any) -> Described | None:
+    """None unless it has short strings for keys, and tensors on one device for values."""
+    torch = sys.modules.get("torch")
+    if torch is None or type(mapping) not in (dict, OrderedDict):
+        return None
+    keys, tensors = list(mapping), list(type(mapping).values(mapping))
+    if set(map(type, keys)) != {str} or set(map(type, tensors)) != {torch.Tensor}:
+        return None
+    devices = set(map(_DEVICE, tensors))
+    if len(devices) > 1 or max(map(len, keys)) > _keys.LONGEST:
+        return None
+    try:
+        dtypes = list(map(_entry.dtype_name, map(_DTYPE, tensors)))
+        shapes = list(map(_SHAPE, tensors))
+    except (MalformedError, RuntimeError):
+        return None
+    return list(map(repr, keys)), keys, tensors, dtypes, shapes, str(devices.pop())
+
+
+def joined(tensors: list[Any]) -> Array | None:
+    """The values of scalars, or of vectors, of one dtype. None if any has to be read by itself."""
+    torch = sys.modules["torch"]
+    try:
+        if not all(map(_entry.fits_its_storage, tensors)):
+            return None
+        whole = torch.cat(tensors) if tensors[0].ndim else torch.stack(tensors)
+        # Autocast may have changed the dtype.
+        return _entry.tensor_bytes(whole) if whole.dtype is tensors[0].dtype else None
+    except RuntimeError:
+        return None
