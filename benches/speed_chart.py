@@ -16,11 +16,12 @@ class Cell:
     seconds: float
     library: str | None
     over_library: float | None
-    over_numpy: float
+    over_numpy: float | None
 
 
 def draw(cells: list[Cell], path: Path) -> None:
-    shapes = list(dict.fromkeys(cell.shape for cell in cells))
+    """One panel for each of the first three shapes."""
+    shapes = list(dict.fromkeys(cell.shape for cell in cells))[:3]
     figure = Figure(figsize=(3.2 * len(shapes) + 0.8, 3.4), layout="constrained")
     panels = figure.subplots(1, len(shapes), sharex=True, sharey=True, squeeze=False)[0]
     for panel, shape in zip(panels, shapes, strict=True):

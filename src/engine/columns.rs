@@ -133,7 +133,7 @@ vectorised! {
         // With constant indices alone, the compiler sees that these all have one length.
         let mut rows = [v.view(padding); MAX_BLOCK];
         unroll!(I in 0..N, from [0] => { rows[I] = &given[I][..count] });
-        let (columns, mut nan_check) = (v.view_mut(columns), v.zero());
+        let (columns, mut nan_check) = (v.view_mut(columns), [v.zero(); 2]);
         let length = if averaged.is_some() { 0 } else { columns.len() / count };
         let (kept, out) = averaged.unwrap_or((0..1, &mut []));
         let (average, out) = (Average::of(v, kept.len()), v.view_mut(out));
@@ -144,11 +144,13 @@ vectorised! {
             let column = &mut column[..N];
             let mut ends = Block { v, rows: &rows, c, column, nan_check: &mut nan_check };
             Unrolled::<N, false>::run(v, &mut ends);
+            // Otherwise the compiler puts off these sums, and keeps every value in memory until then.
+            std::hint::black_box(&mut nan_check);
             if let Some(out) = out.get_mut(c) {
                 *out = average.of_sorted(&column[kept.clone()], 1);
             }
         }
-        if v.total(nan_check).is_nan() { Err(NonFinite) } else { Ok(()) }
+        if v.total(v.add(nan_check[0], nan_check[1])).is_nan() { Err(NonFinite) } else { Ok(()) }
     }
 }
 
@@ -191,15 +193,16 @@ struct Block<'a, T: Real, S: Simd> {
     rows: &'a [&'a [T::Vector<S>]; MAX_BLOCK],
     c: usize,
     column: &'a mut [T::Vector<S>],
-    /// The sum of zero times each value, which is NaN unless all are finite.
-    nan_check: &'a mut T::Vector<S>,
+    /// Sums of zero times each value, which are NaN unless all are finite.
+    nan_check: &'a mut [T::Vector<S>; 2],
 }
 
 impl<T: Real, S: Simd> Wires<T::Vector<S>> for Block<'_, T, S> {
     #[inline(always)]
     fn load(&mut self, wire: usize) -> T::Vector<S> {
         let value = &self.rows[wire][self.c];
-        *self.nan_check = self.v.mul_add(*value, self.v.zero(), *self.nan_check);
+        let sum = &mut self.nan_check[wire % 2];
+        *sum = self.v.mul_add(*value, self.v.zero(), *sum);
         *value
     }
 

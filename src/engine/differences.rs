@@ -25,7 +25,7 @@ vectorised! {
             let row = tile.row(pairs[0].0);
             let mut others = [row; ROWS];
             others.iter_mut().zip(pairs).for_each(|(other, pair)| *other = tile.row(pair.1));
-            let [sums] = block::<T, S, 1, ROWS, false, 0>(v, [row], others, Fetch::NOTHING);
+            let [sums] = block::<T, S, 1, ROWS, ROWS, 0>(v, [row], others, Fetch::NOTHING);
             for (k, total) in totals.by_ref().take(pairs.len()).enumerate() {
                 *total += accept_or_rescale(tile.arch, sums[k], row, others[k])?;
             }
@@ -57,7 +57,7 @@ vectorised! {
     fn add_band<'a, T>(
         v, tile: Tile<'a, T>, rows: Range<usize>, entries: &'a mut [Magnitude],
     ) -> Result<(), NonFinite> {
-        let mut band = Band { tile, skipped: entries_before(rows.start), entries, unfetched: rows.start };
+        let mut band = Band { tile, skipped: entries_before(rows.start), entries, done: 0, unfetched: rows.start };
         if S::REGISTER_COUNT >= 32 { band.add::<S, 4>(v, rows) } else { band.add::<S, 3>(v, rows) }
     }
 }
@@ -67,6 +67,8 @@ struct Band<'a, T> {
     /// How many entries of the whole table come before `entries`.
     skipped: usize,
     entries: &'a mut [Magnitude],
+    /// How many pairs have been measured.
+    done: usize,
     /// The row of the next tile that the next block fetches.
     unfetched: usize,
 }
@@ -79,34 +81,42 @@ impl<T: Real> Band<'_, T> {
         v: Vectors<T, S>,
         rows: Range<usize>,
     ) -> Result<(), NonFinite> {
-        let whole = rows.end - rows.len() % B;
-        for i in (rows.start..whole).step_by(B) {
-            for j in (0..i).step_by(B) {
-                self.add_block::<S, B, B, false>(v, i, j)?;
+        // Row 0 has no earlier row. So if rows would be left over, the blocks may as well start at 1.
+        let skew = usize::from(rows.start == 0 && !rows.len().is_multiple_of(B));
+        let whole = rows.end - (rows.len() - skew) % B;
+        for i in (rows.start + skew..whole).step_by(B) {
+            for j in (0..i - skew).step_by(B) {
+                self.add_block::<S, B, B, B>(v, i, j)?;
             }
-            self.add_block::<S, B, B, true>(v, i, i)?;
+            match skew {
+                0 => self.add_block::<S, B, B, 0>(v, i, i)?,
+                _ => self.add_block::<S, B, B, 1>(v, i, i - 1)?,
+            }
         }
         for i in whole..rows.end {
             for j in (0..i).step_by(6) {
-                self.add_block::<S, 1, 6, false>(v, i, j)?;
+                self.add_block::<S, 1, 6, 6>(v, i, j)?;
             }
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn add_block<S: Simd, const L: usize, const R: usize, const TRIANGLE: bool>(
+    fn add_block<S: Simd, const L: usize, const R: usize, const REACH: usize>(
         &mut self,
         v: Vectors<T, S>,
         first_left: usize,
         first_right: usize,
     ) -> Result<(), NonFinite> {
         let (left, right) = (rows_from(&self.tile, first_left), rows_from(&self.tile, first_right));
-        // With few rows there are fewer blocks than rows, so each fetches two.
-        let last = self.unfetched + usize::from(self.tile.n < 24);
-        let fetch = self.tile.upcoming.rows([self.unfetched, last], v.view(left[0]).len());
+        // The next tile is fetched in step with the pairs, by one or two rows in each block.
+        let (n, count) = (self.tile.n, v.view(left[0]).len());
+        self.done += (0..L).map(|i| R.min(i + REACH)).sum::<usize>();
+        let is_behind = self.done * n > (self.unfetched + 1) * self.entries.len() + n * L * R / 2;
+        let last = self.unfetched + usize::from(is_behind);
+        let fetch = self.tile.upcoming.rows([self.unfetched, last], count);
         self.unfetched = last + 1;
-        let sums = block::<T, S, L, R, TRIANGLE, 2>(v, left, right, fetch);
+        let sums = block::<T, S, L, R, REACH, 2>(v, left, right, fetch);
         for i in 0..L {
             let start = entries_before(first_left + i) - self.skipped + first_right;
             let entries = &mut self.entries[start..][..R.min(first_left + i - first_right)];

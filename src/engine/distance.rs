@@ -11,14 +11,14 @@ use crate::floats::{Magnitude, Real, Vectors, vectorised};
 use crate::passes::NonFinite;
 
 /// The sums of squared differences between each of `left` and each of `right`, held in registers.
-/// If `TRIANGLE`, only those with a right index below the left one.
+/// It takes only those whose right index is below the left one plus `REACH`.
 #[inline(always)]
 pub(super) fn block<
     T: Real,
     S: Simd,
     const L: usize,
     const R: usize,
-    const TRIANGLE: bool,
+    const REACH: usize,
     const N: usize,
 >(
     v: Vectors<T, S>,
@@ -33,7 +33,7 @@ pub(super) fn block<
         fetch.all(c);
         for i in 0..L {
             for j in 0..R {
-                if !TRIANGLE || j < i {
+                if j < i + REACH {
                     let difference = v.sub(left[i][c], right[j][c]);
                     sums[i][j] = v.mul_add(difference, difference, sums[i][j]);
                 }
@@ -131,7 +131,7 @@ vectorised! {
         for (group, totals) in totals.chunks_mut(ROWS).enumerate() {
             let rows = rows_from(&tile, group * ROWS);
             let fetch = tile.upcoming.group::<ROWS>(group * ROWS, v.view(point).len());
-            let sums = block::<T, S, ROWS, 1, false, _>(v, rows, [point], fetch);
+            let sums = block::<T, S, ROWS, 1, 1, _>(v, rows, [point], fetch);
             for (i, total) in totals.iter_mut().enumerate() {
                 *total += accept_or_rescale(tile.arch, sums[i][0], rows[i], point)?;
             }

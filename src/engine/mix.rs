@@ -37,8 +37,6 @@ pub(super) struct Mix {
     panels: Vec<Panel>,
     /// The number of rows in each distinct group.
     sizes: Vec<usize>,
-    /// What each one's sum is divided by, after its inverse.
-    divisors: Vec<(f64, f64)>,
     /// The distinct group of each output row.
     slots: Vec<usize>,
 }
@@ -81,16 +79,14 @@ impl Mix {
         Ok(Self { slots, ..Self::of_distinct(distinct.into_iter(), n)? })
     }
 
-    /// Averages every one of the `groups`, of which none is larger than the first.
+    /// Averages every one of the `groups`, of which only the last may be smaller than the first.
     fn of_distinct<'g>(
         groups: impl Iterator<Item = &'g [usize]> + Clone,
         n: usize,
     ) -> Result<Self, Error> {
         let sizes = memory::collect(groups.clone().map(<[usize]>::len))?;
         let panels = memory::filled(Panel::default(), n.div_ceil(PANEL))?;
-        let divisors = sizes.iter().map(|&size| size as f64 * headroom(sizes[0]));
-        let divisors = memory::collect(divisors.map(|divisor| (1.0 / divisor, divisor)))?;
-        let mut mix = Self { panels, slots: memory::collect(0..sizes.len())?, sizes, divisors };
+        let mut mix = Self { panels, slots: memory::collect(0..sizes.len())?, sizes };
         for (group, members) in groups.enumerate() {
             mix.add_group(group, members)?;
         }
@@ -169,71 +165,88 @@ vectorised! {
     fn mix_tile<'a, T>(
         v, mix: &'a Mix, tile: Tile<'a, T>, table: &'a mut [T], values: &'a mut [T],
     ) -> () {
-        let table = v.view_mut(table);
-        let count = v.view(tile.row(0)).len();
+        let (table, values) = (v.view_mut(table), v.view_mut(values));
+        let (count, room) = (v.view(tile.row(0)).len(), headroom(mix.sizes[0]));
+        let last = mix.sizes.len() - 1;
+        let inverses = [mix.sizes[0], mix.sizes[last]].map(|size| inverse(size as f64 * room));
+        let strips = Strips { v, mix, tile, count, scale: T::narrow(room), inverses };
         let whole = count - count % STRIP;
         for first in (0..whole).step_by(STRIP) {
-            mix_strip::<T, S, STRIP>(v, mix, &tile, first, table.as_chunks_mut().0, values);
+            strips.mix::<STRIP>(first, table.as_chunks_mut().0, values);
         }
         for first in whole..count {
-            mix_strip::<T, S, 1>(v, mix, &tile, first, table.as_chunks_mut().0, values);
+            strips.mix::<1>(first, table.as_chunks_mut().0, values);
         }
     }
 }
 
-/// Mixes `K` vectors of each row, from vector `first` on, with a `table` for the terms and for the
-/// groups' sums so far.
-#[inline(always)]
-fn mix_strip<T: Real, S: Simd, const K: usize>(
+/// 1/`divisor` as the sum of two values.
+///
+/// A division would take longer than all the additions. The product with this inverse has twice the
+/// digits that are needed, and so rounds to the same quotient. That cannot overflow, since rounding
+/// never takes a sum of k values above k times the largest.
+fn inverse<T: Real>(divisor: f64) -> [T; 2] {
+    let high = T::narrow(1.0 / divisor);
+    [high, T::narrow(high.widen().mul_add(-divisor, 1.0) / divisor)]
+}
+
+/// What the strips of one tile share.
+struct Strips<'a, T, S> {
     v: Vectors<T, S>,
-    mix: &Mix,
-    tile: &Tile<T>,
-    first: usize,
-    table: &mut [[T::Vector<S>; K]],
-    values: &mut [T],
-) {
-    let (table, totals) = table.split_at_mut(TERMS);
-    let (upcoming, count) = (tile.upcoming.in_groups_of(PANEL), v.view(tile.row(0)).len());
-    let scale = v.splat(T::narrow(headroom(mix.sizes[0])));
-    let just_under_one = v.splat(T::one() - T::epsilon());
-    for (index, panel) in mix.panels.iter().enumerate() {
-        for (i, term) in (index * PANEL..tile.n).zip(&mut table[..PANEL]) {
-            let row = &v.view(tile.row(i))[first..][..K];
-            for k in 0..K {
-                term[k] = v.mul(row[k], scale);
+    mix: &'a Mix,
+    tile: Tile<'a, T>,
+    /// The vectors in a row.
+    count: usize,
+    /// What the rows are multiplied by, so that no sum overflows.
+    scale: T,
+    /// What turns a sum into a mean: for any group but the last, and for that.
+    inverses: [[T; 2]; 2],
+}
+
+impl<T: Real, S: Simd> Strips<'_, T, S> {
+    /// Mixes `K` vectors of each row, from vector `first` on, with a `table` for the terms and for
+    /// the groups' sums so far.
+    #[inline(always)]
+    fn mix<const K: usize>(
+        &self,
+        first: usize,
+        table: &mut [[T::Vector<S>; K]],
+        values: &mut [T::Vector<S>],
+    ) {
+        let Self { v, mix, ref tile, count, .. } = *self;
+        let (table, totals) = table.split_at_mut(TERMS);
+        let upcoming = tile.upcoming.in_groups_of(PANEL).part(first..first + K, count);
+        let stride = stride::<T>(tile.width) * size_of::<T>() / size_of::<T::Vector<S>>();
+        for (index, panel) in mix.panels.iter().enumerate() {
+            let mut rows = index * PANEL..tile.n.min((index + 1) * PANEL);
+            for (i, term) in rows.clone().zip(&mut *table) {
+                let row = &v.view(tile.row(i))[first..][..K];
+                for k in 0..K {
+                    term[k] = v.mul(row[k], v.splat(self.scale));
+                }
             }
-        }
-        for (term, &(a, b)) in (PANEL..).zip(&panel.partial_sums) {
-            table[term] = add(v, table[usize::from(a)], &table[usize::from(b)]);
-        }
-        // The rows to fetch are shared out among the parts.
-        let mut unfetched = index * PANEL..tile.n.min((index + 1) * PANEL);
-        let share = unfetched.len().div_ceil(panel.parts.len().max(1));
-        for part in &panel.parts {
-            for row in unfetched.by_ref().take(share) {
-                upcoming.rows([row], count).in_turns(first..first + K);
+            for (term, &(a, b)) in (PANEL..TERMS).zip(&panel.partial_sums) {
+                table[term] = add(v, table[usize::from(a) % TERMS], &table[usize::from(b) % TERMS]);
             }
-            let mut sums = if part.is_first { [v.zero(); K] } else { totals[part.group] };
-            for &term in &panel.terms[part.terms.start as usize..part.terms.end as usize] {
-                sums = add(v, sums, &table[usize::from(term) % TERMS]);
+            for part in &panel.parts {
+                // Each part fetches a row, so that memory is busy all the while.
+                rows.next().into_iter().for_each(|row| upcoming.fetch_row(row));
+                let mut sums = if part.is_first { [v.zero(); K] } else { totals[part.group] };
+                for &term in &panel.terms[part.terms.start as usize..part.terms.end as usize] {
+                    sums = add(v, sums, &table[usize::from(term) % TERMS]);
+                }
+                if !part.is_last {
+                    totals[part.group] = sums;
+                    continue;
+                }
+                let [high, low] = self.inverses[usize::from(part.group + 1 == mix.sizes.len())];
+                let target = &mut values[part.group * stride + first..][..K];
+                for k in 0..K {
+                    let small = v.mul(sums[k], v.splat(low));
+                    target[k] = v.mul_add_rounded_once(sums[k], v.splat(high), small);
+                }
             }
-            if !part.is_last {
-                totals[part.group] = sums;
-                continue;
-            }
-            let (inverse, divisor) = mix.divisors[part.group];
-            let (inverse, minus_divisor) =
-                (v.splat(T::narrow(inverse)), v.splat(T::narrow(-divisor)));
-            let target = &mut values[part.group * stride::<T>(tile.width)..][..tile.width];
-            let target = &mut v.view_mut(target)[first..][..K];
-            for k in 0..K {
-                // A division would take longer than all the additions. The product with the
-                // inverse, corrected once by its remainder, is the same quotient. It cannot
-                // overflow, since rounding never takes a sum of k values above k times the largest.
-                let rough = v.mul(sums[k], v.mul(inverse, just_under_one));
-                let remainder = v.mul_add_rounded_once(rough, minus_divisor, sums[k]);
-                target[k] = v.mul_add_rounded_once(remainder, inverse, rough);
-            }
+            rows.for_each(|row| upcoming.fetch_row(row));
         }
     }
 }

@@ -27,7 +27,10 @@ pub(super) fn tiling(point: Point, n: usize) -> Tiling {
 /// The tiling of a pass that does nothing but work out `point`.
 pub(super) fn tiling_alone<T: Real>(point: Point, source: &Source<T>) -> Tiling {
     let is_sorted = matches!(point, Point::TrimmedMean { .. }) && source.n <= MAX_BLOCK;
-    Tiling { takes_halves: is_sorted && source.transforms.is_empty(), ..tiling(point, source.n) }
+    let (usual, takes_halves) =
+        (tiling(point, source.n), is_sorted && source.transforms.is_empty());
+    // That kernel reads each value once and copies few, so the tile need not stay in the cache.
+    Tiling { takes_halves, tile_bytes: usual.tile_bytes << usize::from(takes_halves), ..usual }
 }
 
 /// Replaces `out`, a tile's part of the provider's point, by that part of `point`.

@@ -18,9 +18,10 @@ use crate::{memory, parallel};
 /// The most chunks, or jobs for a thread, that a pass is cut into.
 const MAX_CHUNKS: usize = 64;
 
-/// A point that is not stored is worked out, and goes to a sink, in runs of about so many columns.
-/// Writing a file in smaller pieces takes much longer.
-const BATCH_COLUMNS: usize = 1 << 17;
+/// A point that is not stored is worked out, and goes to a sink, in runs of about so many windows.
+/// Those of rows in memory then stay in the cache, and those of files are worth a call to the system.
+const BATCH_WINDOWS: usize = 2;
+const LEAST_BATCH_COLUMNS: usize = 1 << 14;
 
 /// The caller's rows and the transforms so far, from which each pass makes its tiles.
 pub(crate) struct Source<'a, T> {
@@ -93,9 +94,7 @@ impl<'a, T: Real> Source<'a, T> {
 
     /// The columns in a tile.
     pub(super) fn width(&self, tiling: Tiling) -> usize {
-        // A transform that writes all rows anew doubles what has to stay in the cache.
-        let copies = 1 + usize::from(self.transforms.iter().any(|step| step.writes_all_rows()));
-        let lines = (tiling.tile_bytes / (copies * self.rows.n() * LINE)).max(8);
+        let lines = (tiling.tile_bytes / (self.rows.n() * LINE)).max(8);
         (lines / 8 * 8).saturating_mul(line_width::<T>()).min(MAX_WIDTH)
     }
 
@@ -206,8 +205,8 @@ impl<'a, T: Real> Source<'a, T> {
             Place::Stored(values) => (values, None, None),
             Place::Replayed(point, sink) => (&mut [][..], Some(point), sink),
         };
-        let batch =
-            BATCH_COLUMNS.next_multiple_of(self.rows.window_columns().next_multiple_of(width));
+        let window_columns = self.rows.window_columns().next_multiple_of(width);
+        let batch = LEAST_BATCH_COLUMNS.next_multiple_of(BATCH_WINDOWS * window_columns);
         self.scratch.with_buffers(|Buffers { tiles, work, window, point }| {
             for batch in runs(columns, batch) {
                 let values = match replay {

@@ -40,10 +40,6 @@ impl TileTransform {
         }
     }
 
-    pub(super) fn writes_all_rows(&self) -> bool {
-        !matches!(self.kind, Kind::Scale(_))
-    }
-
     /// Gives the transformed rows to `visit`.
     fn apply<T: Real, R>(
         &self,

@@ -19,7 +19,7 @@ pub(super) struct Upcoming<'a> {
     starts: &'a [usize],
     /// The size of a row of the tile.
     bytes: usize,
-    /// How many rows ahead to fetch. With zero, it is the same row of the next tile.
+    /// How many rows ahead to fetch. With the number of rows, it is the same row of the next tile.
     lead: usize,
     /// Whether a kernel is the first to read the tile, and there are many rows.
     may_lead: bool,
@@ -37,7 +37,7 @@ impl<'a> Upcoming<'a> {
     const MOST_ROWS: usize = 64;
 
     pub(super) fn next_tile(starts: &'a [usize], bytes: usize) -> Self {
-        Self { starts, bytes, lead: 0, may_lead: starts.len() > Self::MOST_ROWS }
+        Self { starts, bytes, lead: starts.len(), may_lead: starts.len() > Self::MOST_ROWS }
     }
 
     /// For a tile that has been copied, so that only the next one is left to fetch.
@@ -48,30 +48,61 @@ impl<'a> Upcoming<'a> {
     /// For a kernel that is the first to read the rows, and takes them in order, `rows` at a time.
     #[inline(always)]
     pub(super) fn in_groups_of(self, rows: usize) -> Self {
-        Self { lead: if self.may_lead { rows } else { 0 }, ..self }
+        Self { lead: if self.may_lead { rows } else { self.lead }, ..self }
     }
 
     /// What to fetch in a loop of so many `turns` over these `rows`.
     #[inline(always)]
     pub(super) fn rows<const N: usize>(self, mut rows: [usize; N], turns: usize) -> Fetch<N> {
-        let n = self.starts.len();
-        if n == 0 {
+        if self.starts.is_empty() {
             return Fetch::NOTHING;
         }
-        let lead = if self.lead == 0 { n } else { self.lead };
-        for row in &mut rows {
-            *row = match (*row + lead).checked_sub(n) {
-                None => self.starts[*row + lead],
-                Some(next) => self.starts[next.min(n - 1)] + self.bytes,
-            };
-        }
+        rows.iter_mut().for_each(|row| *row = self.start_for(*row));
         Fetch { starts: rows, step: (self.bytes as u32 / turns as u32) as usize }
+    }
+
+    /// Where the row begins that is fetched during the work on `row`.
+    #[inline(always)]
+    fn start_for(&self, row: usize) -> usize {
+        let (n, later) = (self.starts.len(), row + self.lead);
+        match later.checked_sub(n) {
+            None => self.starts[later],
+            Some(next) => self.starts[next.min(n - 1)] + self.bytes,
+        }
+    }
+
+    /// What to fetch in some `turns` of so many in `all`.
+    #[inline(always)]
+    pub(super) fn part(self, turns: Range<usize>, all: usize) -> Part<'a> {
+        let step = (self.bytes as u32 / all as u32) as usize;
+        Part {
+            upcoming: self,
+            offset: turns.start * step,
+            lines: (turns.len() * step).div_ceil(LINE),
+        }
     }
 
     /// The same for a kernel that is [`in_groups_of`](Self::in_groups_of) `N`, at the row `first`.
     #[inline(always)]
     pub(super) fn group<const N: usize>(self, first: usize, turns: usize) -> Fetch<N> {
         self.in_groups_of(N.max(4)).rows(std::array::from_fn(|k| first + k), turns)
+    }
+}
+
+/// The same few lines of each row.
+pub(super) struct Part<'a> {
+    upcoming: Upcoming<'a>,
+    offset: usize,
+    lines: usize,
+}
+
+impl Part<'_> {
+    #[inline(always)]
+    pub(super) fn fetch_row(&self, row: usize) {
+        if self.lines > 0 {
+            let start = self.upcoming.start_for(row) + self.offset;
+            (0..self.lines).for_each(|line| prefetch(start + line * LINE));
+        }
     }
 }
 
@@ -85,16 +116,6 @@ impl Fetch<1> {
 
 impl<const N: usize> Fetch<N> {
     pub(super) const NOTHING: Self = Self { starts: [0; N], step: 0 };
-
-    /// Asks for all lines of these `turns`.
-    #[inline(always)]
-    pub(super) fn in_turns(&self, turns: Range<usize>) {
-        let mut offset = turns.start * self.step;
-        while offset < turns.end * self.step {
-            self.starts.iter().for_each(|start| prefetch(start + offset));
-            offset += LINE;
-        }
-    }
 
     /// Asks for the line that this turn has reached, unless an earlier turn has.
     #[inline(always)]

@@ -26,6 +26,8 @@ Tree: TypeAlias = tuple[list[Node], "list[Tree] | Numbers | Node"]
 
 Choice = TypeVar("Choice", bound=Hashable)
 
+_Frozen = tuple[tuple[str, tuple[tuple[str, Any], ...]], ...]
+
 _MOST_FACTS = 16
 _PLAIN_FACTS = (int, type(None), bool, float, str)
 
@@ -107,11 +109,17 @@ def _metadata(nodes: list[Node], f: int) -> dict[str, dict[str, Any]] | None:
     found = [getattr(node.value, "_metadata", None) for node in nodes]
     tables = [table for table in found if isinstance(table, dict)]
     length = _shared(map(len, tables), f, -1)
-    shared = _shared((_frozen(table) for table in tables if len(table) == length), f, None)
+    counts: Counter[_Frozen | None] = Counter()
+    for frozen in (_frozen(table) for table in tables if len(table) == length):
+        counts[frozen] += 1
+        # The others cannot outvote it any more.
+        if counts[frozen] > max(f, len(nodes) // 2):
+            break
+    shared = _shared(counts.elements(), f, None)
     return None if shared is None else OrderedDict((name, dict(facts)) for name, facts in shared)
 
 
-def _frozen(table: dict[Any, Any]) -> tuple[tuple[str, tuple[tuple[str, Any], ...]], ...] | None:
+def _frozen(table: dict[Any, Any]) -> _Frozen | None:
     """None unless it has a few plain values for each module, as PyTorch's has."""
     for name, facts in table.items():
         if type(name) is not str or type(facts) is not dict or len(facts) > _MOST_FACTS:

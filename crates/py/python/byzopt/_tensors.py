@@ -6,14 +6,16 @@ half as long as aggregating them. The native module takes these lists in their p
 
 import sys
 from collections import OrderedDict
-from operator import attrgetter
+from operator import attrgetter, le
 from typing import Any
 
 from . import _entry, _keys
 from ._entry import Array
 from ._faults import MalformedError
 
-_DTYPE, _SHAPE, _DEVICE = attrgetter("dtype"), attrgetter("shape"), attrgetter("device")
+_DTYPE, _SHAPE, _DEVICE, _IS_CPU, _NBYTES = map(
+    attrgetter, ["dtype", "shape", "device", "is_cpu", "nbytes"]
+)
 
 Described = tuple[list[str], list[str], list[Any], list[str], list[tuple[int, ...]], str]
 """The keys' spellings, the keys, the tensors, their dtypes, their shapes, and their device."""
@@ -27,7 +29,7 @@ def described(mapping: Any) -> Described | None:
     keys, tensors = list(mapping), list(type(mapping).values(mapping))
     if set(map(type, keys)) != {str} or set(map(type, tensors)) != {torch.Tensor}:
         return None
-    devices = set(map(_DEVICE, tensors))
+    devices = {"cpu"} if all(map(_IS_CPU, tensors)) else set(map(_DEVICE, tensors))
     if len(devices) > 1 or max(map(len, keys)) > _keys.LONGEST:
         return None
     try:
@@ -42,10 +44,20 @@ def joined(tensors: list[Any]) -> Array | None:
     """The values of scalars, or of vectors, of one dtype. None if any has to be read by itself."""
     torch = sys.modules["torch"]
     try:
-        if not all(map(_entry.fits_its_storage, tensors)):
+        if not (_fill_storages(tensors) or all(map(_entry.fits_its_storage, tensors))):
             return None
         whole = torch.cat(tensors) if tensors[0].ndim else torch.stack(tensors)
         # Autocast may have changed the dtype.
         return _entry.tensor_bytes(whole) if whole.dtype is tensors[0].dtype else None
     except RuntimeError:
         return None
+
+
+def _fill_storages(tensors: list[Any]) -> bool:
+    """Whether each lies at the start of a storage that is large enough, as is usual."""
+    torch = sys.modules["torch"]
+    kind, sizes = torch.Tensor, map(_NBYTES, tensors)
+    if any(map(kind.storage_offset, tensors)) or not all(map(kind.is_contiguous, tensors)):
+        return False
+    storages = map(kind.untyped_storage, tensors)
+    return all(map(le, sizes, map(torch.UntypedStorage.nbytes, storages)))
