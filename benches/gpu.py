@@ -16,7 +16,7 @@ from functools import partial
 import plain_numpy
 import rivals
 import torch
-from timing import Job, race
+from timing import Job, Prepared, race
 from torch import Tensor
 
 import byzopt
@@ -35,7 +35,9 @@ def cwtm(rows: Tensor, f: int) -> Tensor:
 
 
 def cwtm_by_ends(rows: Tensor, f: int) -> Tensor:
-    ends = (rows.topk(f, dim=0, largest=one, sorted=False).values.sum(dim=0) for one in (True, False))
+    ends = (
+        rows.topk(f, dim=0, largest=one, sorted=False).values.sum(dim=0) for one in (True, False)
+    )
     return (rows.sum(dim=0) - sum(ends)) / (len(rows) - 2 * f)
 
 
@@ -61,7 +63,9 @@ def rfa(rows: Tensor, f: int) -> Tensor:
 
 
 def nnm(rule: Callable[[Tensor, int], Tensor], rows: Tensor, f: int) -> Tensor:
-    mixing = rows.new_zeros(len(rows), len(rows)).scatter(1, nearest(rows, f)[1], 1 / (len(rows) - f))
+    mixing = rows.new_zeros(len(rows), len(rows)).scatter(
+        1, nearest(rows, f)[1], 1 / (len(rows) - f)
+    )
     return rule(mixing @ rows, f)
 
 
@@ -78,7 +82,10 @@ def arc_mean(rows: Tensor, f: int) -> Tensor:
 
 PLAIN: dict[str, list[Callable[[Tensor, int], Tensor]]] = {
     "mean": [lambda rows, f: rows.mean(dim=0)],
-    "cwmed": [lambda rows, f: rows.median(dim=0).values, lambda rows, f: cwtm(rows, (len(rows) - 1) // 2)],
+    "cwmed": [
+        lambda rows, f: rows.median(dim=0).values,
+        lambda rows, f: cwtm(rows, (len(rows) - 1) // 2),
+    ],
     "cwtm": [cwtm, cwtm_by_ends],
     "krum": [lambda rows, f: rows[nearest(rows, f)[0].sum(dim=1).argmin()].clone()],
     "multikrum": [multikrum],
@@ -97,7 +104,12 @@ def finished(jobs: list[Job | None], device: torch.device) -> dict[str, Job]:
         job()
         getattr(torch, device.type).synchronize()
 
-    waiting: dict[str, Job] = {str(k): partial(run, job) for k, job in enumerate(jobs) if job}
+    def waiting_for(job: Job) -> Job:
+        if isinstance(job, Prepared):
+            return Prepared(partial(run, job.prepare), partial(run, job))
+        return partial(run, job)
+
+    waiting = {str(k): waiting_for(job) for k, job in enumerate(jobs) if job}
     for job in waiting.values():
         job()
     return waiting
@@ -110,7 +122,7 @@ def measure(rule: str, rows: Tensor, f: int) -> list[float | None]:
     sides: list[list[Job | None]] = [
         [partial(byzopt.aggregate, rows, rule, f)],
         [rows.sum],
-        [rivals.byzfl_job(rule, rows.clone(), f, room)],
+        [rivals.byzfl_job(rule, rows, f, room)],
         [partial(form, rows, f) for form in PLAIN.get(rule, [])],
     ]
     times = race([finished(side, rows.device) for side in sides])
@@ -121,7 +133,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shape", nargs="?", default="25,7,11000000", metavar="N,F,D")
     parser.add_argument("--dtype", choices=["float32", "bfloat16", "float16"], default="float32")
-    parser.add_argument("--device", type=torch.device, default="cuda", help="cpu only tries the script")
+    parser.add_argument(
+        "--device", type=torch.device, default="cuda", help="cpu only tries the script"
+    )
     options = parser.parse_args()
     if options.device.type == "cuda" and not torch.cuda.is_available():
         sys.exit("PyTorch finds no GPU")

@@ -47,7 +47,14 @@ def on_state_dicts() -> Iterator[Comparison]:
         for tensor in tensors:
             tensor.add_(0.01 * torch.randn_like(tensor))
     flat = torch.stack([torch.cat([one.reshape(-1) for one in tensors]) for tensors in floats])
-    yield "`cwtm`, ResNet-18 `state_dict`s over flat", job(models, "cwtm"), job(flat, "cwtm"), 1.3
+    name, own = "`cwtm`, ResNet-18 `state_dict`s over", job(models, "cwtm")
+    yield f"{name} one matrix", own, job(flat, "cwtm"), 1.3
+    yield (
+        f"{name} a flat tensor for each client",
+        own,
+        job([row.clone() for row in flat], "cwtm"),
+        None,
+    )
 
 
 def main() -> None:

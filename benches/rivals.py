@@ -1,5 +1,6 @@
 """ByzFL's and Flower's counterpart of each rule, as jobs to time."""
 
+import copy
 import math
 from collections.abc import Callable
 from functools import partial, reduce
@@ -9,7 +10,7 @@ import byzfl
 import numpy as np
 import plain_numpy
 import torch
-from timing import Job
+from timing import Job, Prepared
 
 RFA = f"rfa(steps={plain_numpy.STEPS})"
 
@@ -46,16 +47,22 @@ def tolerated(rule: str, n: int, f: int) -> int:
 
 
 def byzfl_job(rule: str, rows: Any, f: int, memory: int = MEMORY_LIMIT) -> Job | None:
-    """None if ByzFL lacks the rule, or would need too much memory or time. Its clipping changes
-    the rows, so `rows` has to be a copy."""
+    """None if ByzFL lacks the rule, or would need too much memory or time."""
     n = len(rows)
     # Its mixing copies the n - f neighbours of every row at once, and its searches try every subset.
     is_too_large = rule.startswith("nnm") and (n - f) * rows.nbytes > memory
     is_too_long = rule in ("mda", "smea") and math.comb(n, f) > MOST_SUBSETS
     if rule not in BYZFL or is_too_large or is_too_long:
         return None
-    parts = BYZFL[rule](f)
-    return lambda: reduce(lambda value, part: part(value), parts, rows)
+
+    def job(parts: list[Any], given: Any) -> object:
+        return reduce(lambda value, part: part(value), parts, given)
+
+    if not rule.startswith(("clip", "arc")):
+        return partial(job, BYZFL[rule](f), rows)
+    # It clips in place, and would find nothing left to clip in a second call.
+    own = copy.deepcopy(rows)
+    return Prepared(partial(own.__setitem__, ..., rows), partial(job, BYZFL[rule](f), own))
 
 
 def flower_job(rule: str, rows: np.ndarray, f: int) -> Job | None:
@@ -87,9 +94,8 @@ def flower_job(rule: str, rows: np.ndarray, f: int) -> Job | None:
 
 
 def library_jobs(rule: str, rows: np.ndarray, f: int) -> dict[str, Job]:
-    own = np.copy if rule.startswith(("clip", "arc")) else np.asarray
-    jobs = {"ByzFL, NumPy": byzfl_job(rule, own(rows), f), "Flower": flower_job(rule, rows, f)}
+    jobs = {"ByzFL, NumPy": byzfl_job(rule, rows, f), "Flower": flower_job(rule, rows, f)}
     # Its torch back end rounds doubles to singles.
     if rows.dtype == np.float32:
-        jobs["ByzFL, torch"] = byzfl_job(rule, torch.from_numpy(own(rows)), f)
+        jobs["ByzFL, torch"] = byzfl_job(rule, torch.from_numpy(rows), f)
     return {name: job for name, job in jobs.items() if job}

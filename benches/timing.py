@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 Job = Callable[[], object]
 
@@ -14,10 +15,23 @@ HOPELESS = 2.5
 PAUSE = 0.12
 
 
+@dataclass
+class Prepared:
+    """A job that spoils its input, and what restores that outside of the timing."""
+
+    prepare: Job
+    job: Job
+
+    def __call__(self) -> object:
+        return self.job()
+
+
 def least_time(job: Job) -> float:
     time.sleep(PAUSE)
     times: list[float] = []
     while sum(times) < TURN_SECONDS:
+        if isinstance(job, Prepared):
+            job.prepare()
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)

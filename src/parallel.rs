@@ -2,13 +2,22 @@
 //! and combine results in order; that keeps the bits the same on any pool.
 
 #[cfg(feature = "rayon")]
-use std::sync::Mutex;
+use std::{
+    iter,
+    ops::Range,
+    sync::Mutex,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 
 #[cfg(feature = "rayon")]
 use rayon::prelude::*;
 
 /// The work, in values read, that is worth handing to another thread.
 pub(crate) const GRAIN: usize = 1 << 16;
+
+/// From this much work on, the time that it takes to wake threads no longer matters.
+#[cfg(feature = "rayon")]
+const MAX_CALLER_WORK: usize = 1 << 23;
 
 #[cfg(feature = "rayon")]
 fn is_worthwhile(work: usize) -> bool {
@@ -19,7 +28,26 @@ fn is_worthwhile(work: usize) -> bool {
 #[cfg(feature = "rayon")]
 #[inline(never)]
 fn share_out(count: usize, job: &(dyn Fn(usize) + Sync)) {
-    (0..count).into_par_iter().with_max_len(1).for_each(job);
+    /// About as long as it takes to wake a thread.
+    const PATIENCE: usize = 200;
+    if rayon::current_thread_index().is_some() {
+        return (0..count).into_par_iter().with_max_len(1).for_each(job);
+    }
+    // Waking a thread takes as long as a small pass. So the caller does not sleep, but works in
+    // place of one thread of the pool.
+    let helpers = rayon::current_num_threads().min(count).saturating_sub(1);
+    let (left, finished) = (Mutex::new(0..count), AtomicUsize::new(0));
+    // They take from opposite ends, so each finds in its cache what it read in the pass before.
+    let work = |take: fn(&mut Range<usize>) -> Option<usize>| {
+        iter::from_fn(|| take(&mut *left.lock().ok()?)).for_each(job);
+        finished.fetch_add(1, Ordering::Relaxed);
+    };
+    rayon::in_place_scope(|scope| {
+        (0..helpers).for_each(|_| scope.spawn(|_| work(Range::next_back)));
+        work(Range::next);
+        let waits = (0..PATIENCE).take_while(|_| finished.load(Ordering::Relaxed) <= helpers);
+        waits.for_each(|_| std::thread::yield_now());
+    });
 }
 
 /// Applies `job` to each item, on the pool if the total `work` repays that.
@@ -41,10 +69,10 @@ pub(crate) fn map<I: Send, R: Send>(
     items.into_iter().map(job).collect()
 }
 
-/// Runs `job` on a thread of the pool, so that the pool is woken once and not for every pass.
+/// Runs a long `job` on a thread of the pool, where jobs within jobs are shared out best.
 pub(crate) fn on_pool<R: Send>(work: usize, job: impl FnOnce() -> R + Send) -> R {
     #[cfg(feature = "rayon")]
-    if is_worthwhile(work) {
+    if work >= MAX_CALLER_WORK && is_worthwhile(work) {
         return rayon::scope(|_| job());
     }
     let _ = work;

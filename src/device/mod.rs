@@ -1,4 +1,4 @@
-//! The provider of [`passes`](crate::passes) for rows on another processor, such as a GPU.
+//! The provider of passes for rows on another processor, such as a GPU.
 //!
 //! A [`Device`] holds the rows and the point, and has five kernels. Everything else stays here:
 //! composing the transforms, checking distances for cancellation, and dropping faulty rows. So the

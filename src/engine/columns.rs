@@ -70,15 +70,14 @@ impl Columns {
         buffer: &'b mut Buffer,
     ) -> Result<&'b mut [T], Fault> {
         let size = self.length() * tile.width;
-        let values = buffer.take(size + tile.width + goal * line_width::<T>())?;
-        let (columns, rest) = values.split_at_mut(size);
-        let (padding, spare) = rest.split_at_mut(tile.width);
+        let values = buffer.take(size + tile.width)?;
+        let (columns, padding) = values.split_at_mut(size);
         padding.fill(T::max_value());
         for index in 0..self.blocks {
             self.sort_block(tile, index, padding, columns, None)?;
         }
         if goal > self.block {
-            merge_blocks(tile.arch, self.block, goal, columns, spare);
+            merge_blocks(tile.arch, self.block, goal, columns);
         }
         Ok(columns)
     }
@@ -108,7 +107,9 @@ impl Columns {
     ) -> Result<(), NonFinite> {
         let rows = tile.n.min(index * self.size)..tile.n.min((index + 1) * self.size);
         let wires = index * self.block..(index + 1) * self.block;
-        with_size!(self.size, N => sort_block::<T, N>(tile.arch, tile, rows, wires, padding, columns, averaged))
+        with_size!(self.size, N => {
+            sort_block::<T, N>(tile.arch, tile, rows, wires, padding, columns, averaged)
+        })
     }
 }
 

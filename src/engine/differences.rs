@@ -57,7 +57,8 @@ vectorised! {
     fn add_band<'a, T>(
         v, tile: Tile<'a, T>, rows: Range<usize>, entries: &'a mut [Magnitude],
     ) -> Result<(), NonFinite> {
-        let mut band = Band { tile, skipped: entries_before(rows.start), entries, done: 0, unfetched: rows.start };
+        let skipped = entries_before(rows.start);
+        let mut band = Band { tile, skipped, entries, done: 0, unfetched: rows.start };
         if S::REGISTER_COUNT >= 32 { band.add::<S, 4>(v, rows) } else { band.add::<S, 3>(v, rows) }
     }
 }

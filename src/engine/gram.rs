@@ -10,7 +10,7 @@ use super::place::Place;
 use super::scratch::Buffer;
 use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
-use super::upcoming::Fetch;
+use super::upcoming::{Fetch, Upcoming};
 use crate::error::Error;
 use crate::floats::{Real, Vectors, all_finite, vectorised};
 use crate::passes::{Accuracy, Fault, Products, trusted_distance};
@@ -53,7 +53,8 @@ impl Gram {
             (0..n).step_by(BAND).map(|first| memory::filled(0.0, (n - first) * BAND)).collect()
         };
         let parts = source.fold(tiling, point, &empty, &|bands, tile, point, buffer| {
-            update(tile, point, buffer)?;
+            // The products take longest, so they fetch the next tile.
+            update(tile.before(Upcoming::default()), point, buffer)?;
             add_tile::<T, U>(tile, centre.map_or(point, |row| tile.row(row)), buffer, bands)?;
             // A bad value makes its row's square non-finite. So does overflow, which is no fault.
             let is_bad = |i| !product(bands, i, i).is_finite() && !all_finite(tile.row(i));
@@ -173,7 +174,14 @@ vectorised! {
         v, centred: Tile<'a, T>, first: usize, sums: &'a mut [f64],
     ) -> () {
         let mut band = Band { centred, first, sums, blocks: 0 };
-        if S::REGISTER_COUNT >= 32 { band.add::<S, 6, 4>(v) } else { band.add::<S, 4, 3>(v) }
+        if const { S::REGISTER_COUNT < 32 } {
+            band.add::<S, 4, 3>(v)
+        } else if centred.n <= BAND - 3 {
+            // Square blocks waste less along the diagonal.
+            band.add::<S, 5, 5>(v)
+        } else {
+            band.add::<S, 8, 3>(v)
+        }
     }
 }
 

@@ -31,7 +31,9 @@ pub(super) fn average_ranks<T: Real>(
     let size = Columns::new(tile.rows.len()).length();
     let (padding, ranks) = for_halves.take((1 + kept.len()) * width)?.split_at_mut(width);
     padding.fill(largest(tile.format));
-    with_size!(size, N => sort::<f32, N>(tile.arch, tile, padding, kept.clone(), ranks, PhantomData))?;
+    // The kernel has no use for a float type, so one instance serves.
+    let unused = PhantomData::<f32>;
+    with_size!(size, N => sort::<_, N>(tile.arch, tile, padding, kept.clone(), ranks, unused))?;
 
     let mut rows: [&[u16]; MAX_BLOCK] = [&[]; MAX_BLOCK];
     rows.iter_mut().zip(ranks.chunks_exact(width)).for_each(|(row, rank)| *row = rank);
@@ -60,7 +62,8 @@ vectorised! {
         ranks: &'a mut [u16],
         _float: PhantomData<T>,
     ) -> Result<(), NonFinite> {
-        let (order, padding) = (Keys(v.instructions()), bytemuck::cast_slice::<_, S::i16s>(padding));
+        let simd = v.instructions();
+        let padding = bytemuck::cast_slice::<_, S::i16s>(padding);
         let count = padding.len();
         let fetch = tile.upcoming.group::<N>(0, count);
         let mut given = [padding; N];
@@ -71,13 +74,15 @@ vectorised! {
         let mut rows = [padding; MAX_BLOCK];
         unroll!(I in 0..N, from [0] => { rows[I] = &given[I][..count] });
         let ranks = bytemuck::cast_slice_mut::<_, S::i16s>(ranks);
-        let zero = order.0.splat_i16s(0);
-        let (mut ends, mut least, mut greatest) = (Ends::<S> { rows: &rows, c: 0, column: [zero; MAX_BLOCK] }, zero, zero);
+        let zero = simd.splat_i16s(0);
+        let mut ends = Ends::<S> { rows: &rows, c: 0, column: [zero; MAX_BLOCK] };
+        let (mut least, mut greatest) = (zero, zero);
         for c in 0..count {
             fetch.all(c);
             ends.c = c;
-            Unrolled::<N, false>::run(order, &mut ends);
-            (least, greatest) = (order.0.min_i16s(least, ends.column[0]), order.0.max_i16s(greatest, ends.column[N - 1]));
+            Unrolled::<N, false>::run(Keys(simd), &mut ends);
+            least = simd.min_i16s(least, ends.column[0]);
+            greatest = simd.max_i16s(greatest, ends.column[N - 1]);
             for (rank, &key) in ends.column[kept.clone()].iter().enumerate() {
                 ranks[rank * count + c] = flip::<S>(key);
             }
@@ -139,7 +144,7 @@ impl<S: Simd> Wires<S::i16s> for Ends<'_, S> {
 vectorised! {
     /// Averages packed rows whose columns are sorted.
     fn average<'a, T>(v, ranks: &'a [T], out: &'a mut [T]) -> () {
-        let (ranks, stride) = (v.view(ranks), size_of::<T>() * stride::<T>(out.len()) / size_of::<T::Vector<S>>());
+        let (ranks, stride) = (v.view(ranks), v.view(&ranks[..stride::<T>(out.len())]).len());
         let count = ranks.len() / stride;
         let average = Average::of(v, count);
         for (c, out) in v.view_mut(out).iter_mut().enumerate() {

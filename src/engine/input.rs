@@ -10,7 +10,7 @@ use super::tile::{Tile, line_width, stride};
 use super::upcoming::Upcoming;
 use super::widen::widen_halves;
 use crate::error::Error;
-use crate::floats::Real;
+use crate::floats::{LINE, Real};
 use crate::reader::{Half, Lent, RowReader, Selection};
 use crate::rows::Rows;
 use crate::{memory, parallel};
@@ -219,7 +219,10 @@ fn after<'b, V>(
     buffer: &'b mut Buffer,
 ) -> Result<Upcoming<'b>, Error> {
     let starts = buffer.take(rows.len())?;
-    starts.iter_mut().zip(rows).for_each(|(address, row)| *address = row[start..].as_ptr().addr());
+    // A row that starts within a line shares that one with the tile before, and ends in one more.
+    for (address, row) in starts.iter_mut().zip(rows) {
+        *address = row[start..].as_ptr().addr().next_multiple_of(LINE);
+    }
     Ok(Upcoming::next_tile(starts, width * size_of::<V>()))
 }
 

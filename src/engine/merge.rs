@@ -3,7 +3,7 @@
 //! To merge two runs, Batcher merges their even places, merges their odd places, and interleaves
 //! the results with one more layer of comparators. Here that recursion is a loop. Every s-th value
 //! is merged in registers, with s so large that they fit. Each round of interleaving then halves or
-//! quarters s, reading one buffer and writing the other.
+//! quarters s. All of it is done in place, so that a long run still fits the first-level cache.
 
 use pulp::Simd;
 
@@ -12,16 +12,14 @@ use crate::floats::{Real, Vectors, vectorised};
 
 vectorised! {
     /// Merges the sorted blocks of `columns` into sorted runs of length `goal`. A block has 20, 26
-    /// or 32 vectors, and a run a power of two of blocks. `spare` has room for a run.
-    pub(super) fn merge_blocks<'a, T>(
-        v, block: usize, goal: usize, columns: &'a mut [T], spare: &'a mut [T],
-    ) -> () {
-        let (vectors, spare) = (v.view_mut(columns), v.view_mut(spare));
+    /// or 32 vectors, and a run a power of two of blocks.
+    pub(super) fn merge_blocks<'a, T>(v, block: usize, goal: usize, columns: &'a mut [T]) -> () {
+        let vectors = v.view_mut(columns);
         // Depth first, so that most merges stay in the first-level cache.
         for end in (2 * block..=vectors.len()).step_by(2 * block) {
             let mut length = 2 * block;
             while length <= goal && end.is_multiple_of(length) {
-                merge_halves(v, block, &mut vectors[end - length..end], &mut spare[..length]);
+                merge_halves(v, block, &mut vectors[end - length..end]);
                 length *= 2;
             }
         }
@@ -29,92 +27,65 @@ vectorised! {
 }
 
 #[inline(always)]
-fn merge_halves<'a, T: Real, S: Simd>(
-    v: Vectors<T, S>,
-    block: usize,
-    mut from: &'a mut [T::Vector<S>],
-    mut to: &'a mut [T::Vector<S>],
-) {
-    let mut stride = from.len() / block;
-    for (first, target) in to.chunks_exact_mut(block).enumerate() {
-        let wires = &mut Strided { source: &from[first..], stride, target };
+fn merge_halves<T: Real, S: Simd>(v: Vectors<T, S>, block: usize, run: &mut [T::Vector<S>]) {
+    let mut stride = run.len() / block;
+    for first in 0..stride {
+        let wires = &mut Strided { values: &mut run[first..], stride };
         match block {
             20 => Unrolled::<20, true>::run(v, wires),
             26 => Unrolled::<26, true>::run(v, wires),
             _ => Unrolled::<32, true>::run(v, wires),
         }
     }
-    let mut is_in_place = false;
-    while stride > 1 {
-        (from, to, is_in_place) = (to, from, !is_in_place);
-        let length = from.len() / stride;
-        let ways = stride.min(4);
-        stride /= ways;
-        for (first, target) in to.chunks_exact_mut(ways * length).enumerate() {
-            let run = |way: usize| &from[(first + way * stride) * length..][..length];
-            if ways == 2 {
-                interleave(v, run(0), run(1), target);
-            } else {
-                interleave_twice(v, [run(0), run(2), run(1), run(3)], target);
-            }
+    while stride >= 4 {
+        stride /= 4;
+        for first in 0..stride {
+            interleave_twice(v, run, first, stride);
         }
     }
-    if !is_in_place {
-        from.copy_from_slice(to);
+    if stride == 2 {
+        for pair in run[1..].as_chunks_mut().0 {
+            *pair = v.ordered(pair[0], pair[1]);
+        }
     }
 }
 
 struct Strided<'a, V> {
-    source: &'a [V],
+    values: &'a mut [V],
     stride: usize,
-    target: &'a mut [V],
 }
 
 impl<V: Copy> Wires<V> for Strided<'_, V> {
     #[inline(always)]
     fn load(&mut self, wire: usize) -> V {
-        self.source[wire * self.stride]
+        self.values[wire * self.stride]
     }
 
     #[inline(always)]
     fn store(&mut self, rank: usize, value: V) {
-        self.target[rank] = value;
+        self.values[rank * self.stride] = value;
     }
 }
 
-/// Completes a merge whose `even` and `odd` positions have been merged.
-#[inline(always)]
-fn interleave<T: Real, S: Simd>(
-    v: Vectors<T, S>,
-    even: &[T::Vector<S>],
-    odd: &[T::Vector<S>],
-    target: &mut [T::Vector<S>],
-) {
-    let (pairs, last) = target[1..].as_chunks_mut();
-    for ((pair, &a), &b) in pairs.iter_mut().zip(odd).zip(&even[1..]) {
-        *pair = v.ordered(a, b);
-    }
-    last[0] = odd[odd.len() - 1];
-    target[0] = even[0];
-}
-
-/// Interleaves `a` with `b`, `c` with `d`, and the two results, without storing those.
+/// Sorts the values at this `stride` from `first` on, of which every fourth are in order already.
+/// That takes two layers of comparators, and one sweep does both.
 #[inline(always)]
 fn interleave_twice<T: Real, S: Simd>(
     v: Vectors<T, S>,
-    [a, b, c, d]: [&[T::Vector<S>]; 4],
-    target: &mut [T::Vector<S>],
+    run: &mut [T::Vector<S>],
+    first: usize,
+    stride: usize,
 ) {
-    let (groups, rest) = target[1..].as_chunks_mut::<4>();
-    let (last, mut carried) = (groups.len(), c[0]);
-    let inputs = b.iter().zip(&a[1..]).zip(d.iter().zip(&c[1..]));
-    for (group, ((&b, &a), (&d, &c))) in groups.iter_mut().zip(inputs) {
-        let (even, odd) = (v.ordered(b, a), v.ordered(d, c));
-        [group[0], group[1]] = v.ordered(carried, even[0]);
-        [group[2], group[3]] = v.ordered(odd[0], even[1]);
-        carried = odd[1];
+    let [a, b, c, d] = [first, first + stride, first + 2 * stride, first + 3 * stride];
+    let (head, rest) = run.split_at_mut(2 * stride);
+    let (mut carried, mut groups) = (head[b], rest.chunks_exact_mut(4 * stride));
+    let mut open = &mut head[b];
+    for group in &mut groups {
+        let (even, odd) = (v.ordered(group[a], group[c]), v.ordered(group[b], group[d]));
+        [*open, group[a]] = v.ordered(carried, even[0]);
+        [group[b], group[c]] = v.ordered(odd[0], even[1]);
+        (carried, open) = (odd[1], &mut group[d]);
     }
-    [rest[0], rest[1]] = v.ordered(carried, b[last]);
-    rest[2] = d[last];
-    target[0] = a[0];
+    let last = &mut groups.into_remainder()[a];
+    [*open, *last] = v.ordered(carried, *last);
 }

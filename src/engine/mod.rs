@@ -35,9 +35,10 @@
 //!
 //! # Rows and points that are not in memory
 //!
-//! Rows in half precision or in files come from a reader. Each thread reads a **window** of its
-//! chunk, which is a run of tiles, into a buffer, and takes the tiles from there. Tiles and chunks
-//! are the same as for rows in memory, and so are the bits of the result.
+//! Rows in half precision or in files come from a reader. Each thread takes its tiles from a
+//! **window** of its chunk, which is a run of tiles. The reader lends that if it has the values in
+//! memory, and otherwise reads it into a buffer. Half precision is widened one tile at a time, or
+//! only after sorting. The bits of the result are those of the same values in memory.
 //!
 //! The point need not be stored either. The provider then keeps its **trail**, the recipes that led
 //! to it, and works them out again on each tile before the kernel sees it. Moving the point takes no
@@ -73,6 +74,7 @@
 //! |---|---|
 //! | `provider`, `certificate` | Choose the kernels and the tiling for each pass |
 //! | `source`, `input`, `tile`, `scratch` | The loop over chunks, windows and tiles, and its memory |
+//! | `upcoming`; `widen`, `halves` | Fetching ahead; widening and sorting half precision |
 //! | `point`, `place`, `trail`, `plan` | Working out a point; where it is; its recipes; a result that is not stored |
 //! | `transform`, `mix`, `scale` | Transforms of the rows |
 //! | `columns`, `network`, `merge`; `trim`, `near_median`, `middle` | Sorting; the order statistics |

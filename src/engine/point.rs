@@ -19,7 +19,7 @@ pub(super) fn tiling(point: Point, n: usize) -> Tiling {
         Point::TrimmedMean { .. } => trim::tiling(n),
         Point::MeanNearMedian { .. } => Columns::new(n).tiling(),
         Point::Step { .. } => Tiling::WIDEST,
-        Point::MiddleMass { .. } | Point::StepAlongUnits { .. } => units::TILING,
+        Point::MiddleMass { .. } => units::TILING,
         _ => Tiling::WIDE,
     }
 }

@@ -18,8 +18,8 @@ use crate::{memory, parallel};
 /// The most chunks, or jobs for a thread, that a pass is cut into.
 const MAX_CHUNKS: usize = 64;
 
-/// A point that is not stored is worked out, and goes to a sink, in runs of about so many windows.
-/// Those of rows in memory then stay in the cache, and those of files are worth a call to the system.
+/// A point that is not stored is worked out, and goes to a sink, in runs of at least so many windows
+/// and columns. For rows in memory a run then stays in the cache, and for files it is worth a write.
 const BATCH_WINDOWS: usize = 2;
 const LEAST_BATCH_COLUMNS: usize = 1 << 14;
 

@@ -37,7 +37,7 @@ enum Layout<'a, T> {
     Borrowed { rows: &'a [&'a [T]], start: usize },
     /// In a buffer, `stride` apart. With `slots`, equal rows are stored once.
     Packed { values: &'a [T], slots: Option<&'a [usize]> },
-    /// Not widened. Only a pass that [asks for it](super::source::Tiling::takes_halves) gets this.
+    /// Not widened. Only a pass whose tiling takes halves gets this.
     Halves { format: Half, rows: &'a [&'a [u16]], start: usize },
 }
 

@@ -1,5 +1,8 @@
 //! Sums of the unit vectors from a point to the rows. The vectors are made tile by tile, in `f64`.
 
+use std::array::from_fn;
+
+use super::distance::rows_from;
 use super::place::Place;
 use super::scratch::Buffer;
 use super::source::{Source, Tiling};
@@ -42,9 +45,9 @@ pub(super) fn step_along<T: Real>(
     point: &mut [T],
     buffer: &mut Buffer,
 ) -> Result<(), Error> {
-    let (units, spare) = unit_tile(tile, point, units, buffer)?;
-    combine(tile.arch, units, weights, spare);
-    shift(tile.arch, point, spare, Factor::new(length));
+    let direction = buffer.take(tile.width)?;
+    combine(tile.arch, tile, point, &units.inverses, weights, direction);
+    shift(tile.arch, point, direction, Factor::new(length));
     Ok(())
 }
 
@@ -69,20 +72,27 @@ vectorised! {
         for (i, unit) in units.chunks_exact_mut(stride::<f64>(tile.width)).enumerate() {
             let (row, unit) = (tile.row(i), v.view_mut(&mut unit[..tile.width]));
             let fetch = tile.upcoming.group::<1>(i, unit.len());
-            let (shrink, root) = (v.splat(inverses[i].shrink), v.splat(inverses[i].root));
             for (c, unit) in unit.iter_mut().enumerate() {
                 fetch.all(c);
-                let (value, point) = (v.widened(row, c), v.widened(point, c));
-                // Differences of `f32` values, and their inverses, are well within the range of
-                // `f64`.
-                *unit = if size_of::<T>() < size_of::<f64>() {
-                    v.mul(v.sub(value, point), v.mul(root, root))
-                } else {
-                    v.mul(v.mul(v.sub(v.mul(value, shrink), v.mul(point, shrink)), root), root)
-                };
+                *unit = unit_vector::<T, S>(v, v.widened(row, c), v.widened(point, c), inverses[i]);
             }
         }
     }
+}
+
+#[inline(always)]
+fn unit_vector<T, S: pulp::Simd>(
+    v: Vectors<f64, S>,
+    row: S::f64s,
+    point: S::f64s,
+    Factor { shrink, root }: Factor,
+) -> S::f64s {
+    // Differences of `f32` values, and their inverses, are well within the range of `f64`.
+    if size_of::<T>() < size_of::<f64>() {
+        return v.mul(v.sub(row, point), v.splat(root * root));
+    }
+    let (shrink, root) = (v.splat(shrink), v.splat(root));
+    v.mul(v.mul(v.sub(v.mul(row, shrink), v.mul(point, shrink)), root), root)
 }
 
 vectorised! {
@@ -95,8 +105,34 @@ vectorised! {
 }
 
 vectorised! {
-    fn combine<'a, T>(v, units: Tile<'a, T>, weights: &'a [T], out: &'a mut [T]) -> () {
-        combine_rows(v, &units, weights, out);
+    /// Writes Σ weightsᵢ·unitᵢ to `sums`, without storing the unit vectors.
+    fn combine<'a, T>(
+        v,
+        tile: Tile<'a, T>,
+        point: &'a [T],
+        inverses: &'a [Factor],
+        weights: &'a [f64],
+        sums: &'a mut [f64],
+    ) -> () {
+        const ROWS: usize = 5;
+        sums.fill(0.0);
+        let (v, sums) = (v.wide(), v.wide().view_mut(sums));
+        for first in (0..weights.len()).step_by(ROWS) {
+            let rows = rows_from::<T, ROWS>(&tile, first);
+            let fetch = tile.upcoming.group::<ROWS>(first, sums.len());
+            // Past the end the last row is repeated, with the weight zero.
+            let factors: [_; ROWS] = from_fn(|k| inverses[(first + k).min(tile.n - 1)]);
+            let weights: [_; ROWS] = from_fn(|k| weights.get(first + k).copied().unwrap_or(0.0));
+            for (c, sum) in sums.iter_mut().enumerate() {
+                fetch.all(c);
+                let (point, mut own) = (v.widened(point, c), *sum);
+                for k in 0..ROWS {
+                    let unit = unit_vector::<T, S>(v, v.widened(rows[k], c), point, factors[k]);
+                    own = v.mul_add(unit, v.splat(weights[k]), own);
+                }
+                *sum = own;
+            }
+        }
     }
 }
 

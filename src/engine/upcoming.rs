@@ -21,8 +21,8 @@ pub(super) struct Upcoming<'a> {
     bytes: usize,
     /// How many rows ahead to fetch. With the number of rows, it is the same row of the next tile.
     lead: usize,
-    /// Whether a kernel is the first to read the tile, and there are many rows.
-    may_lead: bool,
+    /// Whether the tile is a copy, so that its own rows have been read already.
+    is_read: bool,
 }
 
 /// `N` rows that a loop fetches, a step in each of its turns.
@@ -30,6 +30,7 @@ pub(super) struct Upcoming<'a> {
 pub(super) struct Fetch<const N: usize> {
     starts: [usize; N],
     step: usize,
+    is_near: bool,
 }
 
 impl<'a> Upcoming<'a> {
@@ -37,18 +38,22 @@ impl<'a> Upcoming<'a> {
     const MOST_ROWS: usize = 64;
 
     pub(super) fn next_tile(starts: &'a [usize], bytes: usize) -> Self {
-        Self { starts, bytes, lead: starts.len(), may_lead: starts.len() > Self::MOST_ROWS }
+        Self { starts, bytes, lead: starts.len(), is_read: false }
+    }
+
+    fn is_tall(&self) -> bool {
+        self.starts.len() > Self::MOST_ROWS
     }
 
     /// For a tile that has been copied, so that only the next one is left to fetch.
     pub(super) fn already_read(self) -> Self {
-        Self { may_lead: false, ..self }
+        Self { is_read: true, ..self }
     }
 
     /// For a kernel that is the first to read the rows, and takes them in order, `rows` at a time.
     #[inline(always)]
     pub(super) fn in_groups_of(self, rows: usize) -> Self {
-        Self { lead: if self.may_lead { rows } else { self.lead }, ..self }
+        Self { lead: if self.is_tall() && !self.is_read { rows } else { self.lead }, ..self }
     }
 
     /// What to fetch in a loop of so many `turns` over these `rows`.
@@ -58,7 +63,22 @@ impl<'a> Upcoming<'a> {
             return Fetch::NOTHING;
         }
         rows.iter_mut().for_each(|row| *row = self.start_for(*row));
-        Fetch { starts: rows, step: (self.bytes as u32 / turns as u32) as usize }
+        Fetch { starts: rows, step: (self.bytes as u32 / turns as u32) as usize, is_near: false }
+    }
+
+    /// As [`rows`](Self::rows), for a kernel that does nothing but read and add. With few rows it is
+    /// better served by the next lines of the same rows, fetched into the first-level cache.
+    #[inline(always)]
+    pub(super) fn rows_or_next_lines<const N: usize>(
+        self,
+        rows: [usize; N],
+        turns: usize,
+    ) -> Fetch<N> {
+        if self.is_tall() || self.is_read {
+            return self.rows(rows, turns);
+        }
+        let own = Self { lead: 0, ..self }.rows(rows, turns);
+        Fetch { starts: own.starts.map(|start| start + 8 * LINE), is_near: true, ..own }
     }
 
     /// Where the row begins that is fetched during the work on `row`.
@@ -82,7 +102,7 @@ impl<'a> Upcoming<'a> {
         }
     }
 
-    /// The same for a kernel that is [`in_groups_of`](Self::in_groups_of) `N`, at the row `first`.
+    /// What a kernel that takes the rows `N` at a time fetches from the row `first` on.
     #[inline(always)]
     pub(super) fn group<const N: usize>(self, first: usize, turns: usize) -> Fetch<N> {
         self.in_groups_of(N.max(4)).rows(std::array::from_fn(|k| first + k), turns)
@@ -101,7 +121,7 @@ impl Part<'_> {
     pub(super) fn fetch_row(&self, row: usize) {
         if self.lines > 0 {
             let start = self.upcoming.start_for(row) + self.offset;
-            (0..self.lines).for_each(|line| prefetch(start + line * LINE));
+            (0..self.lines).for_each(|line| prefetch(start + line * LINE, false));
         }
     }
 }
@@ -110,12 +130,12 @@ impl Fetch<1> {
     /// One of the `vectors` in each turn.
     #[inline(always)]
     pub(super) fn of<V>(vectors: &[V]) -> Self {
-        Self { starts: [vectors.as_ptr().addr()], step: size_of::<V>() }
+        Self { starts: [vectors.as_ptr().addr()], step: size_of::<V>(), is_near: false }
     }
 }
 
 impl<const N: usize> Fetch<N> {
-    pub(super) const NOTHING: Self = Self { starts: [0; N], step: 0 };
+    pub(super) const NOTHING: Self = Self { starts: [0; N], step: 0, is_near: false };
 
     /// Asks for the line that this turn has reached, unless an earlier turn has.
     #[inline(always)]
@@ -123,7 +143,7 @@ impl<const N: usize> Fetch<N> {
         let offset = turn * self.step;
         if offset % LINE < self.step {
             for start in &self.starts {
-                prefetch(start + offset);
+                prefetch(start + offset, self.is_near);
             }
         }
     }

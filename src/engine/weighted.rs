@@ -21,27 +21,28 @@ vectorised! {
     fn sum_rows<'a, T>(
         v, tile: Tile<'a, T>, chosen: &'a [usize], scale: f64, sums: &'a mut [f64],
     ) -> () {
+        const ROWS: usize = 6;
         sums.fill(0.0);
         let v = v.wide();
-        let (sums, scale) = (v.view_mut(sums), v.splat(scale));
-        let (groups, rest) = chosen.as_chunks::<4>();
-        for &group in groups {
-            let fetch = tile.upcoming.in_groups_of(4).rows(group, sums.len());
-            let rows = [tile.row(group[0]), tile.row(group[1]), tile.row(group[2]), tile.row(group[3])];
-            for (c, sum) in sums.iter_mut().enumerate() {
-                fetch.all(c);
-                let mut terms = [v.zero(); 4];
-                for k in 0..4 {
-                    terms[k] = v.mul(v.widened(rows[k], c), scale);
-                }
-                *sum = v.add(*sum, v.add(v.add(terms[0], terms[1]), v.add(terms[2], terms[3])));
+        let sums = v.view_mut(sums);
+        for group in chosen.chunks(ROWS) {
+            // A group that is too short repeats its first row, with the factor zero.
+            let (mut indices, mut factors) = ([group[0]; ROWS], [v.zero(); ROWS]);
+            for (k, &row) in group.iter().enumerate() {
+                (indices[k], factors[k]) = (row, v.splat(scale));
             }
-        }
-        for &row in rest {
-            let (row, fetch) = (tile.row(row), tile.upcoming.group::<1>(row, sums.len()));
+            let mut rows: [&[T]; ROWS] = [&[]; ROWS];
+            for k in 0..ROWS {
+                rows[k] = tile.row(indices[k]);
+            }
+            let fetch = tile.upcoming.in_groups_of(ROWS).rows_or_next_lines(indices, sums.len());
             for (c, sum) in sums.iter_mut().enumerate() {
                 fetch.all(c);
-                *sum = v.add(*sum, v.mul(v.widened(row, c), scale));
+                let mut own = *sum;
+                for k in 0..ROWS {
+                    own = v.mul_add(v.widened(rows[k], c), factors[k], own);
+                }
+                *sum = own;
             }
         }
     }
@@ -80,10 +81,12 @@ vectorised! {
 
 vectorised! {
     fn divide<'a, T>(_, sums: &'a [f64], divisor: f64, out: &'a mut [T]) -> Result<(), NonFinite> {
+        // A division takes as long as adding ten rows, and `f32` does not need its last digit.
+        let (is_narrow, inverse) = (size_of::<T>() < size_of::<f64>(), 1.0 / divisor);
         let mut finite = true;
         for (out, sum) in out.iter_mut().zip(sums) {
             finite &= sum.abs() <= f64::MAX;
-            *out = saturate(*sum / divisor);
+            *out = saturate(if is_narrow { *sum * inverse } else { *sum / divisor });
         }
         if finite { Ok(()) } else { Err(NonFinite) }
     }

@@ -69,7 +69,8 @@ fn f16_value<T: Real>(bits: u16) -> T {
     T::narrow(f32::from_bits(sign | size).into())
 }
 
-#[cfg(all(test, feature = "half"))]
+#[cfg(feature = "half")]
+#[cfg(test)]
 mod tests {
     use half::{bf16, f16};
 

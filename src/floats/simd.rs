@@ -3,16 +3,19 @@
 /// The bytes in a cache line, which is also the width of the widest vector.
 pub(crate) const LINE: usize = 64;
 
-/// Hints that the memory at `address` will be read soon. It need not exist.
+/// Hints that the memory at `address` will be read soon. It need not exist. It goes to the
+/// second-level cache, or to the first if its use `is_near`.
 #[inline(always)]
-pub(crate) fn prefetch(address: usize) {
+pub(crate) fn prefetch(address: usize, is_near: bool) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::without_provenance(
-            address,
-        ));
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1};
+        match is_near {
+            true => sse._mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address)),
+            false => sse._mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address)),
+        }
     }
-    let _ = address;
+    let _ = (address, is_near);
 }
 
 /// Declares a function whose body is compiled for every instruction set. It gains a first

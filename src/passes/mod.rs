@@ -9,8 +9,9 @@
 //! that column alone. So a provider never needs more than a window at a time. It need not even
 //! store the point: it can keep the recipes, and work them out again for each window.
 //!
-//! [`engine`](crate::engine) is the provider for both ways, and [`device`](crate::device) that for a GPU. The
-//! tests of this folder have a third, in plain loops, which is the shortest statement of what each pass computes.
+//! [`engine`](crate::engine) is the provider for both ways, and [`device`](crate::device) that for a
+//! GPU. The tests of this folder have a third, in plain loops, which is the shortest statement of
+//! what each pass computes.
 
 mod fault;
 mod interface;

@@ -13,12 +13,13 @@
 //! ```
 
 mod lanczos;
+mod symmetric;
 
+use self::symmetric::{Symmetric, dot};
 use super::definition::{Context, Error, Guarantee, Outcome, RuleDefinition, limit_rows};
 use super::mean::Mean;
 use super::naive::{self, Number};
 use crate::floats::Magnitude;
-use crate::memory;
 use crate::passes::{Pairs, Passes, Point};
 
 /// Attackers can force f steps, each with dozens of products with an n × n matrix.
@@ -36,7 +37,9 @@ impl RuleDefinition for Caf {
         if context.f() == 0 {
             return Mean.run(passes, context);
         }
-        let weights = filter(&passes.pairs()?, context.f())?;
+        // A residual far below the rounding of the distances would gain nothing.
+        let tolerance = (passes.precision().epsilon / 100.0).max(1e-14);
+        let weights = filter(&passes.pairs()?, context.f(), tolerance)?;
         let roots: Vec<f64> = weights.into_iter().map(f64::sqrt).collect();
         passes.move_to(Point::WeightedMean { roots: &roots, current_weight: None })?;
         Ok(None)
@@ -63,12 +66,12 @@ impl RuleDefinition for Caf {
 }
 
 /// The weights of the best step.
-fn filter(pairs: &Pairs, f: usize) -> Result<Vec<f64>, Error> {
+fn filter(pairs: &Pairs, f: usize, tolerance: f64) -> Result<Vec<f64>, Error> {
     let n = pairs.n();
     let (mut weights, mut best) = (vec![1.0; n], None::<(Magnitude, Vec<f64>)>);
     while weights.iter().sum::<f64>() > (n - 2 * f) as f64 {
         let active: Vec<usize> = (0..n).filter(|&i| weights[i] > 0.0).collect();
-        let (value, coordinates) = principal_component(pairs, &active, &weights)?;
+        let (value, coordinates) = principal_component(pairs, &active, &weights, tolerance)?;
         if best.as_ref().is_none_or(|(least, _)| value < *least) {
             best = Some((value, weights.clone()));
         }
@@ -90,6 +93,7 @@ fn principal_component(
     pairs: &Pairs,
     active: &[usize],
     weights: &[f64],
+    tolerance: f64,
 ) -> Result<(Magnitude, Vec<f64>), Error> {
     let size = active.len();
     let unit = active.iter().map(|&j| pairs.get(active[0], j)).max().unwrap_or(Magnitude::ZERO);
@@ -98,25 +102,16 @@ fn principal_component(
     }
     let total: f64 = weights.iter().sum();
     let shares: Vec<f64> = active.iter().map(|&i| weights[i] / total).collect();
-    let mut gram = memory::with_capacity(size * size)?;
-    for &i in active {
-        gram.extend(active.iter().map(|&j| (pairs.get(i, j) / unit).to_f64()));
-    }
+    let mut gram = Symmetric::new(size, |i, j| (pairs.get(active[i], active[j]) / unit).to_f64())?;
 
     // Double centring turns squared distances into the products of the deviations from the mean.
-    let means: Vec<f64> = gram.chunks(size).map(|row| lanczos::dot(row, &shares)).collect();
-    let overall = lanczos::dot(&means, &shares);
-    for (row, mean) in gram.chunks_mut(size).zip(&means) {
-        for (entry, other) in row.iter_mut().zip(&means) {
-            *entry = 0.5 * (mean + other - overall - *entry);
-        }
-    }
+    let means = gram.times(&shares);
+    let overall = dot(&means, &shares);
+    gram.update(|i, j, entry| 0.5 * (means[i] + means[j] - overall - entry));
     let roots: Vec<f64> = shares.iter().map(|share| share.sqrt()).collect();
     let weigh = |vector: &[f64]| vector.iter().zip(&roots).map(|(a, b)| a * b).collect::<Vec<_>>();
-    let project = |vector: &[f64]| -> Vec<f64> {
-        let weighted = weigh(vector);
-        gram.chunks(size).map(|row| lanczos::dot(row, &weighted)).collect()
-    };
-    let (value, vector) = lanczos::top_eigenpair(size, |vector| weigh(&project(vector)))?;
+    let project = |vector: &[f64]| gram.times(&weigh(vector));
+    let (value, vector) =
+        lanczos::top_eigenpair(size, tolerance, |vector| weigh(&project(vector)))?;
     Ok((unit * value.max(0.0), project(&vector)))
 }

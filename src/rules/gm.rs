@@ -3,14 +3,15 @@
 //! The search stops when the unit vectors from the point to the rows sum to a norm ρ of at most
 //! 10⁻⁷·(n − 2f). That test is free of scale and gives κ = (n + ρ)/(n − 2f − ρ) (proof in
 //! docs/theory/guarantees.md). Where a whole segment is optimal, any point of it may be returned.
-//! Cost: O(nd) a step. With weights, each distance and unit vector counts by its row's weight, and
+//! Cost: O(n²d), or O(nd) a step. With weights, each distance and unit vector counts by its row's weight, and
 //! f is replaced by n·ω (docs/theory/weights.md).
 //!
 //! Long rows are first tried [`on_products`], which takes two passes and nearly always suffices.
-//! Otherwise each step is a pass. It takes Weiszfeld's direction as seen from a nearby row, the anchor, and minimises along
-//! that line. Weiszfeld's own steps become very short near a row; this one lands on the row, or
-//! leaves it at once. The provider's point stays on the anchor until the end, and the estimate is
-//! held as an offset from it, so a cluster far from the origin loses no digits.
+//! Otherwise each step is a pass. It takes Weiszfeld's direction as seen from a nearby row, the
+//! anchor, and minimises along that line. Weiszfeld's own steps become very short near a row; this
+//! one lands on the row, or leaves it at once. The provider's point stays on the anchor until the
+//! end, and the estimate is held as an offset from it, so a cluster far from the origin loses no
+//! digits.
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[0.0, 0.0, 0.0, 10.0, 20.0], 5)?;

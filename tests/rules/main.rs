@@ -7,6 +7,7 @@ mod exact;
 mod guarantees;
 mod inputs;
 mod interface;
+mod long_rows;
 mod reading;
 mod robustness;
 mod rounding;

@@ -123,8 +123,9 @@ impl<'py> byzopt_models::Node for Node<'py> {
 
     fn children(&self) -> Result<Vec<(Key, Self)>, Failure> {
         if let Some((tensors, keys)) = self.ask_maybe(intern!(self.py, "tensors"), Tensors::new)? {
-            let tensors = Rc::new(tensors);
-            let child = |index| Self { kind: Kind::Tensor(tensors.clone(), index), ..*self };
+            let (on_device, tensors) = (self.on_device && tensors.has_kernels, Rc::new(tensors));
+            let child =
+                |index| Self { kind: Kind::Tensor(tensors.clone(), index), on_device, ..*self };
             return Ok(keys.into_iter().zip((0..).map(child)).collect());
         }
         self.ask(intern!(self.py, "children"), |children| {
@@ -138,9 +139,8 @@ impl<'py> byzopt_models::Node for Node<'py> {
 
     fn read(&self) -> Result<Bytes<'py>, Failure> {
         if let Kind::Tensor(tensors, index) = &self.kind {
-            let stays: fn(Dtype) -> bool =
-                if self.on_device { |dtype| !dtype.is_whole() } else { |_| false };
-            let part = tensors.joined(*index, stays).map_err(|error| self.failure(error))?;
+            let part =
+                tensors.joined(*index, self.on_device).map_err(|error| self.failure(error))?;
             if let Some((array, part)) = part {
                 return Ok(Bytes::Part(array, part));
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use byzopt_models::{Dtype, Key, Numbers, Origin};
+use byzopt_models::{Key, Numbers, Origin};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -17,7 +17,7 @@ const MOST_JOINED: usize = 4096;
 
 /// `_tensors.Described`.
 type Described<'py> =
-    (Vec<String>, Vec<Text<'py>>, Vec<Object<'py>>, Vec<Text<'py>>, Vec<Vec<usize>>, String);
+    (Vec<String>, Vec<Text<'py>>, Vec<Object<'py>>, Vec<Text<'py>>, Vec<Vec<usize>>, String, bool);
 type Text<'py> = Bound<'py, PyString>;
 
 /// Some bytes of an array that holds several tensors.
@@ -28,13 +28,16 @@ pub(crate) struct Tensors<'py> {
     tensors: Vec<Object<'py>>,
     pub(crate) numbers: Vec<Numbers>,
     pub(crate) device: String,
+    /// Whether its floats may stay on that device.
+    pub(crate) has_kernels: bool,
     joined: OnceCell<Vec<Option<Part<'py>>>>,
 }
 
 impl<'py> Tensors<'py> {
     /// The tensors, and the key of each.
     pub(crate) fn new(described: &Object<'py>) -> PyResult<(Self, Vec<Key>)> {
-        let (spellings, keys, tensors, dtypes, shapes, device): Described = described.extract()?;
+        let (spellings, keys, tensors, dtypes, shapes, device, has_kernels): Described =
+            described.extract()?;
         let numbers = dtypes.iter().zip(shapes).map(|(name, shape)| {
             Ok(Numbers { dtype: crate::arguments::dtype(name)?, shape, origin: Origin::Typed })
         });
@@ -42,7 +45,7 @@ impl<'py> Tensors<'py> {
             |(spelling, key): (String, &Text)| Key { spelling, name: key.to_string_lossy().into() };
         let named = spellings.into_iter().zip(&keys).map(key).collect();
         let numbers = numbers.collect::<PyResult<_>>()?;
-        Ok((Self { keys, tensors, numbers, device, joined: OnceCell::new() }, named))
+        Ok((Self { keys, tensors, numbers, device, has_kernels, joined: OnceCell::new() }, named))
     }
 
     /// The `_nodes.Node` of an item, as it is once its content is known.
@@ -52,25 +55,21 @@ impl<'py> Tensors<'py> {
         MAKE.import(tensor.py(), "byzopt._nodes", "of_tensor")?.call1((tensor, &self.keys[index]))
     }
 
-    /// The bytes of a short tensor. The first call copies all such tensors together, but for those
-    /// of a dtype that `stays` where it is.
-    pub(crate) fn joined(
-        &self,
-        index: usize,
-        stays: fn(Dtype) -> bool,
-    ) -> PyResult<Option<Part<'py>>> {
+    /// The bytes of a short tensor. The first call copies all such tensors together, but for floats
+    /// that are to stay `on_device`.
+    pub(crate) fn joined(&self, index: usize, on_device: bool) -> PyResult<Option<Part<'py>>> {
         let parts = match self.joined.get() {
             Some(parts) => parts,
-            None => self.join(stays).map(|parts| self.joined.get_or_init(|| parts))?,
+            None => self.join(on_device).map(|parts| self.joined.get_or_init(|| parts))?,
         };
         Ok(parts[index].clone())
     }
 
-    fn join(&self, stays: fn(Dtype) -> bool) -> PyResult<Vec<Option<Part<'py>>>> {
+    fn join(&self, on_device: bool) -> PyResult<Vec<Option<Part<'py>>>> {
         let count = |index: usize| self.numbers[index].shape.first().copied().unwrap_or(1);
         let mut groups = BTreeMap::<_, Vec<usize>>::new();
         for (index, Numbers { dtype, shape, .. }) in self.numbers.iter().enumerate() {
-            if shape.len() <= 1 && count(index) <= MOST_JOINED && !stays(*dtype) {
+            if shape.len() <= 1 && count(index) <= MOST_JOINED && (dtype.is_whole() || !on_device) {
                 groups.entry((dtype.name(), shape.len())).or_default().push(index);
             }
         }

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import byzopt
-from byzopt import _gpu
+from byzopt import _gpu, _resident
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("triton")
@@ -46,7 +46,7 @@ class Device:
         # A list of CPU tensors has a quick way of its own.
         updates = tuple(moved(updates)) if type(updates) is list else moved(updates)
         with self.patch.context() as patch:
-            patch.setattr(_gpu, "device_type", DEVICE)
+            patch.setattr(_resident, "device_type", DEVICE)
             return job(updates, *arguments, **moved(options))
 
     def compare(self, updates, rule, f, *, covered=True, tolerance=None, **options):
@@ -63,7 +63,7 @@ class Device:
 def checked():
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
         warnings.simplefilter("error")
-        patch.setattr(_gpu, "device_type", DEVICE)
+        patch.setattr(_resident, "device_type", DEVICE)
         assert _gpu._passes_its_check(0)
 
 

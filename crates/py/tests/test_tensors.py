@@ -113,6 +113,50 @@ def test_a_tensor_that_would_crash_pytorch_is_dropped(make, cause):
         byzopt.aggregate(make(), "mean", 0)
 
 
+class Mapping(dict):
+    """Its items are looked at one by one, unlike those of a plain dict of tensors."""
+
+
+def short_storage():
+    tensor = torch.ones(4)
+    tensor.untyped_storage().resize_(4)
+    return tensor
+
+
+@pytest.mark.filterwarnings("ignore::byzopt.DroppedWarning")
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: torch.arange(8.0)[4:],
+        lambda: torch.arange(8.0)[::2],
+        lambda: torch.ones(1).expand(4),
+        lambda: torch.ones(4, requires_grad=True) * 7,
+        lambda: torch.complex(torch.ones(4), torch.ones(4)).conj().imag,
+        lambda: torch.arange(4.0).to_sparse(),
+        lambda: torch.ones(4, dtype=torch.bfloat16),
+        lambda: torch.ones(4, dtype=torch.int64),
+        lambda: torch.ones(4, device="meta"),
+        lambda: torch.empty(4, dtype=torch.bits8),
+        lambda: torch.ones(5),
+        short_storage,
+    ],
+)
+def test_a_dict_of_tensors_gives_what_any_mapping_gives(make):
+    def update(client):
+        values = {"a": ROWS[client, :3].float(), "b": ROWS[client, 3:7].float()}
+        values |= {"c": ROWS[client].bfloat16(), "d": ROWS[client, :2].bfloat16()}
+        values |= {"steps": torch.tensor(client), "calls": torch.tensor(-client)}
+        return values | ({"b": make()} if client == 2 else {})
+
+    with torch.autocast("cpu"):
+        found, expected = (
+            byzopt.aggregate([kind(update(client)) for client in range(5)], "mean", 1, details=True)
+            for kind in (dict, Mapping)
+        )
+    assert found.reasons == expected.reasons and list(found.value) == list(expected.value)
+    torch.testing.assert_close(found.value, expected.value, rtol=0, atol=0)
+
+
 def test_a_sparse_gradient_may_name_a_position_many_times():
     assert byzopt.aggregate([repeated(1000)], "mean", 0).tolist() == [[1000, 0], [0, 0]]
 

@@ -1,24 +1,28 @@
 //! The top eigenpair of a symmetric matrix, by Lanczos iteration with full reorthogonalisation.
 
+use pulp::Arch;
+
+use super::symmetric::dot;
 use crate::error::Error;
+use crate::floats::{Real, vectorised};
 use crate::memory;
 use crate::rules::splitmix::splitmix;
 
-/// The residual to reach, relative to the eigenvalue.
-const TOLERANCE: f64 = 1e-14;
-
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    // Separate sums, which the compiler may keep in vector lanes.
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        (0..8).for_each(|k| sums[k] += a[k] * b[k]);
+#[inline(always)]
+fn add_multiple<T: Real>(target: &mut [T], factor: T, vector: &[T]) {
+    for (target, &value) in target.iter_mut().zip(vector) {
+        *target += factor * value;
     }
-    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }
 
-fn add_multiple(target: &mut [f64], factor: f64, vector: &[f64]) {
-    target.iter_mut().zip(vector).for_each(|(target, value)| *target += factor * value);
+vectorised! {
+    /// Makes `target` orthogonal to each of the unit vectors that follow one another in `basis`.
+    fn remove_overlaps<'a, T>(_, basis: &'a [T], target: &'a mut [T]) -> () {
+        for vector in basis.chunks(target.len()) {
+            let overlap = dot(vector, target);
+            add_multiple(target, -overlap, vector);
+        }
+    }
 }
 
 /// Scales `vector` to length 1, unless it is zero, and returns the length it had.
@@ -29,8 +33,10 @@ fn normalise(vector: &mut [f64]) -> f64 {
 }
 
 /// The greatest eigenvalue of the matrix that `multiply` applies, and its eigenvector.
+/// `tolerance` is the residual to reach, relative to the eigenvalue.
 pub(super) fn top_eigenpair(
     size: usize,
+    tolerance: f64,
     multiply: impl Fn(&[f64]) -> Vec<f64>,
 ) -> Result<(f64, Vec<f64>), Error> {
     let mut next: Vec<f64> = (0..size as u64).map(|i| splitmix(i) as i64 as f64).collect();
@@ -40,16 +46,13 @@ pub(super) fn top_eigenpair(
         let product = multiply(&next);
         diagonal.push(dot(&product, &next));
         memory::extend(&mut basis, std::mem::replace(&mut next, product))?;
-        // This runs over the basis twice, because cancellation leaves an overlap after the first
-        // time.
-        for vector in basis.chunks(size).chain(basis.chunks(size)) {
-            let overlap = dot(vector, &next);
-            add_multiple(&mut next, -overlap, vector);
-        }
+        // This is done twice, because cancellation leaves an overlap after the first time.
+        remove_overlaps(Arch::new(), &basis, &mut next);
+        remove_overlaps(Arch::new(), &basis, &mut next);
         let length = normalise(&mut next);
         let (value, mixture) = tridiagonal_eigenpair(&diagonal, &off_diagonal);
         let steps = diagonal.len();
-        if steps == size || length * mixture[steps - 1].abs() <= TOLERANCE * value.abs() {
+        if steps == size || length * mixture[steps - 1].abs() <= tolerance * value.abs() {
             let mut vector = vec![0.0; size];
             basis
                 .chunks(size)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _entry, _gpu, _keys, _pytrees, _tensors
+from . import _entry, _keys, _pytrees, _resident, _tensors
 from ._entry import Array, is_tensor
 from ._faults import MalformedError, quote
 
@@ -137,9 +137,9 @@ class Node:
             raise MalformedError("has masked values")
         return _entry.array_bytes(np.asarray(self.value))
 
-    def resident(self) -> tuple[Any, int, int] | None:
+    def resident(self) -> _resident.Resident | None:
         """In place of `read`, for values that can stay on their GPU."""
-        return _gpu.resident(self.value) if self.form == "tensor" else None
+        return _resident.resident(self.value) if self.form == "tensor" else None
 
     def equals(self, other: "Node") -> bool:
         a, b = self.value, other.value

@@ -9,7 +9,7 @@ from collections import OrderedDict
 from operator import attrgetter, le
 from typing import Any
 
-from . import _entry, _keys
+from . import _entry, _keys, _resident
 from ._entry import Array
 from ._faults import MalformedError
 
@@ -17,8 +17,9 @@ _DTYPE, _SHAPE, _DEVICE, _IS_CPU, _NBYTES = map(
     attrgetter, ["dtype", "shape", "device", "is_cpu", "nbytes"]
 )
 
-Described = tuple[list[str], list[str], list[Any], list[str], list[tuple[int, ...]], str]
-"""The keys' spellings, the keys, the tensors, their dtypes, their shapes, and their device."""
+Described = tuple[list[str], list[str], list[Any], list[str], list[tuple[int, ...]], str, bool]
+"""The keys' spellings, the keys, the tensors, their dtypes, their shapes, their device, and whether
+the kernels run on that kind of device."""
 
 
 def described(mapping: Any) -> Described | None:
@@ -37,7 +38,9 @@ def described(mapping: Any) -> Described | None:
         shapes = list(map(_SHAPE, tensors))
     except (MalformedError, RuntimeError):
         return None
-    return list(map(repr, keys)), keys, tensors, dtypes, shapes, str(devices.pop())
+    device = str(devices.pop())
+    has_kernels = device.startswith(_resident.device_type)
+    return list(map(repr, keys)), keys, tensors, dtypes, shapes, device, has_kernels
 
 
 def joined(tensors: list[Any]) -> Array | None:

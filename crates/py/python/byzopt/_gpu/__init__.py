@@ -10,8 +10,8 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .. import _native
-from .._entry import fits_its_storage, is_tensor, rounded
+from .. import _native, _resident
+from .._entry import is_tensor, rounded
 from .._faults import AggregationWarning, quote
 
 if TYPE_CHECKING:
@@ -21,9 +21,6 @@ Result = TypeVar("Result")
 
 MOST_CLIENTS = 128
 
-device_type = "cuda"
-"""With "cpu" the kernels run on CPU tensors, which needs Triton's interpreter."""
-
 _is_usable: dict[int, bool] = {}
 """For each device that has been tried, by its index."""
 _checking = threading.RLock()
@@ -32,12 +29,14 @@ _checking = threading.RLock()
 def attempt(job: Callable[[], Result | None]) -> Result | None:
     """What `job` gives on a device. None if the call has to run on the host."""
     torch = sys.modules.get("torch")
-    if torch is None or not (device_type == "cpu" or torch.cuda.is_initialized()):
+    if torch is None or not (_resident.device_type == "cpu" or torch.cuda.is_initialized()):
         return None
     if _is_usable and not any(_is_usable.values()):
         return None
     try:
         return job()
+    except torch.cuda.OutOfMemoryError:
+        return None
     except _native.DeviceFailed as failure:
         index, cause = failure.args
         if not isinstance(cause, torch.cuda.OutOfMemoryError):
@@ -52,29 +51,13 @@ def or_on_host(job: Callable[[bool], Result | None]) -> Result:
     return result
 
 
-def resident(tensor: Any) -> tuple[Any, int, int] | None:
-    """A contiguous tensor that the kernels can read, its device and its size in bytes. None if it
-    is of another kind, or malformed."""
-    torch = sys.modules["torch"]
-    is_there = tensor.is_cuda if device_type == "cuda" else tensor.is_cpu
-    if not is_there or type(tensor) not in (torch.Tensor, torch.nn.Parameter):
-        return None
-    if tensor.dtype not in (torch.float32, torch.bfloat16, torch.float16):
-        return None
-    if tensor.layout is not torch.strided or not fits_its_storage(tensor):
-        return None
-    if tensor.is_neg() or not tensor.is_contiguous():
-        tensor = tensor.detach().resolve_neg().contiguous()
-    return tensor, max(tensor.get_device(), 0), tensor.nbytes
-
-
 def begin(index: int, others: list[int], n: int, width: int) -> "DeviceCall | None":
     """A call on this device, with a result of `width` values. Some tensors are on the `others`."""
     if n > MOST_CLIENTS or not _passes_its_check(index):
         return None
     from ._call import DeviceCall
 
-    return DeviceCall(device_type, index, others, width)
+    return DeviceCall(_resident.device_type, index, others, width)
 
 
 def aggregate_stacked(
@@ -84,7 +67,7 @@ def aggregate_stacked(
     on. None if it is not on a device, or the call is not covered there."""
     if not is_tensor(updates) or updates.is_nested or not updates.ndim or not updates.numel():
         return None
-    if (found := resident(updates)) is None:
+    if (found := _resident.resident(updates)) is None:
         return None
     rows, index, _ = found
     try:
@@ -105,7 +88,7 @@ def _passes_its_check(index: int) -> bool:
             try:
                 from ._check import check
 
-                check(device_type, index)
+                check(_resident.device_type, index)
             except ModuleNotFoundError:
                 _is_usable[index] = False
             except Exception as error:  # noqa: BLE001
@@ -119,7 +102,7 @@ def _passes_its_check(index: int) -> bool:
 def _give_up(index: int, cause: BaseException) -> None:
     _is_usable[index] = False
     warnings.warn(
-        f"byzopt's kernels failed on {device_type}:{index}, so updates there are copied to the "
+        f"byzopt's kernels failed on {_resident.device_type}:{index}, so updates there are copied to the "
         f"host from now on: {quote(cause, 400)}",
         AggregationWarning,
         stacklevel=1,

@@ -17,7 +17,7 @@ class DeviceCall:
 
     def __init__(self, device_type: str, index: int, others: list[int], width: int) -> None:
         is_gpu = device_type == "cuda"
-        self.device = torch.device(device_type, index if is_gpu else None)
+        self.device = torch.device(device_type, index) if is_gpu else torch.device("cpu")
         self.stream = torch.cuda.current_stream(self.device) if is_gpu else None
         for other in others:
             torch.cuda.current_stream(other).synchronize()

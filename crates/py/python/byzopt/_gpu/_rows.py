@@ -200,7 +200,8 @@ def _numbers(view: View, weights: Sequence[list[float]], scalars: Sequence[float
     numbers[: len(scalars)] = scalars
     lines = numbers[SCALARS:].reshape(-1, size)
     lines[0] = -1
-    for line, values in zip(lines, [clients, *weights], strict=False):
+    given: list[Sequence[float]] = [clients, *weights]
+    for line, values in zip(lines, given, strict=False):
         line[: len(values)] = values
     if mixing is not None:
         matrix = np.atleast_2d(mixing)
