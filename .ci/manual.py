@@ -21,7 +21,9 @@ LANGUAGES = ["rust", "sh", "console", "toml"]
 BINARIES = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "debug"
 
 # These install, download or run the project's checks. The other steps of .ci/run cover them.
-NOT_RUN = re.compile(r"(?m)^(\w+=\S+ )*(cargo|pip|pytest|make|\.ci/|python benches|byzopt data get).*")
+NOT_RUN = re.compile(
+    r"(?m)^(\w+=\S+ )*(cargo|pip|pytest|make|\.ci/|python benches|byzopt data get).*"
+)
 SHRINK = """
 byzopt() {
   case $1 in

@@ -155,7 +155,9 @@ def main() -> None:
         byzfl, plain = (other and other / ours for other in others)
         shown = " | ".join(f"{ratio:.1f}" if ratio else "" for ratio in (ours / read, byzfl, plain))
         print(f"| `{rule}` | {ours * 1e3:.3g} | {shown} |", flush=True)
-        if ours / read > MOST_READS.get(rule, float("inf")) or (byzfl and byzfl < LEAST_OVER_BYZFL):
+        # ByzFL's mean is one read already.
+        is_behind = rule != "mean" and byzfl and byzfl < LEAST_OVER_BYZFL
+        if is_behind or ours / read > MOST_READS.get(rule, float("inf")):
             missed.append(rule)
     if missed:
         sys.exit(f"short of a target: {', '.join(missed)}")

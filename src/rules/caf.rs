@@ -105,7 +105,7 @@ fn principal_component(
     let mut gram = Symmetric::new(size, |i, j| (pairs.get(active[i], active[j]) / unit).to_f64())?;
 
     // Double centring turns squared distances into the products of the deviations from the mean.
-    let means = gram.times(&shares);
+    let means = gram.times_in_order(&shares);
     let overall = dot(&means, &shares);
     gram.update(|i, j, entry| 0.5 * (means[i] + means[j] - overall - entry));
     let roots: Vec<f64> = shares.iter().map(|share| share.sqrt()).collect();
@@ -113,5 +113,6 @@ fn principal_component(
     let project = |vector: &[f64]| gram.times(&weigh(vector));
     let (value, vector) =
         lanczos::top_eigenpair(size, tolerance, |vector| weigh(&project(vector)))?;
-    Ok((unit * value.max(0.0), project(&vector)))
+    // Copies of the farthest row have to lose all their weight with it.
+    Ok((unit * value.max(0.0), gram.times_in_order(&weigh(&vector))))
 }

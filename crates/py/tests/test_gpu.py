@@ -7,8 +7,10 @@ import copy
 import os
 import pickle
 import signal
+import sys
 import warnings
 from collections import Counter, OrderedDict
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -309,6 +311,20 @@ def test_the_certificate(device, updates):
 def test_what_is_not_covered_runs_on_the_host(device, rule, dtype, options):
     device.compare(normal(7, 9).to(dtype), rule, 1, covered=None, **options)
     assert not device.launches["trim"] + device.launches["combine"]
+
+
+def test_the_check_runs_every_kernel(device):
+    _gpu._is_usable.clear()
+    device.run(byzopt.aggregate, normal(3, 2), "mean", 1)
+    kernels = "products distances direction combine trim trim_many survey"
+    assert set(device.launches) == set(kernels.split())
+
+
+@pytest.mark.parametrize("triton", [None, SimpleNamespace(__version__="3.2.0")])
+def test_without_a_recent_triton_the_host_serves(device, monkeypatch, triton):
+    monkeypatch.setitem(sys.modules, "triton", triton)
+    _gpu._is_usable.clear()
+    device.compare(models(), "cwtm", 1, covered=False)
 
 
 def test_a_device_that_fails_its_check_is_left(device, monkeypatch):

@@ -31,6 +31,18 @@ impl Symmetric {
         }
     }
 
+    /// As [`times`](Self::times), more slowly. Each sum is taken in the order of the columns, so
+    /// equal rows give equal values.
+    pub(super) fn times_in_order(&self, vector: &[f64]) -> Vec<f64> {
+        let mut product: Vec<f64> = Vec::with_capacity(self.size);
+        for i in 0..self.size {
+            let row = &self.triangle[entries_before(i + 1)..][..=i];
+            product.iter_mut().zip(row).for_each(|(sum, entry)| *sum += entry * vector[i]);
+            product.push(row.iter().zip(vector).map(|(entry, value)| entry * value).sum());
+        }
+        product
+    }
+
     pub(super) fn times(&self, vector: &[f64]) -> Vec<f64> {
         let bands = (self.triangle.len() / (parallel::GRAIN / 2)).clamp(1, BANDS);
         // The bands have equal areas.

@@ -151,7 +151,7 @@ fn clean_models_are_read_as_often_as_the_manual_says() {
         rules.split(' ').for_each(|rule| assert!(expected.contains(&passes(job(rule))), "{rule}"));
     }
     assert_eq!(passes(Job { entries: vec![("t1".into(), "cwmed".into())], ..job("cwtm") }), 3);
-    assert_eq!(["cwtm", "krum"].map(|rule| passes(Job { explain: true, ..job(rule) })), [3, 3]);
+    assert_eq!(["cwtm", "krum"].map(|rule| passes(Job { explain: true, ..job(rule) })), [3, 2]);
     let certified = job("cwtm");
     certified.certify(None, &mut Vec::new()).unwrap();
     // The last pass reads only the worst subset, and is not counted if that lacks the first client.

@@ -83,18 +83,17 @@ def aggregate_stacked(
 def _passes_its_check(index: int) -> bool:
     with _checking:
         if index not in _is_usable:
-            # The check is a call like any other, and so comes by here.
-            _is_usable[index] = True
             try:
-                from ._check import check
+                from ._check import check, is_supported
 
-                check(_resident.device_type, index)
-            except ModuleNotFoundError:
-                _is_usable[index] = False
+                # The check is a call like any other, and so comes by here.
+                _is_usable[index] = is_supported(_resident.device_type, index)
+                if _is_usable[index]:
+                    check(_resident.device_type, index)
             except Exception as error:  # noqa: BLE001
                 _give_up(index, error.args[1] if type(error) is _native.DeviceFailed else error)
             except BaseException:
-                del _is_usable[index]
+                _is_usable.pop(index, None)
                 raise
         return _is_usable[index]
 
@@ -102,8 +101,8 @@ def _passes_its_check(index: int) -> bool:
 def _give_up(index: int, cause: BaseException) -> None:
     _is_usable[index] = False
     warnings.warn(
-        f"byzopt's kernels failed on {_resident.device_type}:{index}, so updates there are copied to the "
-        f"host from now on: {quote(cause, 400)}",
+        f"byzopt's kernels failed on {_resident.device_type}:{index}, so updates there are copied "
+        f"to the host from now on: {quote(cause, 400)}",
         AggregationWarning,
         stacklevel=1,
     )
