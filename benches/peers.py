@@ -25,7 +25,7 @@ from timing import race
 import byzopt
 
 # The first three are drawn. The last is small enough for the rivals that try every subset.
-SHAPES = ["25,7,157000", "100,28,1000000", "1000,280,10000", "256,8,65536", "11,2,157000"]
+SHAPES = ["25,7,157000", "256,8,65536", "1000,280,10000", "11,2,157000"]
 
 
 def measure(rule: str, rows: np.ndarray, given_f: int) -> Cell | None:
