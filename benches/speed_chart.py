@@ -40,7 +40,7 @@ def draw(cells: list[Cell], path: Path) -> None:
         panel.set_title(f"n, f, d = {shape}", fontsize=10)
         panel.set_xscale("log")
         panel.set_xticks([1, 10, 100], ["1", "10", "100"])
-        panel.set_xlim(0.5, 400)
+        panel.set_xlim(0.3, 400)
         panel.axvline(1, color="black", linewidth=0.8)
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].invert_yaxis()

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 /// The work, in values read, that is worth handing to another thread.
 pub(crate) const GRAIN: usize = 1 << 16;
 
-/// From this much work on, the time that it takes to wake threads no longer matters.
+/// Beside this much work, the time that it takes to wake threads is negligible.
 #[cfg(feature = "rayon")]
 const MAX_CALLER_WORK: usize = 1 << 23;
 

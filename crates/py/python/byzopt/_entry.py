@@ -43,17 +43,16 @@ def array_bytes(array: Array) -> Array:
 
 def tensor_bytes(tensor: Any) -> Array:
     """As `array_bytes`, but it may give a contiguous array of f32, int16 or int64 instead."""
-    torch = sys.modules["torch"]
-    tensor = dense(tensor)
+    torch, tensor = sys.modules["torch"], dense(tensor)
+    dtype = tensor.dtype
     # A model has hundreds of tensors, so the usual kinds take as few steps as they can.
     if type(tensor) is torch.Tensor and tensor.is_cpu and tensor.is_contiguous():
-        dtype, is_plain = tensor.dtype, not (tensor.requires_grad or tensor.is_neg())
+        is_plain = not (tensor.requires_grad or tensor.is_neg())
         if is_plain and tensor.data_ptr() % 8 == 0:
             if dtype is torch.float32 or dtype is torch.int64:
                 return cast(Array, tensor.numpy())
             if dtype.itemsize == 2:
                 return cast(Array, tensor.view(torch.int16).numpy())
-    dtype = tensor.dtype
     wide_size = 8 if dtype.is_complex else 4 if dtype.is_floating_point else 0
     if dtype.itemsize >= wide_size:
         return array_bytes(tensor.numpy(force=True))

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .. import _native, _resident
-from .._entry import is_tensor, rounded
+from .._entry import rounded
 from .._faults import AggregationWarning, quote
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def aggregate_stacked(
 ) -> "tuple[Any, _native.Report] | None":
     """The quick way for one tensor with the clients along its first axis: there is nothing to vote
     on. None if it is not on a device, or the call is not covered there."""
-    if not is_tensor(updates) or updates.is_nested or not updates.ndim or not updates.numel():
+    if updates.is_nested or not updates.ndim or not updates.numel():
         return None
     if (found := _resident.resident(updates)) is None:
         return None

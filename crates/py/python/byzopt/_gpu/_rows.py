@@ -79,7 +79,7 @@ class Rows:
         places = PIECE_FIELDS * len(owners) + cells.shape[1] * owners
         pieces = np.stack([places, offsets, lengths, firsts[owners] + offsets], axis=1)
         self.longest_sum = span + len(owners)
-        with self._on_device():
+        with on_stream(self.stream):
             self.table = self._upload(np.concatenate([pieces.ravel(), cells.ravel()]))
 
     def products(self, view: View, centre: int) -> Array:
@@ -112,7 +112,7 @@ class Rows:
         """For each entry, the flags of these clients and then those of the point."""
         view = clients, None
         n, size = _sizes(view)
-        with self._on_device():
+        with on_stream(self.stream):
             lines = self._launch(_survey.survey, view, size + 1, torch.int32, [], [n, f], {})
             found = lines.cpu().numpy()[:, [*range(n), size]]
         flags = np.zeros((self.entries, n + 1), np.uint8)
@@ -124,12 +124,15 @@ class Rows:
         self.combine(([-1], None), Centre.ORIGIN.value, [-1.0], 1.0)
 
     def set_point(self, values: Array) -> None:
-        with self._on_device():
+        with on_stream(self.stream):
             own = self.point[self.columns]
-            own.copy_(torch.from_numpy(values)) if values.size else own.zero_()
+            if values.size:
+                own.copy_(torch.from_numpy(values))
+            else:
+                own.zero_()
 
     def get_point(self) -> Array:
-        with self._on_device():
+        with on_stream(self.stream):
             return self.point[self.columns].cpu().numpy()
 
     def _sum(
@@ -142,7 +145,7 @@ class Rows:
         **constants: int,
     ) -> Array:
         """The sum of the lines that the programs write."""
-        with self._on_device():
+        with on_stream(self.stream):
             lines = self._launch(kernel, view, length, torch.float64, weights, scalars, constants)
             return lines.sum(dim=0).cpu().numpy()
 
@@ -171,9 +174,6 @@ class Rows:
 
     def _upload(self, values: Array) -> Tensor:
         return torch.from_numpy(values).to(self.point.device)
-
-    def _on_device(self) -> ExitStack:
-        return on_stream(self.stream)
 
 
 def on_stream(stream: Any) -> ExitStack:
