@@ -23,6 +23,9 @@ use pyo3::prelude::*;
 
 #[pymodule(name = "_native")]
 mod native {
+    use numpy::{PyArray1, PyArrayMethods};
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::{
         errors::{DeviceFailed, Faulty, FaultyModels},
@@ -44,4 +47,14 @@ mod native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The crate `numpy` looks up NumPy's C functions when it first needs them. That runs Python
+    /// code, and it panics if Ctrl-C stops that code. So the lookup is done here, where the part that
+    /// can be interrupted returns an error.
+    #[pymodule_init]
+    fn find_numpy(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        numpy::get_array_module(module.py())?;
+        PyArray1::<f32>::zeros(module.py(), 1, false).try_readonly()?;
+        Ok(())
+    }
 }

@@ -120,6 +120,32 @@ WALKER = """
 """
 
 
+@pytest.mark.parametrize("updates", ["rows", "[{'w': row, 'steps': 1} for row in rows]"])
+def test_an_interrupt_anywhere_in_the_first_call_is_an_interrupt(updates):
+    run(f"""
+        import inspect, itertools, sys, numpy as np, byzopt
+        rows = np.ones((3, 2))
+        updates = {updates}
+
+        def interrupt(frame, event, argument):
+            # Python ignores what a generator raises while it is being closed.
+            is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
+            if event == "call" and not is_generator and next(calls) == chosen:
+                raise KeyboardInterrupt
+
+        for chosen in itertools.count():
+            calls = itertools.count()
+            try:
+                sys.setprofile(interrupt)
+                byzopt.aggregate(updates, "cwmed", 1)
+            except KeyboardInterrupt:
+                continue
+            sys.setprofile(None)
+            assert 0 < next(calls) <= chosen, "the interrupt was lost"
+            break
+    """)
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs signals")
 def test_an_interrupt_leaves_the_round_and_the_centre_together():
     run(f"""{WALKER}
