@@ -83,7 +83,7 @@ impl Columns {
     }
 
     /// Writes the mean of the ranks `kept` of each column to `out`. The rows must be one block.
-    /// Each column is averaged as soon as it is sorted, so that the tile is never copied.
+    /// Each column is averaged as soon as it is sorted, so that the sorted tile is never stored.
     pub(super) fn sort_and_average<T: Real>(
         self,
         tile: Tile<T>,
@@ -91,6 +91,8 @@ impl Columns {
         out: &mut [T],
         buffer: &mut Buffer,
     ) -> Result<(), Fault> {
+        let [buffer, for_rows] = buffer.split();
+        let tile = tile.spread_over_cache(for_rows)?;
         let (size, missing) = (self.size * line_width::<T>(), usize::from(tile.n < self.size));
         let (column, padding) = buffer.take(size + tile.width)?.split_at_mut(size);
         padding[..missing * tile.width].fill(T::max_value());

@@ -5,15 +5,17 @@
 
 use pulp::Simd;
 
+use super::centre::Centred;
 use super::distance::{rows_from, views};
 use super::place::Place;
 use super::scratch::Buffer;
 use super::source::{Source, Tiling};
+use super::strips;
 use super::tile::{Tile, stride};
 use super::upcoming::{Fetch, Upcoming};
 use crate::error::Error;
 use crate::floats::{Real, Vectors, all_finite, vectorised};
-use crate::passes::{Accuracy, Fault, Products, trusted_distance};
+use crate::passes::{Accuracy, Fault, Products, entries_before, trusted_distance};
 use crate::{memory, parallel};
 
 /// The bytes of each row in a tile. The few rows that are multiplied at a time then fit the
@@ -23,9 +25,7 @@ const ROW_BYTES: usize = 3 << 10;
 /// The rows in a band, which stays in the second-level cache while it is multiplied with later
 /// rows.
 const BAND: usize = 48;
-
-/// The columns from which the central row is chosen.
-const SAMPLE: usize = 32;
+const _: () = assert!(strips::MOST_ROWS <= BAND);
 
 type Update<'a, T> = dyn Fn(Tile<T>, &mut [T], &mut Buffer) -> Result<(), Fault> + Sync + 'a;
 
@@ -55,7 +55,11 @@ impl Gram {
         let parts = source.fold(tiling, point, &empty, &|bands, tile, point, buffer| {
             // The products take longest, so they fetch the next tile.
             update(tile.before(Upcoming::default()), point, buffer)?;
-            add_tile::<T, U>(tile, centre.map_or(point, |row| tile.row(row)), buffer, bands)?;
+            let (tile, centre) = match centre {
+                Some(row) => (tile, tile.row(row)),
+                None => (tile.before(tile.upcoming.already_read()), &*point),
+            };
+            add_tile::<T, U>(Centred { tile, centre }, buffer, bands)?;
             // A bad value makes its row's square non-finite. So does overflow, which is no fault.
             let is_bad = |i| !product(bands, i, i).is_finite() && !all_finite(tile.row(i));
             if (0..n).any(is_bad) { Err(Fault::NonFinite) } else { Ok(()) }
@@ -97,43 +101,27 @@ fn product(bands: &[Vec<f64>], i: usize, j: usize) -> f64 {
     bands[j / BAND][(i - j / BAND * BAND) * BAND + j % BAND]
 }
 
-/// A row that is likely to lie among the others: the nearest to the median on a few columns.
-pub(super) fn central_row<T: Real>(source: &Source<T>) -> Result<usize, Error> {
-    let first = source.d() / 2;
-    let values = source.window(first..first + SAMPLE)?;
-    let rows = values.as_chunks::<SAMPLE>().0;
-    let mut gaps = vec![0.0; rows.len()];
-    for j in 0..SAMPLE {
-        let mut column: Vec<f64> = rows.iter().map(|row| row[j].widen()).collect();
-        let median = *column.select_nth_unstable_by(rows.len() / 2, f64::total_cmp).1;
-        gaps.iter_mut().zip(rows).for_each(|(gap, row)| *gap += (row[j].widen() - median).abs());
-    }
-    Ok((0..rows.len()).min_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0))
-}
-
 fn add_tile<T: Real, U: Real>(
-    tile: Tile<T>,
-    centre: &[T],
+    centred: Centred<T>,
     buffer: &mut Buffer,
     bands: &mut [Vec<f64>],
 ) -> Result<(), Error> {
+    let tile = centred.tile;
+    if tile.n <= strips::MOST_ROWS {
+        let products = strips::products::<T, U>(centred, None, buffer)?;
+        for (i, sums) in bands[0].chunks_mut(BAND).enumerate() {
+            let own = &products[entries_before(i + 1)..][..=i];
+            sums.iter_mut().zip(own).for_each(|(sum, product)| *sum += product.widen());
+        }
+        return Ok(());
+    }
     let stride = stride::<U>(tile.width);
     let values = buffer.take::<U>(tile.n * stride)?;
     // With many rows a pass has few chunks, so the threads share the bands of each tile too.
     let work = if tile.n > 4 * BAND { tile.n * tile.width } else { 0 };
     let targets = values.chunks_mut(BAND * stride).enumerate().collect();
     parallel::map(targets, work, |(band, values)| {
-        if size_of::<U>() == size_of::<T>() {
-            subtract_row(tile.arch, tile, centre, band * BAND, bytemuck::cast_slice_mut(values));
-        } else {
-            subtract_widened(
-                tile.arch,
-                tile,
-                centre,
-                band * BAND,
-                bytemuck::cast_slice_mut(values),
-            );
-        }
+        centred.write(band * BAND, 0..tile.width, values, stride);
     });
     let centred = Tile::packed(tile.arch, values, tile.width, None).before(tile.upcoming);
     parallel::map(bands.iter_mut().enumerate().collect(), work, |(band, sums)| {
@@ -143,42 +131,12 @@ fn add_tile<T: Real, U: Real>(
 }
 
 vectorised! {
-    fn subtract_row<'a, T>(
-        v, tile: Tile<'a, T>, centre: &'a [T], first: usize, values: &'a mut [T],
-    ) -> () {
-        let centre = v.view(centre);
-        for (i, target) in (first..).zip(values.chunks_exact_mut(stride::<T>(tile.width))) {
-            let row = v.view(tile.row(i));
-            for ((target, &value), &centre) in v.view_mut(target).iter_mut().zip(row).zip(centre) {
-                *target = v.sub(value, centre);
-            }
-        }
-    }
-}
-
-vectorised! {
-    fn subtract_widened<'a, T>(
-        v, tile: Tile<'a, T>, centre: &'a [T], first: usize, values: &'a mut [f64],
-    ) -> () {
-        for (i, target) in (first..).zip(values.chunks_exact_mut(stride::<f64>(tile.width))) {
-            let (v, row) = (v.wide(), tile.row(i));
-            for (c, target) in v.view_mut(&mut target[..tile.width]).iter_mut().enumerate() {
-                *target = v.sub(v.widened(row, c), v.widened(centre, c));
-            }
-        }
-    }
-}
-
-vectorised! {
     fn add_band<'a, T>(
         v, centred: Tile<'a, T>, first: usize, sums: &'a mut [f64],
     ) -> () {
         let mut band = Band { centred, first, sums, blocks: 0 };
         if const { S::REGISTER_COUNT < 32 } {
             band.add::<S, 4, 3>(v)
-        } else if centred.n <= BAND - 3 {
-            // Square blocks waste less along the diagonal.
-            band.add::<S, 5, 5>(v)
         } else {
             band.add::<S, 8, 3>(v)
         }

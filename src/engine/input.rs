@@ -8,7 +8,6 @@ use pulp::Arch;
 use super::scratch::Buffer;
 use super::tile::{Tile, line_width, stride};
 use super::upcoming::Upcoming;
-use super::widen::widen_halves;
 use crate::error::Error;
 use crate::floats::{LINE, Real};
 use crate::reader::{Half, Lent, RowReader, Selection};
@@ -187,19 +186,15 @@ impl<T: Real> Window<'_, T> {
         buffer: &'t mut Buffer,
     ) -> Result<Tile<'t, T>, Error> {
         let width = columns.len().next_multiple_of(line_width::<T>());
-        let (stride, [for_values, for_starts]) = (stride::<T>(width), buffer.split());
+        let [for_values, for_starts] = buffer.split();
         let (rows, start) = match self {
             Self::Slices { rows, first } => (&rows[..], columns.start - first),
             Self::Halves { format, rows, first } => {
                 let start = columns.start - first;
                 let upcoming = after(rows, start, width, for_starts)?;
-                if keeps_halves {
-                    let tile = Tile::of_halves(arch, *format, rows, start..start + width);
-                    return Ok(tile.before(upcoming));
-                }
-                let values = for_values.take(rows.len() * stride)?;
-                widen_halves(arch, *format, rows, start..start + width, values);
-                return Ok(Tile::packed(arch, values, width, None).before(upcoming.already_read()));
+                let tile =
+                    Tile::of_halves(arch, *format, rows, start..start + width).before(upcoming);
+                return if keeps_halves { Ok(tile) } else { tile.without_halves(for_values) };
             }
             Self::Borrowed(all) => match all.spans(columns.clone()).next() {
                 Some((rows, part)) if part.len() == width => (rows, part.start),

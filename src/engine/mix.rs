@@ -1,32 +1,17 @@
 //! Replacing each row by the mean of a group of rows.
-//!
-//! The groups of `nnm` overlap heavily, so sums are shared between them. The rows are cut into
-//! panels that fit the cache, and each panel into runs of three rows. Every subset of a run that
-//! some group needs is summed once, and is called a term. A group then adds one term for each run,
-//! in place of up to three rows.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use pulp::Simd;
 
 use super::scratch::Buffer;
+use super::shared_sums::{GroupPart, PANEL, Panel, TERMS, panels};
 use super::tile::{Tile, line_width, stride};
 use crate::error::Error;
-use crate::floats::{Real, Vectors, headroom, vectorised};
+use crate::floats::{LINE, Real, Vectors, headroom, vectorised};
 use crate::memory;
 
-/// Sums within each run of this many consecutive rows are shared between the groups.
-const RUN: usize = 3;
-
-/// The rows whose shared sums are in the first-level cache at a time.
-const PANEL: usize = 9 * RUN;
-
-/// Room for the sums that a panel shares, its rows included. With a power of two, taking the
-/// remainder of an index is cheaper than checking it.
-const TERMS: usize = (PANEL / RUN * ((1 << RUN) - 1)).next_power_of_two();
-
-/// The vectors of each row that are mixed at a time.
+/// The lines of each row that are mixed at a time, at most.
 const STRIP: usize = 4;
 
 /// A plan for averaging groups of rows.
@@ -35,75 +20,31 @@ const STRIP: usize = 4;
 /// huge row outside a group cannot disturb it.
 pub(super) struct Mix {
     panels: Vec<Panel>,
-    /// The number of rows in each distinct group.
+    /// The number of rows in each distinct group. Only the last may be smaller than the first.
     sizes: Vec<usize>,
     /// The distinct group of each output row.
     slots: Vec<usize>,
 }
 
-#[derive(Clone, Default)]
-struct Panel {
-    /// Terms below [`PANEL`] are rows. Each pair here makes one more, the sum of two earlier ones.
-    partial_sums: Vec<(u8, u8)>,
-    /// For each run, the term of each set of its rows, by bit mask.
-    known: [[Option<u8>; 1 << RUN]; PANEL / RUN],
-    parts: Vec<GroupPart>,
-    terms: Vec<u8>,
-}
-
-/// The terms that one group takes from a panel, and whether that is its first or its last panel.
-#[derive(Clone)]
-struct GroupPart {
-    group: usize,
-    terms: Range<u32>,
-    is_first: bool,
-    is_last: bool,
-}
-
 impl Mix {
-    /// Each run of `size` in `groups` lists the ascending indices, among `n` input rows, of one
-    /// group.
-    pub(super) fn new(groups: &[usize], size: usize, n: usize) -> Result<Self, Error> {
+    /// Each run of `size` in `groups` lists the ascending indices of one group, among `n` input rows
+    /// of `d` values.
+    pub(super) fn new(groups: &[usize], size: usize, n: usize, d: usize) -> Result<Self, Error> {
+        let (mut distinct, mut known) = (Vec::new(), BTreeMap::new());
         // The search for equal groups is worth its time only if there are enough to overlap.
-        if groups.len() <= n {
-            return Self::of_distinct(groups.chunks(size), n);
-        }
-        let (mut known, mut distinct) = (BTreeMap::new(), Vec::new());
-        let slot = |group| {
-            *known.entry(group).or_insert_with(|| {
-                distinct.push(group);
-                distinct.len() - 1
-            })
+        let slots = if groups.len() <= n {
+            distinct = memory::collect(groups.chunks(size))?;
+            memory::collect(0..distinct.len())?
+        } else {
+            memory::collect(groups.chunks(size).map(|group| {
+                *known.entry(group).or_insert_with(|| {
+                    distinct.push(group);
+                    distinct.len() - 1
+                })
+            }))?
         };
-        let slots = groups.chunks(size).map(slot).collect();
-        Ok(Self { slots, ..Self::of_distinct(distinct.into_iter(), n)? })
-    }
-
-    /// Averages every one of the `groups`, of which only the last may be smaller than the first.
-    fn of_distinct<'g>(
-        groups: impl Iterator<Item = &'g [usize]> + Clone,
-        n: usize,
-    ) -> Result<Self, Error> {
-        let sizes = memory::collect(groups.clone().map(<[usize]>::len))?;
-        let panels = memory::filled(Panel::default(), n.div_ceil(PANEL))?;
-        let mut mix = Self { panels, slots: memory::collect(0..sizes.len())?, sizes };
-        for (group, members) in groups.enumerate() {
-            mix.add_group(group, members)?;
-        }
-        Ok(mix)
-    }
-
-    fn add_group(&mut self, group: usize, members: &[usize]) -> Result<(), Error> {
-        for rows in members.chunk_by(|a, b| a / PANEL == b / PANEL) {
-            let panel = &mut self.panels[rows[0] / PANEL];
-            memory::reserve(&mut panel.partial_sums, TERMS - PANEL)?;
-            let first = panel.terms.len() as u32;
-            rows.chunk_by(|a, b| a / RUN == b / RUN).try_for_each(|rows| panel.add_term(rows))?;
-            let (is_first, is_last) = (rows[0] == members[0], rows.last() == members.last());
-            let terms = first..panel.terms.len() as u32;
-            memory::push(&mut panel.parts, GroupPart { group, terms, is_first, is_last })?;
-        }
-        Ok(())
+        let sizes = memory::collect(distinct.iter().map(|group| group.len()))?;
+        Ok(Self { panels: panels(&distinct, n, d)?, sizes, slots })
     }
 
     /// The number of output rows.
@@ -145,22 +86,6 @@ impl Mix {
     }
 }
 
-impl Panel {
-    /// Lists the term that is the sum of `rows`, which lie in one run.
-    fn add_term(&mut self, rows: &[usize]) -> Result<(), Error> {
-        let known = &mut self.known[rows[0] % PANEL / RUN];
-        let (mut term, mut mask) = ((rows[0] % PANEL) as u8, 1 << (rows[0] % RUN));
-        for &row in &rows[1..] {
-            mask |= 1 << (row % RUN);
-            term = *known[mask].get_or_insert_with(|| {
-                self.partial_sums.push((term, (row % PANEL) as u8));
-                (PANEL + self.partial_sums.len() - 1) as u8
-            });
-        }
-        memory::push(&mut self.terms, term)
-    }
-}
-
 vectorised! {
     fn mix_tile<'a, T>(
         v, mix: &'a Mix, tile: Tile<'a, T>, table: &'a mut [T], values: &'a mut [T],
@@ -170,10 +95,10 @@ vectorised! {
         let last = mix.sizes.len() - 1;
         let inverses = [mix.sizes[0], mix.sizes[last]].map(|size| inverse(size as f64 * room));
         let strips = Strips { v, mix, tile, count, scale: T::narrow(room), inverses };
-        let whole = count - count % STRIP;
-        for first in (0..whole).step_by(STRIP) {
-            strips.mix::<STRIP>(first, table.as_chunks_mut().0, values);
-        }
+        let whole = match const { size_of::<T::Vector<S>>() == LINE } {
+            true => strips.mix_whole::<STRIP>(table, values),
+            false => strips.mix_whole::<{ 2 * STRIP }>(table, values),
+        };
         for first in whole..count {
             strips.mix::<1>(first, table.as_chunks_mut().0, values);
         }
@@ -204,6 +129,20 @@ struct Strips<'a, T, S> {
 }
 
 impl<T: Real, S: Simd> Strips<'_, T, S> {
+    /// Mixes all whole strips of `K` vectors, and returns where they end.
+    #[inline(always)]
+    fn mix_whole<const K: usize>(
+        &self,
+        table: &mut [T::Vector<S>],
+        values: &mut [T::Vector<S>],
+    ) -> usize {
+        let whole = self.count - self.count % K;
+        for first in (0..whole).step_by(K) {
+            self.mix::<K>(first, table.as_chunks_mut().0, values);
+        }
+        whole
+    }
+
     /// Mixes `K` vectors of each row, from vector `first` on, with a `table` for the terms and for
     /// the groups' sums so far.
     #[inline(always)]
@@ -215,7 +154,8 @@ impl<T: Real, S: Simd> Strips<'_, T, S> {
     ) {
         let Self { v, mix, ref tile, count, .. } = *self;
         let (table, totals) = table.split_at_mut(TERMS);
-        let upcoming = tile.upcoming.in_groups_of(PANEL).part(first..first + K, count);
+        let upcoming =
+            tile.upcoming.in_groups_of(PANEL).line_by_line().part(first..first + K, count);
         let stride = stride::<T>(tile.width) * size_of::<T>() / size_of::<T::Vector<S>>();
         for (index, panel) in mix.panels.iter().enumerate() {
             let mut rows = index * PANEL..tile.n.min((index + 1) * PANEL);

@@ -76,17 +76,20 @@
 //! | `source`, `input`, `tile`, `scratch` | The loop over chunks, windows and tiles, and its memory |
 //! | `upcoming`; `widen`, `halves` | Fetching ahead; widening and sorting half precision |
 //! | `point`, `place`, `trail`, `plan` | Working out a point; where it is; its recipes; a result that is not stored |
-//! | `transform`, `mix`, `scale` | Transforms of the rows |
+//! | `transform`, `mix`, `shared_sums`, `scale` | Transforms of the rows |
 //! | `columns`, `network`, `merge`; `trim`, `near_median`, `middle` | Sorting; the order statistics |
 //! | `weighted`, `units` | Weighted sums |
-//! | `distance`; `pairs`, `differences`, `gram` | Distances to a point; between all rows |
+//! | `distance`; `pairs`, `few_pairs`, `differences` | Distances to a point; between all rows |
+//! | `gram`, `strips`, `centre` | Products of all rows |
 
 #[cfg(test)]
 mod back_ends;
+mod centre;
 mod certificate;
 mod columns;
 mod differences;
 mod distance;
+mod few_pairs;
 mod gram;
 mod halves;
 mod input;
@@ -102,7 +105,9 @@ mod point;
 mod provider;
 mod scale;
 mod scratch;
+mod shared_sums;
 mod source;
+mod strips;
 mod tile;
 mod trail;
 mod transform;

@@ -1,19 +1,26 @@
 //! The pass that measures the squared distances between all pairs of rows.
 
+use super::centre::central_row;
 use super::differences::{add_listed, add_pairs};
-use super::gram::{Gram, central_row};
+use super::gram::Gram;
 use super::place::Place;
 use super::scratch::Buffer;
 use super::source::{Source, Tiling};
 use super::tile::Tile;
+use super::{few_pairs, strips};
 use crate::floats::{Magnitude, Real, all_finite};
 use crate::memory;
 use crate::passes::{Fault, Pairs, entries_before};
 
 /// Measures the rows in their own precision.
 pub(super) fn pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault> {
-    let are_products_faster = source.n >= 40 && source.d() >= 512;
-    if are_products_faster && let Some(pairs) = by_products(source)? {
+    let (n, d) = (source.n, source.d());
+    if (17..=strips::MOST_ROWS).contains(&n) && d >= 1 << 13 {
+        return few_pairs::by_products_of_each_tile(source);
+    } else if n >= 40
+        && d >= 512
+        && let Some(pairs) = by_products(source)?
+    {
         return Ok(pairs);
     }
     by_differences(source, Tiling::WIDE, |tile, _, triangle| Ok(add_pairs(tile, triangle)?))
@@ -91,7 +98,7 @@ mod tests {
 
     /// The honest rows are `spread` around `centre`. Every third is far off, close to the one before
     /// it, a copy of that, or as large as can be.
-    fn check<T: Real>(n: usize, centre: f64, spread: f64, far: f64) {
+    fn check<T: Real>((n, d): (usize, usize), centre: f64, spread: f64, far: f64) {
         let mut rng = ChaCha8Rng::seed_from_u64(0);
         let mut data: Vec<Vec<T>> = Vec::new();
         for i in 0..n {
@@ -102,7 +109,7 @@ mod tests {
                 (11, noise) => T::max_value().copysign(T::narrow(noise)),
                 (_, noise) => T::narrow(centre + noise),
             };
-            data.push((0..1700).map(value).collect());
+            data.push((0..d).map(value).collect());
         }
         let (rows, scratch) = (Rows::from_slices(&data).unwrap(), Scratch::default());
         let source = Source::new((&rows).into(), &scratch);
@@ -113,7 +120,7 @@ mod tests {
         }
         assert!((0..n).all(|j| found.get(7, j) == found.get(8, j)), "copies have to tie");
         let is_ordinary = (1e-9..1e9).contains(&spread);
-        assert!(!is_ordinary || by_products(&source).unwrap().is_some());
+        assert!(!is_ordinary || n < 40 || by_products(&source).unwrap().is_some());
     }
 
     #[test]
@@ -125,9 +132,14 @@ mod tests {
             (50, 0.0, 1e-21, 1.0),
             (50, 1e30, 1e28, 0.0),
         ] {
-            check::<f32>(n, centre, spread, far);
-            check::<f64>(n, centre, spread, far);
+            for shape in [(n, 1700), (17 + n % 29, 8200)] {
+                check::<f32>(shape, centre, spread, far);
+                check::<f64>(shape, centre, spread, far);
+            }
         }
-        check::<f64>(50, 0.0, 1e-160, 1e200);
+        for shape in [(50, 1700), (17, 8192), (45, 8192)] {
+            check::<f64>(shape, 0.0, 1e-160, 1e200);
+            check::<f64>(shape, 0.0, 1e152, 1e139);
+        }
     }
 }

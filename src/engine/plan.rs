@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::distance::add_distances_to;
+use super::distance::add_wide_distances_to;
 use super::input::Input;
 use super::middle::Cuts;
 use super::place::{Place, Sink};
@@ -145,8 +145,9 @@ fn distances<T: Real>(rows: Selection<T>) -> Result<Vec<Magnitude>, Fault> {
     let scratch = Scratch::default();
     let source = Source::new(Input::Read(rows), &scratch);
     source.sum(units::TILING, Place::Nowhere, source.n - 1, |totals, tile, _, buffer| {
-        let (wide, _) = tile.widen(buffer, 0)?;
-        Ok(add_distances_to(tile.arch, wide, wide.row(tile.n - 1), totals)?)
+        let (last, spare) = buffer.take::<f64>(2 * tile.width)?.split_at_mut(tile.width);
+        last.iter_mut().zip(tile.row(tile.n - 1)).for_each(|(wide, value)| *wide = value.widen());
+        Ok(add_wide_distances_to(tile.arch, tile, last, spare, totals)?)
     })
 }
 

@@ -61,7 +61,7 @@ impl<'a, T: Real> Source<'a, T> {
     }
 
     pub(super) fn push(&mut self, transform: Transform) -> Result<(), Error> {
-        let transform = TileTransform::new(transform, self.n)?;
+        let transform = TileTransform::new(transform, self.n, self.d())?;
         self.apply(Arc::new(transform));
         Ok(())
     }

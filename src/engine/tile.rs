@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use bytemuck::cast_slice;
 use pulp::Arch;
 
 use super::scratch::Buffer;
 use super::upcoming::Upcoming;
+use super::widen::widen_halves;
 use crate::error::Error;
-use crate::floats::{LINE, Real, vectorised};
+use crate::floats::{LINE, Real, vector_bytes, vectorised};
 use crate::reader::Half;
 
 /// The most columns in a tile. It bounds the rounding error of a sum within a tile.
@@ -112,6 +114,67 @@ impl<'a, T: Real> Tile<'a, T> {
     pub(super) fn halves(&self) -> Option<HalfTile<'a>> {
         let Layout::Halves { format, rows, start } = self.layout else { return None };
         Some(HalfTile { arch: self.arch, upcoming: self.upcoming, format, rows, start })
+    }
+
+    /// This tile, or a copy in `buffer` if it has not been widened.
+    pub(super) fn without_halves(self, buffer: &'a mut Buffer) -> Result<Self, Error> {
+        let Layout::Halves { format, rows, start } = self.layout else { return Ok(self) };
+        let values = buffer.take(self.n * stride::<T>(self.width))?;
+        widen_halves(self.arch, format, rows, start..start + self.width, values);
+        let layout = Layout::Packed { values, slots: None };
+        Ok(Self { layout, upcoming: self.upcoming.already_read(), ..self })
+    }
+
+    /// This tile, or a copy in `buffer` if that is quicker to read a vector of every row at a time.
+    ///
+    /// The first-level cache holds few lines from the same place in a page, and that is where large
+    /// arrays tend to start. A line would then be gone before its next vector is read.
+    pub(super) fn spread_over_cache(self, buffer: &'a mut Buffer) -> Result<Self, Error> {
+        const PLACES: usize = 4096 / LINE;
+        const MOST_AT_ONE_PLACE: usize = 12;
+        let Layout::Borrowed { rows, .. } = self.layout else { return Ok(self) };
+        let mut counts = [0; PLACES];
+        let is_crowded = |row: &&[T]| {
+            let count = &mut counts[row.as_ptr().addr() / LINE % PLACES];
+            *count += 1;
+            *count > MOST_AT_ONE_PLACE
+        };
+        if vector_bytes(self.arch) == LINE || !rows.iter().any(is_crowded) {
+            return Ok(self);
+        }
+        let values = buffer.take(self.n * stride::<T>(self.width))?;
+        for (i, target) in values.chunks_mut(stride::<T>(self.width)).enumerate() {
+            target[..self.width].copy_from_slice(self.row(i));
+        }
+        let layout = Layout::Packed { values, slots: None };
+        Ok(Self { layout, upcoming: self.upcoming.already_read(), ..self })
+    }
+
+    /// A row, or a copy in `buffer` if it has not been widened.
+    pub(super) fn row_without_halves(
+        &self,
+        index: usize,
+        buffer: &'a mut Buffer,
+    ) -> Result<&'a [T], Error> {
+        let Layout::Halves { format, rows, start } = self.layout else {
+            return Ok(self.row(index));
+        };
+        let alone =
+            Self::of_halves(self.arch, format, &rows[index..=index], start..start + self.width);
+        Ok(alone.without_halves(buffer)?.row(0))
+    }
+
+    /// Whether two rows have the same bits.
+    pub(super) fn are_copies(&self, i: usize, j: usize) -> bool {
+        let bytes = |index: usize| -> &[u8] {
+            match self.layout {
+                Layout::Halves { rows, start, .. } => {
+                    cast_slice(&rows[index][start..][..self.width])
+                }
+                _ => cast_slice(self.row(index)),
+            }
+        };
+        bytes(i) == bytes(j)
     }
 
     /// A packed `f64` copy in `buffer`, and `spare` more rows of unspecified values after it.

@@ -23,9 +23,9 @@ enum Kind {
 }
 
 impl TileTransform {
-    pub(super) fn new(transform: Transform, rows_before: usize) -> Result<Self, Error> {
+    pub(super) fn new(transform: Transform, rows_before: usize, d: usize) -> Result<Self, Error> {
         let kind = match transform {
-            Transform::Mix { groups, size } => Kind::Mix(Mix::new(groups, size, rows_before)?),
+            Transform::Mix { groups, size } => Kind::Mix(Mix::new(groups, size, rows_before, d)?),
             Transform::Blend(shares) => Kind::Blend(shares),
             Transform::Scale(factors) => Kind::Scale(factors),
         };

@@ -6,7 +6,8 @@
 //! that it will need later: the same line of the next tile.
 //!
 //! A tile of many rows would push those lines out of the cache before they are used. There a kernel
-//! asks for the same line of a later row.
+//! asks for the same line of a later row. A kernel that goes through the columns in strips asks for
+//! the lines of a later strip.
 
 use std::ops::Range;
 
@@ -21,6 +22,8 @@ pub(super) struct Upcoming<'a> {
     bytes: usize,
     /// How many rows ahead to fetch. With the number of rows, it is the same row of the next tile.
     lead: usize,
+    /// How many bytes further on to fetch, if the row is one of this tile.
+    skip: usize,
     /// Whether the tile is a copy, so that its own rows have been read already.
     is_read: bool,
 }
@@ -38,7 +41,7 @@ impl<'a> Upcoming<'a> {
     const MOST_ROWS: usize = 64;
 
     pub(super) fn next_tile(starts: &'a [usize], bytes: usize) -> Self {
-        Self { starts, bytes, lead: starts.len(), is_read: false }
+        Self { starts, bytes, lead: starts.len(), skip: 0, is_read: false }
     }
 
     fn is_tall(&self) -> bool {
@@ -66,19 +69,22 @@ impl<'a> Upcoming<'a> {
         Fetch { starts: rows, step: (self.bytes as u32 / turns as u32) as usize, is_near: false }
     }
 
-    /// As [`rows`](Self::rows), for a kernel that does nothing but read and add. With few rows it is
-    /// better served by the next lines of the same rows, fetched into the first-level cache.
+    /// For a kernel that reads a few lines of each row at a time. With few rows it is better served
+    /// by the next lines of the same rows, which are still in the nearest cache when it gets there.
+    #[inline(always)]
+    pub(super) fn line_by_line(self) -> Self {
+        if self.is_tall() || self.is_read { self } else { Self { lead: 0, skip: 8 * LINE, ..self } }
+    }
+
+    /// As [`rows`](Self::rows), for a kernel that does nothing but read and add.
     #[inline(always)]
     pub(super) fn rows_or_next_lines<const N: usize>(
         self,
         rows: [usize; N],
         turns: usize,
     ) -> Fetch<N> {
-        if self.is_tall() || self.is_read {
-            return self.rows(rows, turns);
-        }
-        let own = Self { lead: 0, ..self }.rows(rows, turns);
-        Fetch { starts: own.starts.map(|start| start + 8 * LINE), is_near: true, ..own }
+        let own = self.line_by_line();
+        Fetch { is_near: own.skip > 0, ..own.rows(rows, turns) }
     }
 
     /// Where the row begins that is fetched during the work on `row`.
@@ -86,8 +92,10 @@ impl<'a> Upcoming<'a> {
     fn start_for(&self, row: usize) -> usize {
         let (n, later) = (self.starts.len(), row + self.lead);
         match later.checked_sub(n) {
-            None => self.starts[later],
-            Some(next) => self.starts[next.min(n - 1)] + self.bytes,
+            None => self.starts[later] + self.skip,
+            // Large arrays tend to start at the same place in a page. Their lines then compete for
+            // the same parts of the cache, unless each row is fetched a little further ahead.
+            Some(next) => self.starts[next.min(n - 1)] + self.bytes + next % 32 * LINE,
         }
     }
 
@@ -136,6 +144,15 @@ impl Fetch<1> {
 
 impl<const N: usize> Fetch<N> {
     pub(super) const NOTHING: Self = Self { starts: [0; N], step: 0, is_near: false };
+
+    /// Asks for so many `bytes` of one of the rows, from where this turn has reached.
+    #[inline(always)]
+    pub(super) fn one(&self, row: usize, turn: usize, bytes: usize) {
+        if self.step > 0 {
+            let start = self.starts[row] + turn * self.step;
+            (0..bytes.div_ceil(LINE)).for_each(|line| prefetch(start + line * LINE, self.is_near));
+        }
+    }
 
     /// Asks for the line that this turn has reached, unless an earlier turn has.
     #[inline(always)]

@@ -21,28 +21,35 @@ vectorised! {
     fn sum_rows<'a, T>(
         v, tile: Tile<'a, T>, chosen: &'a [usize], scale: f64, sums: &'a mut [f64],
     ) -> () {
-        const ROWS: usize = 6;
+        /// So many rows are read side by side at most, and so many vectors of sums stay in registers.
+        const ROWS: usize = 9;
+        const VECTORS: usize = 8;
         sums.fill(0.0);
-        let v = v.wide();
-        let sums = v.view_mut(sums);
-        for group in chosen.chunks(ROWS) {
-            // A group that is too short repeats its first row, with the factor zero.
-            let (mut indices, mut factors) = ([group[0]; ROWS], [v.zero(); ROWS]);
+        let (v, lanes) = (v.wide(), size_of::<S::f64s>() / size_of::<f64>());
+        let (sums, scale) = (v.view_mut(sums), v.splat(scale));
+        let size = chosen.len().div_ceil(chosen.len().div_ceil(ROWS).max(1)).max(1);
+        for group in chosen.chunks(size) {
+            let (mut indices, mut rows) = ([group[0]; ROWS], [&[][..]; ROWS]);
             for (k, &row) in group.iter().enumerate() {
-                (indices[k], factors[k]) = (row, v.splat(scale));
+                (indices[k], rows[k]) = (row, tile.row(row));
             }
-            let mut rows: [&[T]; ROWS] = [&[]; ROWS];
-            for k in 0..ROWS {
-                rows[k] = tile.row(indices[k]);
-            }
-            let fetch = tile.upcoming.in_groups_of(ROWS).rows_or_next_lines(indices, sums.len());
-            for (c, sum) in sums.iter_mut().enumerate() {
-                fetch.all(c);
-                let mut own = *sum;
-                for k in 0..ROWS {
-                    own = v.mul_add(v.widened(rows[k], c), factors[k], own);
+            let fetch = tile.upcoming.in_groups_of(size).rows_or_next_lines(indices, sums.len());
+            let (rows, (blocks, rest)) = (&rows[..group.len()], sums.as_chunks_mut::<VECTORS>());
+            for (first, block) in (0..).step_by(VECTORS).zip(&mut *blocks) {
+                let mut own = *block;
+                for (k, row) in rows.iter().enumerate() {
+                    let part = &row[first * lanes..][..VECTORS * lanes];
+                    fetch.one(k, first, size_of_val(part));
+                    for c in 0..VECTORS {
+                        own[c] = v.mul_add(v.widened(part, c), scale, own[c]);
+                    }
                 }
-                *sum = own;
+                *block = own;
+            }
+            for (c, sum) in (blocks.len() * VECTORS..).zip(rest) {
+                for row in rows {
+                    *sum = v.mul_add(v.widened(row, c), scale, *sum);
+                }
             }
         }
     }

@@ -12,5 +12,5 @@ pub(crate) use magnitude::{Magnitude, add_up, argmin, least, square_roots, sum_i
 pub(crate) use powers::{headroom, power_of_two};
 pub use real::Real;
 pub(crate) use real::saturate;
-pub(crate) use simd::{LINE, prefetch, vectorised};
+pub(crate) use simd::{LINE, prefetch, vector_bytes, vectorised};
 pub(crate) use vectors::Vectors;

@@ -3,6 +3,19 @@
 /// The bytes in a cache line, which is also the width of the widest vector.
 pub(crate) const LINE: usize = 64;
 
+/// The size of a vector of this instruction set.
+pub(crate) fn vector_bytes(arch: pulp::Arch) -> usize {
+    struct Size;
+    impl pulp::WithSimd for Size {
+        type Output = usize;
+
+        fn with_simd<S: pulp::Simd>(self, _: S) -> usize {
+            size_of::<S::f32s>()
+        }
+    }
+    arch.dispatch(Size)
+}
+
 /// Hints that the memory at `address` will be read soon. It need not exist. It goes to the
 /// second-level cache, or to the first if its use `is_near`.
 #[inline(always)]

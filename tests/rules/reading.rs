@@ -87,11 +87,13 @@ fn a_streamed_call_starts_from_the_state_and_leaves_it() {
 #[cfg(feature = "half")]
 #[test]
 fn half_precision_gives_what_its_values_give_in_f32() {
-    fn check<H: Copy>(narrow: fn(f32) -> H, widen: fn(H) -> f32)
+    fn check<H: Copy>(n: usize, narrow: fn(f32) -> H, widen: fn(H) -> f32)
     where
         for<'a> Rows<'a, H>: RowReader<f32>,
     {
-        let mut data = gaussian::<f32>(9, 20_011, 3);
+        let mut data = gaussian::<f32>(n, 20_011, 3);
+        data[1] = data[0].clone();
+        data[n / 2..].iter_mut().flat_map(|row| &mut row[..1500]).for_each(|x| *x += 100.0);
         data[4][20_000] = f32::INFINITY;
         let halves: Vec<Vec<H>> =
             data.iter().map(|row| row.iter().copied().map(narrow).collect()).collect();
@@ -99,14 +101,16 @@ fn half_precision_gives_what_its_values_give_in_f32() {
             halves.iter().map(|row| row.iter().copied().map(widen).collect()).collect();
         let layers = halves.iter().map(|row| [&row[..7], &row[7..7], &row[7..9000], &row[9000..]]);
         let (rows, mut out) = (Rows::from_segments(layers).unwrap(), vec![0.0; 20_011]);
-        for rule in rules_for(9, 1) {
+        for rule in rules_for(n, 1) {
             let report = Aggregator::new(&rule).aggregate_from(&rows, &Context::new(1), &mut out);
             let expected = crate::run(&rule, &Rows::from_slices(&wide).unwrap(), 1);
             assert!((out.clone(), report.unwrap()) == expected, "{rule}");
         }
     }
-    check(half::f16::from_f32, half::f16::to_f32);
-    check(half::bf16::from_f32, half::bf16::to_f32);
+    for n in [9, 20] {
+        check(n, half::f16::from_f32, half::f16::to_f32);
+        check(n, half::bf16::from_f32, half::bf16::to_f32);
+    }
 }
 
 /// Rows that can be read so many times, and then fail once.
