@@ -117,12 +117,8 @@ pub(crate) fn on_sound_rows<T: Real, R: Send>(
 ) -> Result<R, Error> {
     require_majority(n, f)?;
     let mut attempt = |is_faulty: &[bool]| {
-        let dropped = memory::collect((0..n).filter(|&row| is_faulty[row]))?;
-        if dropped.len() > f {
-            return Err(Error::TooManyFaulty { rows: dropped, f }.into());
-        }
-        let rows = &memory::collect((0..n).filter(|&row| !is_faulty[row]))?;
-        job(Selection { reader, rows }, &dropped)
+        let (rows, dropped) = kept_and_dropped(is_faulty, f)?;
+        job(Selection { reader, rows: &rows }, &dropped)
     };
     let work = n.saturating_mul(reader.shape().1);
     parallel::on_pool(work, || {
@@ -135,6 +131,18 @@ pub(crate) fn on_sound_rows<T: Real, R: Send>(
         let found = parallel::map(memory::collect(0..n)?, work, |row| scan(reader, row));
         attempt(&found.into_iter().collect::<Result<Vec<_>, _>>()?).map_err(Fault::on_finite_rows)
     })
+}
+
+/// The indices of the sound rows, and of the faulty ones, which may be at most `f`.
+pub(crate) fn kept_and_dropped(
+    is_faulty: &[bool],
+    f: usize,
+) -> Result<(Vec<usize>, Vec<usize>), Error> {
+    let those = |faulty| memory::collect((0..is_faulty.len()).filter(|&i| is_faulty[i] == faulty));
+    match those(true)? {
+        rows if rows.len() > f => Err(Error::TooManyFaulty { rows, f }),
+        dropped => Ok((those(false)?, dropped)),
+    }
 }
 
 /// Whether a row is known to be faulty, or holds a NaN or an infinity.

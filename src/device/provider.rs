@@ -6,12 +6,10 @@ use super::view::View;
 use crate::error::{Error, require_majority};
 use crate::floats::{Magnitude, square_roots};
 use crate::passes::{
-    Accuracy, Centre, CertificatePasses, Direction, Fault, Pairs, Passes, Point, Precision,
-    Products, Transform, UnitVectors,
+    Accuracy, Centre, CertificatePasses, Direction, Fault, MAX_CANCELLATION, Pairs, Passes, Point,
+    Precision, Products, Transform, UnitVectors,
 };
-
-/// The cancellation that distances may have if they are to keep all the precision of their products.
-const SLIGHT_CANCELLATION: f64 = 8.0;
+use crate::reader::kept_and_dropped;
 
 /// The provider for one call of a rule or of the certificate. The latter checks the point.
 pub(crate) struct Provider<'a> {
@@ -50,8 +48,8 @@ impl Provider<'_> {
     }
 }
 
-/// Runs `job` on the sound rows of `device`, and tells it which are dropped. The `faulty` ones, in
-/// ascending order, are dropped unread. The others are scanned only if the job meets a bad value.
+/// Runs `job` on the sound rows of `device`, and tells it which are dropped. The `faulty` ones are
+/// dropped unread. The others are scanned only if the job meets a bad value.
 pub(crate) fn on_sound_rows<R>(
     device: &mut dyn Device,
     faulty: &[usize],
@@ -61,27 +59,30 @@ pub(crate) fn on_sound_rows<R>(
 ) -> Result<R, Error> {
     let n = device.shape().0;
     require_majority(n, f)?;
-    let without =
-        |rows: &[usize]| Vec::from_iter((0..n).filter(|i| rows.binary_search(i).is_err()));
-    let mut attempt = |device: &mut dyn Device, kept: &[usize]| match without(kept) {
-        dropped if dropped.len() > f => Err(Error::TooManyFaulty { rows: dropped, f }.into()),
-        dropped => {
-            job(&mut Provider { device, kept, view: View::of(kept.into()), previous }, &dropped)
-        }
+    let mut attempt = |device: &mut dyn Device, is_faulty: &[bool]| {
+        let (kept, dropped) = kept_and_dropped(is_faulty, f)?;
+        let view = View::of(kept.clone());
+        job(&mut Provider { device, kept: &kept, view, previous }, &dropped)
     };
-    let rest = without(faulty);
-    match attempt(device, &rest) {
+    let mut is_faulty = Vec::from_iter((0..n).map(|row| faulty.contains(&row)));
+    match attempt(device, &is_faulty) {
         Err(Fault::NonFinite) => {}
         outcome => return outcome.map_err(Fault::on_finite_rows),
     }
-    let found = rest.iter().zip(device.are_finite(&rest)?);
-    let kept = Vec::from_iter(found.filter_map(|(&row, is_finite)| is_finite.then_some(row)));
-    attempt(device, &kept).map_err(Fault::on_finite_rows)
+    let (rest, _) = kept_and_dropped(&is_faulty, f)?;
+    for (&row, is_finite) in rest.iter().zip(device.are_finite(&rest)?) {
+        is_faulty[row] = !is_finite;
+    }
+    attempt(device, &is_faulty).map_err(Fault::on_finite_rows)
+}
+
+/// A kernel's sums, which are finite unless it has met a bad value.
+fn checked(sums: &[f64]) -> Result<&[f64], Fault> {
+    if sums.iter().all(|sum| sum.is_finite()) { Ok(sums) } else { Err(Fault::NonFinite) }
 }
 
 fn magnitudes(squares: &[f64]) -> Result<Vec<Magnitude>, Fault> {
-    let checked = |&square: &f64| square.is_finite().then(|| Magnitude::new(square));
-    squares.iter().map(checked).collect::<Option<_>>().ok_or(Fault::NonFinite)
+    Ok(checked(squares)?.iter().copied().map(Magnitude::new).collect())
 }
 
 /// The weights of the rows' differences from the point in `length`·Σ weightsᵢ·unitᵢ.
@@ -122,7 +123,7 @@ impl Passes for Provider<'_> {
 
     fn pairs(&mut self) -> Result<Pairs, Fault> {
         // The products have more digits than `f32`, and those may cancel.
-        let most = (f64::from(f32::EPSILON) / self.error()).max(SLIGHT_CANCELLATION);
+        let most = (f64::from(f32::EPSILON) / self.error()).max(MAX_CANCELLATION);
         pairs::distances(self.device, &self.view, most).map(triangle)
     }
 
@@ -146,10 +147,7 @@ impl Passes for Provider<'_> {
     ) -> Result<Direction, Fault> {
         let [first, second] = [weights, second_weights].map(|own| on_differences(units, own, 1.0));
         let sums = self.device.direction(&self.view, &first, &second)?;
-        if !sums.iter().all(|sum| sum.is_finite()) {
-            return Err(Fault::NonFinite);
-        }
-        let (products, squares) = sums.split_at(self.n());
+        let (products, squares) = checked(&sums)?.split_at(self.n());
         let norm = squares[0].sqrt();
         let cosines = on_differences(units, products, if norm > 0.0 { 1.0 / norm } else { 0.0 });
         let cosines = cosines.into_iter().map(|cosine| cosine.clamp(-1.0, 1.0)).collect();
@@ -184,9 +182,7 @@ impl Passes for Provider<'_> {
     fn move_and_multiply(&mut self, point: Point, _: bool) -> Result<Option<Products>, Fault> {
         self.move_to(point)?;
         let (n, table) = (self.n(), self.device.products(&self.view, device::Centre::Point)?);
-        if !table.iter().all(|product| product.is_finite()) {
-            return Err(Fault::NonFinite);
-        }
+        let table = checked(&table)?;
         let accuracy = Accuracy { error: self.error(), least_safe: f64::MIN_POSITIVE };
         Ok(Some(Products::new(n, accuracy, |i, j| table[i * n + j])?))
     }
@@ -194,7 +190,7 @@ impl Passes for Provider<'_> {
 
 impl CertificatePasses for Provider<'_> {
     fn pairs_with_output(&mut self) -> Result<Pairs, Fault> {
-        let mut table = pairs::distances(self.device, &self.view, SLIGHT_CANCELLATION)?;
+        let mut table = pairs::distances(self.device, &self.view, MAX_CANCELLATION)?;
         table.push(self.squared_distances(Centre::Point)?);
         Ok(triangle(table))
     }

@@ -33,19 +33,17 @@ pub(super) fn products<'b, T: Real, U: Real>(
     left_out: Option<usize>,
     buffer: &'b mut Buffer,
 ) -> Result<&'b [U], Error> {
-    let (tile, line) = (centred.tile, line_width::<U>());
+    let tile = centred.tile;
     let n = tile.n - usize::from(left_out.is_some());
-    let (stride, gap) = (LINES * line, left_out.unwrap_or(n));
+    let (stride, gap) = (LINES * line_width::<U>(), left_out.unwrap_or(n));
     let write = |columns: Range<usize>, strip: &mut [U]| {
         let (before, after) = strip.split_at_mut(gap * stride);
         centred.write(0, columns.clone(), before, stride);
         centred.write(tile.n.min(gap + 1), columns, after, stride);
     };
     let rows = Multiplied { n, fetched: tile.n, width: tile.width, upcoming: tile.upcoming };
-    // Rows of zeros fill up the last blocks.
-    let padded = n + LARGE_BLOCK - 1;
-    let (for_strip, for_sums) = (padded * stride, entries_before(padded + LARGE_BLOCK) * line);
-    let all = buffer.take(for_strip + for_sums + entries_before(n + 1))?;
+    let [for_strip, for_sums, for_totals] = rows.room::<U>();
+    let all = buffer.take(for_strip + for_sums + for_totals)?;
     let (room, totals) = all.split_at_mut(for_strip + for_sums);
     let (strip, sums) = room.split_at_mut(for_strip);
     multiply(tile.arch, rows, &write, strip, sums, totals);
@@ -172,6 +170,14 @@ impl<T: Real, S: Simd, const B: usize> Blocks<T, S, B> {
 }
 
 impl Multiplied<'_> {
+    /// How many values a strip takes, how many the waiting products, and how many the result.
+    fn room<T>(&self) -> [usize; 3] {
+        // Rows of zeros fill up the last blocks.
+        let (padded, line) = (self.n + LARGE_BLOCK - 1, line_width::<T>());
+        let products = entries_before(padded + LARGE_BLOCK);
+        [padded * LINES * line, products * line, entries_before(self.n + 1)]
+    }
+
     /// Shares out the rows to fetch among the `blocks`, at most two each, for so many `turns`.
     fn shares(&self, blocks: usize, turns: usize) -> Vec<Fetch<2>> {
         let (upcoming, mut unfetched) = (self.upcoming.line_by_line(), 0);
@@ -183,5 +189,35 @@ impl Multiplied<'_> {
             }
         };
         (1..=blocks).map(share).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pulp::Scalar;
+
+    use super::*;
+
+    /// A processor uses only one size of block, so this tries both without vectors.
+    fn check<const B: usize>(n: usize) {
+        let (width, stride) = (152, LINES * line_width::<f64>());
+        let value = |i: usize, column: usize| ((i + 2) * (column + 3) % 17) as f64;
+        let write = |columns: Range<usize>, strip: &mut [f64]| {
+            for (i, row) in strip.chunks_mut(stride).enumerate() {
+                row.iter_mut().zip(columns.clone()).for_each(|(own, c)| *own = value(i, c));
+            }
+        };
+        let rows = Multiplied { n, width, fetched: n, upcoming: Upcoming::default() };
+        let [mut strip, mut sums, mut totals] = rows.room::<f64>().map(|size| vec![f64::NAN; size]);
+        let blocks = Blocks::<f64, Scalar, B>(Vectors::new(Scalar::new()));
+        blocks.multiply(rows, &write, &mut strip, &mut sums, &mut totals);
+        let product = |i, j| (0..width).map(|c| value(i, c) * value(j, c)).sum::<f64>();
+        assert!((0..n).flat_map(|i| (0..=i).map(move |j| product(i, j))).eq(totals), "n={n}");
+    }
+
+    #[test]
+    fn blocks_of_both_sizes_give_every_product() {
+        (1..=MOST_ROWS).for_each(check::<SMALL_BLOCK>);
+        (1..=MOST_ROWS).for_each(check::<LARGE_BLOCK>);
     }
 }

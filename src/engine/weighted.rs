@@ -40,8 +40,8 @@ vectorised! {
                 for (k, row) in rows.iter().enumerate() {
                     let part = &row[first * lanes..][..VECTORS * lanes];
                     fetch.one(k, first, size_of_val(part));
-                    for c in 0..VECTORS {
-                        own[c] = v.mul_add(v.widened(part, c), scale, own[c]);
+                    for (c, sum) in own.iter_mut().enumerate() {
+                        *sum = v.mul_add(v.widened(part, c), scale, *sum);
                     }
                 }
                 *block = own;

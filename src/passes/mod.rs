@@ -25,6 +25,6 @@ mod units;
 pub(crate) use fault::{Fault, NonFinite};
 pub(crate) use interface::{CertificatePasses, Passes, Precision};
 pub(crate) use pairs::{Pairs, entries_before};
-pub(crate) use products::{Accuracy, Products, trusted_distance};
+pub(crate) use products::{Accuracy, MAX_CANCELLATION, Products, trusted_distance};
 pub(crate) use recipes::{Centre, Point, Transform};
 pub(crate) use units::{Direction, Factor, UnitVectors, distance_after};

@@ -11,7 +11,7 @@ use crate::floats::Magnitude;
 use crate::memory;
 
 /// The most that the subtraction may magnify the products' rounding errors.
-const MAX_CANCELLATION: f64 = 8.0;
+pub(crate) const MAX_CANCELLATION: f64 = 8.0;
 
 /// How far each Gᵢⱼ may be from its exact value.
 #[derive(Clone, Copy)]

@@ -161,14 +161,26 @@ pub(crate) fn end_fork() {
     FORKING.take();
 }
 
-/// The work of a job that only waits for a device. It is too little to leave the calling thread for.
-pub(crate) const ON_DEVICE: usize = 1;
+/// What a job keeps busy.
+#[derive(Clone, Copy)]
+pub(crate) enum Work {
+    /// The processor, for about so many operations.
+    Host(usize),
+    /// A GPU, for which the job only waits.
+    Device,
+}
 
-/// Runs `job` of about `work` operations with an aggregator for each of `rules`. With a `memory`
-/// they go on from it, in its round. If `job` fails, `memory` stays as it was.
+impl Work {
+    pub(crate) fn operations(self) -> usize {
+        if let Self::Host(operations) = self { operations } else { 0 }
+    }
+}
+
+/// Runs `job` with an aggregator for each of `rules`. With a `memory` they go on from it, in its
+/// round. If `job` fails, `memory` stays as it was.
 pub(crate) fn with_aggregators<T: Real, R: Send>(
     py: Python,
-    work: usize,
+    work: Work,
     rules: &[impl AsRef<str> + Sync],
     context: &Context,
     memory: Option<&Memory>,
@@ -176,8 +188,12 @@ pub(crate) fn with_aggregators<T: Real, R: Send>(
 ) -> PyResult<R> {
     // Python runs signal handlers on the main thread alone. So the kernels, which are Python code,
     // must not run there while a `Memory` is locked.
-    let is_apart = work == ON_DEVICE && memory.is_some();
-    let workers = if is_apart { Workers::for_new_thread(py)? } else { Workers::choose(py, work)? };
+    let is_apart = matches!(work, Work::Device) && memory.is_some();
+    let workers = if is_apart {
+        Workers::for_new_thread(py)?
+    } else {
+        Workers::choose(py, work.operations())?
+    };
     let run = |state: &mut State| {
         state.kept.resize_with(rules.len(), || None);
         // A kept aggregator serves as it is, unless the rule or the float type has changed.

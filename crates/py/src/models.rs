@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::arguments::{Call, Object, count};
 use crate::device::{DeviceCall, if_covered};
 use crate::errors::OrRaise;
-use crate::memory::{Memory, ON_DEVICE, with_aggregators};
+use crate::memory::{Memory, Work, with_aggregators};
 use crate::node::{Node, tree};
 use crate::rules::{Reported, reported, weights};
 use crate::threads;
@@ -81,8 +81,8 @@ fn row<'py, T: Element>(
     is_wanted.then(|| Ok(empty::<T>(py, &[table.width()])?.into_any().cast_into()?)).transpose()
 }
 
-fn work_of(table: &Table) -> usize {
-    if table.is_on_device() { ON_DEVICE } else { work(table.n(), table.values()) }
+fn work_of(table: &Table) -> Work {
+    if table.is_on_device() { Work::Device } else { Work::Host(work(table.n(), table.values())) }
 }
 
 fn run<'r, T: Working>(
@@ -191,7 +191,8 @@ fn measure<'py>(
             None => kappa.or(report.guarantee.kappa()),
         };
         let found =
-            threads::run(py, work_of(&table), || table.certify(&solution, kappa))?.or_raise()?;
+            threads::run(py, work_of(&table).operations(), || table.certify(&solution, kappa))?
+                .or_raise()?;
         Ok(((found.ratio, found.subset, found.exact, found.holds, kappa), report))
     })
 }

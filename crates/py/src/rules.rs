@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::arguments::{Call, Object, count};
 use crate::device::{self, if_covered};
 use crate::errors::OrRaise;
-use crate::memory::{Memory, ON_DEVICE, with_aggregators};
+use crate::memory::{Memory, Work, with_aggregators};
 use crate::updates::{Updates, empty, work};
 
 /// The fields of `_native.Report`.
@@ -83,9 +83,14 @@ fn run<'py, T: Real + Element>(
     let (rows, value) = (updates.rows()?, empty::<T>(py, &updates.shape)?);
     let mut out = value.try_readwrite()?;
     let (out, work) = (out.as_slice_mut()?, work(rows.n(), rows.d()));
-    let report = with_aggregators(py, work, &[rule], context, memory, |aggregators, context| {
-        Ok(aggregators[0].aggregate(&rows, context, out)?)
-    })?;
+    let report = with_aggregators(
+        py,
+        Work::Host(work),
+        &[rule],
+        context,
+        memory,
+        |aggregators, context| Ok(aggregators[0].aggregate(&rows, context, out)?),
+    )?;
     Ok((value.into_any(), reported(Report::of_rows(rule, &report), false)))
 }
 
@@ -101,7 +106,7 @@ pub(crate) fn aggregate_on_device(
     let (py, context, mut rows) = (rows.py(), call.context()?, device::Rows::new(rows, device)?);
     let report = with_aggregators::<f32, _>(
         py,
-        ON_DEVICE,
+        Work::Device,
         &[rule],
         &context,
         memory,
