@@ -34,7 +34,7 @@ impl<'a> Cuts<'a> {
         buffer: &mut Buffer,
     ) -> Result<(), Fault> {
         let [copy, work] = buffer.split();
-        let (_, means) = self.shares(tile.widen(copy, 0)?.0, work)?;
+        let (_, means) = self.shares(tile.widen(copy)?, work)?;
         out.iter_mut().zip(means).for_each(|(out, &mean)| *out = T::narrow(mean));
         Ok(())
     }

@@ -154,8 +154,8 @@ impl<T: Real, S: Simd> Strips<'_, T, S> {
     ) {
         let Self { v, mix, ref tile, count, .. } = *self;
         let (table, totals) = table.split_at_mut(TERMS);
-        let upcoming =
-            tile.upcoming.in_groups_of(PANEL).line_by_line().part(first..first + K, count);
+        let upcoming = tile.upcoming.in_groups_of(PANEL).line_by_line();
+        let fetch = |row| upcoming.rows([row], count).one(0, first, size_of::<[T::Vector<S>; K]>());
         let stride = stride::<T>(tile.width) * size_of::<T>() / size_of::<T::Vector<S>>();
         for (index, panel) in mix.panels.iter().enumerate() {
             let mut rows = index * PANEL..tile.n.min((index + 1) * PANEL);
@@ -170,7 +170,9 @@ impl<T: Real, S: Simd> Strips<'_, T, S> {
             }
             for part in &panel.parts {
                 // Each part fetches a row, so that memory is busy all the while.
-                rows.next().into_iter().for_each(|row| upcoming.fetch_row(row));
+                if let Some(row) = rows.next() {
+                    fetch(row);
+                }
                 let mut sums = if part.is_first { [v.zero(); K] } else { totals[part.group] };
                 for &term in &panel.terms[part.terms.start as usize..part.terms.end as usize] {
                     sums = add(v, sums, &table[usize::from(term) % TERMS]);
@@ -186,7 +188,7 @@ impl<T: Real, S: Simd> Strips<'_, T, S> {
                     target[k] = v.mul_add_rounded_once(sums[k], v.splat(high), small);
                 }
             }
-            rows.for_each(|row| upcoming.fetch_row(row));
+            rows.for_each(fetch);
         }
     }
 }

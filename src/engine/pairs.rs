@@ -30,7 +30,7 @@ pub(super) fn pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault> {
 pub(super) fn precise_pairs<T: Real>(source: &Source<T>) -> Result<Pairs, Fault> {
     let tiling = Tiling { tile_bytes: Tiling::WIDE.tile_bytes / 4, ..Tiling::WIDE };
     by_differences(source, tiling, |tile, buffer, triangle| {
-        Ok(add_pairs(tile.widen(buffer, 0)?.0, triangle)?)
+        Ok(add_pairs(tile.widen(buffer)?, triangle)?)
     })
 }
 
@@ -120,7 +120,7 @@ mod tests {
         }
         assert!((0..n).all(|j| found.get(7, j) == found.get(8, j)), "copies have to tie");
         let is_ordinary = (1e-9..1e9).contains(&spread);
-        assert!(!is_ordinary || n < 40 || by_products(&source).unwrap().is_some());
+        assert!(!is_ordinary || by_products(&source).unwrap().is_some());
     }
 
     #[test]

@@ -222,7 +222,7 @@ fn mean_shares<T: Real>(source: &Source<T>, cuts: Cuts, keys: Keys<T>) -> Result
 }
 
 fn values<'b, T: Real>(tile: Tile<'b, T>, buffer: &'b mut Buffer) -> Result<Tile<'b, f64>, Fault> {
-    Ok(tile.widen(buffer, 0)?.0)
+    Ok(tile.widen(buffer)?)
 }
 
 /// Half of each value's distance to its column's median, which cannot overflow.

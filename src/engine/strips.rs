@@ -41,7 +41,7 @@ pub(super) fn products<'b, T: Real, U: Real>(
         centred.write(0, columns.clone(), before, stride);
         centred.write(tile.n.min(gap + 1), columns, after, stride);
     };
-    let rows = Multiplied { n, fetched: tile.n, width: tile.width, upcoming: tile.upcoming };
+    let rows = Multiplied { n, width: tile.width, upcoming: tile.upcoming };
     let [for_strip, for_sums, for_totals] = rows.room::<U>();
     let all = buffer.take(for_strip + for_sums + for_totals)?;
     let (room, totals) = all.split_at_mut(for_strip + for_sums);
@@ -55,8 +55,6 @@ pub(super) fn products<'b, T: Real, U: Real>(
 struct Multiplied<'a> {
     n: usize,
     width: usize,
-    /// The rows of the tile, which all have to be fetched.
-    fetched: usize,
     upcoming: Upcoming<'a>,
 }
 
@@ -182,7 +180,7 @@ impl Multiplied<'_> {
     fn shares(&self, blocks: usize, turns: usize) -> Vec<Fetch<2>> {
         let (upcoming, mut unfetched) = (self.upcoming.line_by_line(), 0);
         let share = |done: usize| {
-            let due = (done * self.fetched).div_ceil(blocks).min(unfetched + 2);
+            let due = (done * upcoming.n()).div_ceil(blocks).min(unfetched + 2);
             match std::mem::replace(&mut unfetched, due) {
                 first if first == due => Fetch::NOTHING,
                 first => upcoming.rows([first, due - 1], turns),
@@ -207,7 +205,7 @@ mod tests {
                 row.iter_mut().zip(columns.clone()).for_each(|(own, c)| *own = value(i, c));
             }
         };
-        let rows = Multiplied { n, width, fetched: n, upcoming: Upcoming::default() };
+        let rows = Multiplied { n, width, upcoming: Upcoming::default() };
         let [mut strip, mut sums, mut totals] = rows.room::<f64>().map(|size| vec![f64::NAN; size]);
         let blocks = Blocks::<f64, Scalar, B>(Vectors::new(Scalar::new()));
         blocks.multiply(rows, &write, &mut strip, &mut sums, &mut totals);

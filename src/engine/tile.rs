@@ -177,20 +177,16 @@ impl<'a, T: Real> Tile<'a, T> {
         bytes(i) == bytes(j)
     }
 
-    /// A packed `f64` copy in `buffer`, and `spare` more rows of unspecified values after it.
-    pub(super) fn widen<'b>(
-        &self,
-        buffer: &'b mut Buffer,
-        spare: usize,
-    ) -> Result<(Tile<'b, f64>, &'b mut [f64]), Error>
+    /// A packed `f64` copy in `buffer`.
+    pub(super) fn widen<'b>(&self, buffer: &'b mut Buffer) -> Result<Tile<'b, f64>, Error>
     where
         'a: 'b,
     {
-        let (wide, spare) = self.widen_mut(buffer, spare)?;
-        Ok((Tile::packed(self.arch, wide, self.width, None).before(self.upcoming), spare))
+        let (wide, _) = self.widen_mut(buffer, 0)?;
+        Ok(Tile::packed(self.arch, wide, self.width, None).before(self.upcoming))
     }
 
-    /// As [`widen`](Self::widen), with the copy as values that the caller may change.
+    /// That copy as values that the caller may change, and `spare` more rows of unspecified values.
     pub(super) fn widen_mut<'b>(
         &self,
         buffer: &'b mut Buffer,

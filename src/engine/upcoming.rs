@@ -9,8 +9,6 @@
 //! asks for the same line of a later row. A kernel that goes through the columns in strips asks for
 //! the lines of a later strip.
 
-use std::ops::Range;
-
 use crate::floats::{LINE, prefetch};
 
 /// Where the rows of a tile, and of the next one, lie in the caller's memory. These are only hints,
@@ -44,8 +42,13 @@ impl<'a> Upcoming<'a> {
         Self { starts, bytes, lead: starts.len(), skip: 0, is_read: false }
     }
 
+    /// The number of rows to fetch.
+    pub(super) fn n(&self) -> usize {
+        self.starts.len()
+    }
+
     fn is_tall(&self) -> bool {
-        self.starts.len() > Self::MOST_ROWS
+        self.n() > Self::MOST_ROWS
     }
 
     /// For a tile that has been copied, so that only the next one is left to fetch.
@@ -99,38 +102,10 @@ impl<'a> Upcoming<'a> {
         }
     }
 
-    /// What to fetch in some `turns` of so many in `all`.
-    #[inline(always)]
-    pub(super) fn part(self, turns: Range<usize>, all: usize) -> Part<'a> {
-        let step = (self.bytes as u32 / all as u32) as usize;
-        Part {
-            upcoming: self,
-            offset: turns.start * step,
-            lines: (turns.len() * step).div_ceil(LINE),
-        }
-    }
-
     /// What a kernel that takes the rows `N` at a time fetches from the row `first` on.
     #[inline(always)]
     pub(super) fn group<const N: usize>(self, first: usize, turns: usize) -> Fetch<N> {
         self.in_groups_of(N.max(4)).rows(std::array::from_fn(|k| first + k), turns)
-    }
-}
-
-/// The same few lines of each row.
-pub(super) struct Part<'a> {
-    upcoming: Upcoming<'a>,
-    offset: usize,
-    lines: usize,
-}
-
-impl Part<'_> {
-    #[inline(always)]
-    pub(super) fn fetch_row(&self, row: usize) {
-        if self.lines > 0 {
-            let start = self.upcoming.start_for(row) + self.offset;
-            (0..self.lines).for_each(|line| prefetch(start + line * LINE, false));
-        }
     }
 }
 

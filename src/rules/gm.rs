@@ -3,8 +3,8 @@
 //! The search stops when the unit vectors from the point to the rows sum to a norm ρ of at most
 //! 10⁻⁷·(n − 2f). That test is free of scale and gives κ = (n + ρ)/(n − 2f − ρ) (proof in
 //! docs/theory/guarantees.md). Where a whole segment is optimal, any point of it may be returned.
-//! Cost: O(n²d), or O(nd) a step. With weights, each distance and unit vector counts by its row's weight, and
-//! f is replaced by n·ω (docs/theory/weights.md).
+//! Cost: O(n²d), or O(nd) a step. With weights, each distance and unit vector counts by its row's
+//! weight, and f is replaced by n·ω (docs/theory/weights.md).
 //!
 //! Long rows are first tried [`on_products`], which takes two passes and nearly always suffices.
 //! Otherwise each step is a pass. It takes Weiszfeld's direction as seen from a nearby row, the

@@ -70,7 +70,8 @@ vectorised! {
             let (entries, factor) = (v.view(&row[..whole]).as_chunks::<2>().0, v.splat(vector[i]));
             let targets = v.view_mut(&mut sums[..whole]).as_chunks_mut::<2>().0;
             let mut own = [v.zero(); 2];
-            for ((entries, targets), given) in entries.iter().zip(targets).zip(v.view(&vector[..whole]).as_chunks::<2>().0) {
+            let given = v.view(&vector[..whole]).as_chunks::<2>().0;
+            for ((entries, targets), given) in entries.iter().zip(targets).zip(given) {
                 for k in 0..2 {
                     targets[k] = v.mul_add(entries[k], factor, targets[k]);
                     own[k] = v.mul_add(entries[k], given[k], own[k]);
