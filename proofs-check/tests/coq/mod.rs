@@ -1,7 +1,9 @@
 //! The Coq proofs against the Rust code. These tests need Coq and the compiled proofs, so they are
 //! ignored; `.ci/coq` runs them.
 
+mod bounds;
 mod instances;
+mod kernels;
 mod rules;
 mod theorems;
 mod weights;

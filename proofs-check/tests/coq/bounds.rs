@@ -1,0 +1,1 @@
+//! The bounds of Bounds.v are those that the library certifies.

@@ -1,0 +1,1 @@
+//! The fast kernels against Coq: their sorting networks, their rounding, and many rows.
