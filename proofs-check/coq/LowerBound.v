@@ -1,4 +1,5 @@
-(** Theorem 1 and Corollary 1 of the paper, on the repaired instances. *)
+(** Theorem 1 and Corollary 1 of the paper, on the repaired instances, and what happens past the
+    breakdown point. *)
 
 From Byzopt Require Import Scenarios.
 
@@ -136,16 +137,32 @@ Proof.
   unfold least_error. rewrite Square. unfold c. destruct shape; in_reals; field; lra.
 Qed.
 
+(** The symmetric instance for ζ_g/k, with every g scaled by k. That cancels the weight k of
+    [bound_formula]. *)
 Theorem theorem_1 n f zeta_f B_f zeta_g B_g :
   (0 < f < n)%nat -> 0 <= zeta_f -> 0 <= zeta_g -> 0 < headroom n f B_f -> 0 < headroom n f B_g ->
-  let k := sqrt (headroom n f B_f / headroom n f B_g) in
-  forced n f zeta_f B_f zeta_g B_g (INR f / INR n * (zeta_f + k * zeta_g) ^ 2 / headroom n f B_f).
+  forced n f zeta_f B_f zeta_g B_g (INR f / INR n * (zeta_f + zeta_g) ^ 2 / headroom n f B_f).
 Proof.
-  intros Hn Zf Zg Hf Hg k. assert (Pn : (0 < n)%nat) by lia.
+  intros Hn Zf Zg Hf Hg. assert (Pn : (0 < n)%nat) by lia.
   destruct (margin_by_headroom n f B_f Pn Hf) as (? & ? & _).
   destruct (margin_by_headroom n f B_g Pn Hg) as (_ & ? & _).
-  pose proof (bound_formula Symmetric n f zeta_f B_f zeta_g B_g Pn Hf Hg) as E. cbv zeta iota in E.
-  rewrite Rmult_1_l in E. unfold k. rewrite <- E. now apply bound_is_forced.
+  set (k := sqrt (headroom n f B_f / headroom n f B_g)).
+  assert (Hk : 0 < k) by now apply sqrt_lt_R0, Rdiv_lt_0_compat.
+  apply (forced_scale k Hk), (forced_less _ _ _ _ _ _
+    (least_error Symmetric n f zeta_f B_f (zeta_g / k) B_g)).
+  - rewrite bound_formula by easy. fold k. right. field.
+    repeat split; try lra. apply not_0_INR. lia.
+  - apply bound_is_forced; try easy. apply over_nonneg; lra.
+Qed.
+
+(** The paper's (3), with 1 for the constant in its Ω. *)
+Theorem theorem_1_as_printed n f zeta_f B_f zeta_g B_g :
+  (0 < f < n)%nat -> 0 <= zeta_f -> 0 <= zeta_g -> 0 < headroom n f B_f -> 0 < headroom n f B_g ->
+  forced n f zeta_f B_f zeta_g B_g (INR f / INR n * (zeta_f ^ 2 + zeta_g ^ 2) / headroom n f B_f).
+Proof.
+  intros Hn Zf Zg Hf Hg. eapply forced_less; [|now apply theorem_1].
+  apply Rmult_le_compat_r; [now apply Rlt_le, Rinv_0_lt_compat|].
+  apply Rmult_le_compat_l; [apply over_nonneg; apply pos_INR|nra].
 Qed.
 
 Theorem corollary_1 n f zeta_f zeta_g : (0 < f)%nat -> (2 * f < n)%nat -> 0 <= zeta_f ->
@@ -159,6 +176,86 @@ Proof.
   { apply lt_INR in Hn. rewrite mult_INR in Hn. simpl in Hn. pose proof (pos_INR f).
     replace (headroom n f 0) with ((INR n - 2 * INR f) / INR n) by (unfold headroom; field; lra).
     apply Rdiv_lt_0_compat; lra. }
-  pose proof (theorem_1 n f zeta_f 0 zeta_g 0 ltac:(lia) Zf Zg P P) as H. cbv zeta in H.
-  replace (headroom n f 0 / _) with 1 in H by (field; lra). now rewrite sqrt_1, Rmult_1_l, E in H.
+  rewrite <- E. apply theorem_1; auto. lia.
+Qed.
+
+Lemma margin_at_0 n f : margin n f 0 = 1.
+Proof. unfold margin. in_reals. lra. Qed.
+
+Lemma headroom_by_odds n f B : (2 * f < n)%nat -> 0 < headroom n f B <-> odds n f * (B * B) < 1.
+Proof.
+  intros Hn. assert (Hm : 0 < INR (n - 2 * f)) by (apply lt_0_INR; lia).
+  assert (Pn : INR n = INR (n - 2 * f) + 2 * INR f)
+    by (rewrite minus_INR, mult_INR by lia; simpl; lra).
+  pose proof (pos_INR f).
+  assert (0 < INR (n - 2 * f) / INR n) by (apply Rdiv_lt_0_compat; lra).
+  replace (headroom n f B) with (INR (n - 2 * f) / INR n * (1 - odds n f * (B * B)))
+    by (unfold headroom, odds; at_reals; rewrite Pn; field; lra).
+  split; nra.
+Qed.
+
+(** At or past the breakdown point of B, some smaller B' lies just below its own, and shifts the
+    hypergradient as far as one likes. *)
+Lemma shift_unbounded n f zeta B error :
+  (0 < f)%nat -> (2 * f < n)%nat -> 0 < zeta -> headroom n f B <= 0 -> exists B',
+  B' * B' <= B * B /\ 0 < margin n f B' /\ error <= shift n f zeta B' * shift n f zeta B'.
+Proof.
+  intros Hf Hn Hz Past. destruct (odds_spec n f Hf Hn) as [Hr _].
+  pose proof (headroom_by_odds n f B Hn) as Room. set (r := odds n f) in *.
+  assert (Least : 0 < zeta * zeta * r) by (apply Rmult_lt_0_compat; nra).
+  pose proof (Rabs_pos error). pose proof (Rle_abs error).
+  set (D := zeta * zeta * r / (zeta * zeta * r + Rabs error)).
+  assert (HD : 0 < D <= 1) by (split; [apply Rdiv_lt_0_compat|apply over_le]; lra).
+  pose proof (sqrt_sqrt ((1 - D) / r) ltac:(apply over_nonneg; lra)) as Square.
+  exists (sqrt ((1 - D) / r)).
+  assert (Margin : margin n f (sqrt ((1 - D) / r)) = D)
+    by (unfold margin; in_reals; fold r; rewrite Square; field; lra).
+  unfold shift. rewrite Margin, Square. at_reals. fold r. split; [apply over_le; lra|].
+  split; [easy|]. pose proof (sqrt_sqrt (r / D) ltac:(apply over_nonneg; lra)) as Root.
+  replace (_ * _) with (zeta * zeta * (sqrt (r / D) * sqrt (r / D))) by ring.
+  rewrite Root. replace (_ * (r / D)) with (zeta * zeta * r + Rabs error); [lra|].
+  unfold D. field. lra.
+Qed.
+
+(** The instances keep the curvature of the honest means. But the Huber radius, and so C_f,
+    grows without bound with the error. So does 1/μ_g of the middle clients, if the lower level is
+    the one past its breakdown point. *)
+Theorem past_breakdown_every_error_forced n f zeta_f B_f zeta_g B_g error :
+  (0 < f)%nat -> (2 * f < n)%nat -> 0 <= zeta_f -> 0 <= zeta_g ->
+  headroom n f B_f <= 0 /\ 0 < zeta_f \/ headroom n f B_g <= 0 /\ 0 < zeta_g ->
+  forced n f zeta_f B_f zeta_g B_g error.
+Proof.
+  intros Hf Hn Zf Zg Past. pose proof (margin_at_0 n f) as Flat.
+  assert (exists B_f' B_g', B_f' * B_f' <= B_f * B_f /\ B_g' * B_g' <= B_g * B_g /\
+            0 < margin n f B_f' /\ 0 < margin n f B_g' /\
+            error <= least_error Symmetric n f zeta_f B_f' zeta_g B_g')
+    as (B_f' & B_g' & Lf & Lg & Df & Dg & Errs).
+  { destruct Past as [[Past Z]|[Past Z]];
+      destruct (shift_unbounded n f _ _ error Hf Hn Z Past) as (B & ? & ? & Far);
+      [exists B, 0|exists 0, B]; repeat split; try easy; try lra;
+      try (rewrite Rmult_0_l; apply Rle_0_sqr);
+      (eapply Rle_trans; [apply Far|]); unfold least_error, gap.
+    - pose proof (shift_nonneg n f _ B Zf). pose proof (shift_nonneg n f _ 0 Zg).
+      at_reals. nra.
+    - pose proof (shift_nonneg n f _ 0 Zf). pose proof (shift_nonneg n f _ B Zg).
+      at_reals. nra. }
+  now apply (forced_larger _ _ _ _ _ _ _ _ _ Lf Lg), (forced_less _ _ _ _ _ _ _ _ Errs),
+    bound_is_forced.
+Qed.
+
+(** [forced] fixes none of the constants of Assumptions 1 and 2, so it cannot say that a bound is
+    tight. With ζ_g > 0 a flat enough g forces any error, even far below the breakdown point. *)
+Theorem flat_lower_loss_forces_every_error n f zeta_g error :
+  (0 < f)%nat -> (2 * f < n)%nat -> 0 < zeta_g -> forced n f 0 0 zeta_g 0 error.
+Proof.
+  intros Hf Hn Zg. destruct (odds_spec n f Hf Hn) as [Hr%sqrt_lt_R0 _].
+  pose proof (Rabs_pos error). pose proof (Rle_abs error). pose proof (margin_at_0 n f) as Flat.
+  set (c := zeta_g * sqrt (odds n f) / (Rabs error + 1)).
+  assert (Hc : 0 < c) by (apply Rdiv_lt_0_compat; nra).
+  apply (forced_scale c Hc),
+    (forced_less _ _ _ _ _ _ (least_error Symmetric n f 0 0 (zeta_g / c) 0)).
+  - unfold least_error. replace (gap _ _ _ _ _ _) with (Rabs error + 1); [at_reals; nra|].
+    unfold gap, shift. rewrite Flat. at_reals. replace (odds n f / 1) with (odds n f) by lra.
+    unfold c. field. lra.
+  - apply bound_is_forced; try easy; try apply over_nonneg; lra.
 Qed.

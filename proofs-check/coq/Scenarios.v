@@ -1,17 +1,13 @@
 (** The honest clients of an instance: their solution, their hypergradient and Assumption 8. *)
 
-From Byzopt Require Export Members.
+From Byzopt Require Export Scaling.
 
 Lemma honest_in_honest n f scenario : (f <= n)%nat -> honest n f (honest_in n f scenario).
 Proof. intros. apply honest_run. destruct scenario; lia. Qed.
 
 Lemma dissimilar_one S zeta B t :
   spread S t <= zeta * zeta + B * B * (average S t * average S t) -> dissimilar S zeta B [t].
-Proof.
-  unfold dissimilar. rewrite variance_by_columns. unfold dist2, mean.
-  cbn [length seq nth sum fold_right].
-  change (fun i => t i) with t. lra.
-Qed.
+Proof. apply dissimilar_scalar. Qed.
 
 Lemma dissimilar_two S zeta B t u :
   spread S t <= zeta * zeta + B * B * (average S t * average S t) ->
