@@ -10,6 +10,7 @@
 //! # Ok::<(), byzopt_fed::Error>(())
 //! ```
 
+mod constants;
 mod heterogeneity;
 mod lower_bound;
 mod noisy_runs;

@@ -24,30 +24,30 @@ const MOST_DIMENSIONS: usize = 1000;
 #[derive(Clone, Debug)]
 pub struct Quadratic {
     f: usize,
-    heterogeneity: Heterogeneity,
-    sigma: f64,
+    pub(super) heterogeneity: Heterogeneity,
+    pub(super) sigma: f64,
     /// How far the factors on the clients' lower Hessians lie from 1.
-    spread: f64,
-    hessians: Arc<Hessians>,
+    pub(super) spread: f64,
+    pub(super) hessians: Arc<Hessians>,
     /// aᵢ and bᵢ, one column a client.
-    upper_terms: DMatrix<f64>,
-    lower_terms: DMatrix<f64>,
+    pub(super) upper_terms: DMatrix<f64>,
+    pub(super) lower_terms: DMatrix<f64>,
     /// ∇Φ(x) = `curvature`·x + `offset`.
-    curvature: DMatrix<f64>,
-    offset: DVector<f64>,
+    pub(super) curvature: DMatrix<f64>,
+    pub(super) offset: DVector<f64>,
     /// The k of [`Quadratic::upper_bound`].
-    coupling: f64,
+    pub(super) coupling: f64,
 }
 
 #[derive(Debug)]
-struct Hessians {
+pub(super) struct Hessians {
     /// F, with eigenvalues from ½ to 1.
-    upper: DMatrix<f64>,
+    pub(super) upper: DMatrix<f64>,
     /// A, with eigenvalues from 1 to 2.
-    lower: DMatrix<f64>,
+    pub(super) lower: DMatrix<f64>,
     /// B, of norm 1, and its transpose.
-    cross: DMatrix<f64>,
-    cross_transposed: DMatrix<f64>,
+    pub(super) cross: DMatrix<f64>,
+    pub(super) cross_transposed: DMatrix<f64>,
 }
 
 impl Quadratic {
@@ -172,7 +172,7 @@ fn gaussian(rng: &mut ChaCha8Rng, rows: usize, columns: usize) -> DMatrix<f64> {
     DMatrix::from_fn(rows, columns, |_, _| rng.sample(StandardNormal))
 }
 
-fn operator_norm(matrix: &DMatrix<f64>) -> f64 {
+pub(super) fn operator_norm(matrix: &DMatrix<f64>) -> f64 {
     matrix.tr_mul(matrix).symmetric_eigenvalues().max().sqrt()
 }
 

@@ -17,11 +17,19 @@ pub struct Scenario {
 
 impl Form {
     /// λ, μ_f, and e of group C. In both forms (1 − λ)·μ_f = 1.
-    fn constants(self) -> (f64, f64, f64) {
+    pub(super) fn constants(self) -> (f64, f64, f64) {
         match self {
             Self::OneSided => (0.0, 1.0, 0.0),
             Self::Symmetric => (-1.0, 0.5, -1.0),
         }
+    }
+}
+
+impl Scenario {
+    /// The e of the outer group that is honest.
+    pub(super) fn honest_sign(&self) -> f64 {
+        let (.., last_sign) = self.instance.form.constants();
+        if self.first_group_is_honest { 1.0 } else { last_sign }
     }
 }
 
@@ -67,8 +75,7 @@ impl Problem for Scenario {
     }
 
     fn hypergradient(&self, x: &[f64]) -> Vec<f64> {
-        let (lambda, _, last_sign) = self.instance.form.constants();
-        let sign = if self.first_group_is_honest { 1.0 } else { last_sign };
+        let ((lambda, ..), sign) = (self.instance.form.constants(), self.honest_sign());
         let ([upper, lower], radius) =
             (self.instance.gradient_shifts(), self.instance.huber_radius);
         let best_y = lambda * x[0] + sign * lower;

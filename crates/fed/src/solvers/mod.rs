@@ -74,6 +74,11 @@ impl Solver {
 
     /// PAGE's large batch b' beside a `batch` of b, if the solver uses PAGE.
     pub fn page_refresh(&self, batch: usize) -> Option<usize> {
-        if let Kind::BrFedBi(solver) = self.kind { solver.refresh(batch) } else { None }
+        self.page_parameters(batch).map(|(refresh, _)| refresh)
+    }
+
+    /// That b', and the probability p with which a round takes it.
+    pub fn page_parameters(&self, batch: usize) -> Option<(usize, f64)> {
+        if let Kind::BrFedBi(solver) = self.kind { solver.page_parameters(batch) } else { None }
     }
 }

@@ -16,10 +16,12 @@ use crate::stream::Purpose;
 use crate::vector::project;
 
 impl BrFedBi {
-    /// PAGE's b', which is 4b by default. The other two solvers have none.
-    pub(crate) fn refresh(self, batch: usize) -> Option<usize> {
-        let Self::Page { refresh, .. } = self else { return None };
-        Some(refresh.unwrap_or(batch.saturating_mul(4)))
+    /// PAGE's b' and p, by default 4b and b/(b + b'). The other two solvers have none.
+    pub(crate) fn page_parameters(self, batch: usize) -> Option<(usize, f64)> {
+        let Self::Page { refresh, probability } = self else { return None };
+        let refresh = refresh.unwrap_or(batch.saturating_mul(4));
+        let (small, large) = (batch as f64, refresh as f64);
+        Some((refresh, probability.unwrap_or(small / (small + large))))
     }
 }
 
@@ -32,10 +34,8 @@ impl ServerHalf for BrFedBi {
     }
 
     fn ask<T>(self, _: &(), now: &Conditions) -> Ask {
-        match (self, self.refresh(now.batch)) {
-            (Self::Page { probability, .. }, Some(refresh_batch)) => {
-                let (small, large) = (now.batch as f64, refresh_batch as f64);
-                let probability = probability.unwrap_or(small / (small + large));
+        match (self, self.page_parameters(now.batch)) {
+            (_, Some((refresh_batch, probability))) => {
                 let coin = now.moment.server_stream(Purpose::Coin).random_bool(probability);
                 Ask::Page(Page { refresh: coin || now.moment.round == 0, refresh_batch })
             }
