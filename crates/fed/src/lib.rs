@@ -45,7 +45,8 @@
 //! # Ok::<(), byzopt_fed::Error>(())
 //! ```
 //!
-//! - An [`Oracle`] is one client's problem; [`check_derivatives`] tests it.
+//! - An [`Oracle`] is one client's problem; [`check_derivatives`] tests it, and [`estimate`]
+//!   measures how much the clients differ at a point.
 //! - A solver has two halves that do no I/O: the [`Server`] issues a [`Request`], and each
 //!   [`Client`] replies. The state of both can be saved with serde.
 //! - A [`Simulation`] drives both halves, with an [`Attack`] between them, in the virtual time of a
@@ -58,6 +59,7 @@ mod client;
 mod cost;
 mod derivatives;
 mod error;
+mod estimate;
 mod oracle;
 mod ownership;
 mod request;
@@ -77,6 +79,7 @@ pub use client::Client;
 pub use cost::Cost;
 pub use derivatives::{DerivativeErrors, check_derivatives};
 pub use error::{Error, OracleError};
+pub use estimate::{Estimate, estimate};
 pub use oracle::{Loss, Lower, Oracle, Upper};
 pub use ownership::ownership_warning;
 pub use request::Request;

@@ -275,7 +275,7 @@ impl<T: Real> Server<T> {
     }
 }
 
-fn validate_point<T: Real>(point: &Point<T>) -> Result<(), Error> {
+pub(crate) fn validate_point<T: Real>(point: &Point<T>) -> Result<(), Error> {
     let Xyz { x, y, z } = point.shape();
     ensure!(
         x > 0 && y > 0 && y == z,

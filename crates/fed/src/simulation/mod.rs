@@ -15,6 +15,7 @@ use crate::attacks::strategy::Exchange;
 use crate::client::Client;
 use crate::cost::Cost;
 use crate::error::{Error, ensure};
+use crate::estimate::{Estimate, estimate};
 use crate::oracle::Oracle;
 use crate::ownership::Owners;
 use crate::server::{Server, ServerState};
@@ -209,6 +210,18 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
         let honest = self.clients.iter().zip(&self.honest).filter(|(_, honest)| **honest);
         let samples = honest.map(|(client, _)| client.samples).fold(0, u64::saturating_add);
         Cost { samples, ..self.cost }
+    }
+
+    /// An [`estimate`] at the last iterate, from the honest clients and with the run's batch size.
+    ///
+    /// # Errors
+    ///
+    /// As for [`estimate`].
+    pub fn estimate(&mut self, draws: usize) -> Result<Estimate, Error> {
+        let Settings { batch, seed, .. } = self.server.settings;
+        let honest = self.oracles.iter_mut().zip(&self.honest).filter(|(_, honest)| **honest);
+        // The iterate depends on the run's own batches, so these come from another seed.
+        estimate(honest.map(|(oracle, _)| oracle), self.server.point(), batch, draws, !seed)
     }
 
     /// See [`Server::set_step`].

@@ -12,7 +12,7 @@ use crate::vector::add_scaled;
 use crate::xyz::Point;
 
 /// Writes the three directions to `out`, one after another.
-pub(super) fn directions<T: Real>(
+pub(crate) fn directions<T: Real>(
     sampler: &mut Sampler<T>,
     point: &Point<T>,
     out: &mut [T],

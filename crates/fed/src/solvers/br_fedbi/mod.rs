@@ -10,6 +10,7 @@ mod server;
 use byzopt::grammar::Call;
 
 pub(crate) use self::client::{Ask, Estimates};
+pub(crate) use self::directions::directions;
 pub(crate) use self::page::Page;
 use crate::catalogue::{Named, large_batch};
 
