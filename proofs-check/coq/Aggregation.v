@@ -18,11 +18,13 @@ Qed.
 Lemma mean_linear S a b x y w j : (forall i, w i j = a * x i j + b * y i j) ->
   mean S w j = a * mean S x j + b * mean S y j.
 Proof.
-  intros H. unfold mean, average. rewrite (sum_ext _ _ _ (fun i _ => H i)), sum_plus, !sum_scale. lra.
+  intros H. unfold mean, average. rewrite (sum_ext _ _ _ (fun i _ => H i)), sum_plus, !sum_scale.
+  lra.
 Qed.
 
 Lemma sd_rms d S x : sd d S x = rms (average S) (fun i => dist d (x i) (mean S x)).
-Proof. unfold sd, rms. f_equal. apply (expect_ext (average S)). intros. now rewrite dist_squared. Qed.
+Proof. unfold sd, rms. f_equal. apply (expect_ext (average S)). intros. now rewrite dist_squared.
+Qed.
 
 Lemma sd_split d S a b x y w : (0 < length S)%nat -> 0 <= a -> 0 <= b ->
   (forall i j, w i j = a * x i j + b * y i j) -> sd d S w <= a * sd d S x + b * sd d S y.
@@ -33,7 +35,8 @@ Proof.
 Qed.
 
 (** The mean square of the rows is their variance plus the square of their mean. *)
-Definition power (d : nat) (S : list nat) (x : rows) : R := average S (fun i => dist2 d (x i) origin).
+Definition power (d : nat) (S : list nat) (x : rows) : R :=
+  average S (fun i => dist2 d (x i) origin).
 
 Lemma power_splits d S x : (0 < length S)%nat ->
   power d S x = variance d S x + dist2 d (mean S x) origin.

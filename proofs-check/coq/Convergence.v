@@ -28,7 +28,8 @@ Qed.
     one that it takes. *)
 Lemma step_contracts d mu L eta extra (v target exact given : vector) :
   0 < mu <= L -> 0 < eta <= 2 / (mu + L) ->
-  dist d exact (fun j => (L + mu) / 2 * (v j - target j)) <= (L - mu) / 2 * dist d v target + extra ->
+  dist d exact (fun j => (L + mu) / 2 * (v j - target j))
+    <= (L - mu) / 2 * dist d v target + extra ->
   dist d (fun j => v j - eta * given j) target
   <= (1 - eta * mu) * dist d v target + eta * (extra + dist d given exact).
 Proof.
@@ -41,7 +42,8 @@ Qed.
 
 (** The exact direction of y or of z is about as long as the way to its solution. *)
 Lemma direction_length d mu L extra (v target exact : vector) : 0 < mu <= L ->
-  dist d exact (fun j => (L + mu) / 2 * (v j - target j)) <= (L - mu) / 2 * dist d v target + extra ->
+  dist d exact (fun j => (L + mu) / 2 * (v j - target j))
+    <= (L - mu) / 2 * dist d v target + extra ->
   mu * dist d v target - extra <= len d exact <= L * dist d v target + extra.
 Proof.
   intros Hmu H. set (ideal j := (L + mu) / 2 * (v j - target j)) in *.
@@ -83,11 +85,13 @@ Section Iteration.
   Lemma x_moves r :
     dist (dim_x P) (u (past r) OfX) (u (next r) OfX) = eta OfX * len (dim_x P) (given r OfX).
   Proof.
-    destruct Hsteps. rewrite Hfollows, step_parts. apply dist_scaled; intros; cbn; unfold origin; lra.
+    destruct Hsteps. rewrite Hfollows, step_parts.
+    apply dist_scaled; intros; cbn; unfold origin; lra.
   Qed.
 
   Lemma y_tracks : mean_off_y
-    <= start_error c eta away (INR K) OfY + miss OfY / mu c + l_y c * eta OfX / (eta OfY * mu c) * speed OfX.
+    <= start_error c eta away (INR K) OfY + miss OfY / mu c
+      + l_y c * eta OfX / (eta OfY * mu c) * speed OfX.
   Proof.
     destruct (constants_valid _ _ HP) as (Hmu & _ & _ & _ & Hl & _), Hsteps as (Px & Py & _).
     destruct (step_share _ _ _ Hmu Py) as [Hq _].
@@ -102,7 +106,8 @@ Section Iteration.
       rewrite <- Rplus_0_r in Near.
       apply (step_contracts _ _ _ _ _ _ _ _ (given r OfY) Hmu Py) in Near.
       pose proof (solved_y_lipschitz _ _ HP (u (past r) OfX) (u (next r) OfX)) as Moves.
-      rewrite x_moves in Moves. eapply Rle_trans; [apply (triangle _ _ (solved_y P (u (past r) OfX)))|].
+      rewrite x_moves in Moves. eapply Rle_trans;
+        [apply (triangle _ _ (solved_y P (u (past r) OfX)))|].
       pattern (u (next r)) at 1. rewrite Hfollows, step_parts. cbn [by_part].
       eapply Rle_trans; [apply (Rplus_le_compat _ _ _ _ Near Moves)|]. right. unfold k, off_y.
       field. lra.
@@ -128,7 +133,8 @@ Section Iteration.
     - intros r. pose proof (direction_z _ _ HP _ (stays_in_ball (past r))) as Near.
       apply (step_contracts _ _ _ _ _ _ _ _ (given r OfZ) Hmu Pz) in Near.
       pose proof (solved_z_lipschitz _ _ HP (u (past r) OfX) (u (next r) OfX)) as Moves.
-      rewrite x_moves in Moves. eapply Rle_trans; [apply (triangle _ _ (solved_z P (u (past r) OfX)))|].
+      rewrite x_moves in Moves. eapply Rle_trans;
+        [apply (triangle _ _ (solved_z P (u (past r) OfX)))|].
       pattern (u (next r)) at 1. rewrite Hfollows, step_parts. cbn [by_part].
       apply (Rle_trans _ _ _ (project_nearer P _ _ (solved_z_in_ball _ _ HP _))) in Near.
       eapply Rle_trans; [apply (Rplus_le_compat _ _ _ _ Near Moves)|]. right. unfold k, off_z.
@@ -157,7 +163,8 @@ Section Iteration.
     pose proof (Rmult_le_compat_l _ _ _ Hxy z_tracks) as Bz.
     pose proof y_tracks as By. apply (Rmult_le_compat_l (mu c * k_y c)) in By; [|nra].
     apply (Rle_trans _ _ _ bias_by_distances), Rminus_le.
-    apply Rle_minus in By, Bz. eapply Rle_trans; [|rewrite <- (Rplus_0_r 0); apply (Rplus_le_compat _ _ _ _ By Bz)].
+    apply Rle_minus in By, Bz. eapply Rle_trans;
+      [|rewrite <- (Rplus_0_r 0); apply (Rplus_le_compat _ _ _ _ By Bz)].
     right. unfold bias, drift, weighted, k_y, k_z. at_reals. field. lra.
   Qed.
 
@@ -201,7 +208,8 @@ Section Iteration.
     pose proof (Rmult_le_compat _ _ _ _ Pb Pb Bias Bias). set (t := 1 - l_phi c * eta OfX) in *.
     enough ((F + gamma * speed OfX) ^ 2 - t * speed OfX ^ 2 <= F * F * t / (t - gamma * gamma))
       by (unfold t in *; lra).
-    apply le_over; [easy|]. pose proof (pow2_ge_0 (F * gamma - (t - gamma * gamma) * speed OfX)). lra.
+    apply le_over; [easy|]. pose proof (pow2_ge_0 (F * gamma - (t - gamma * gamma) * speed OfX)).
+    lra.
   Qed.
 
   Lemma bias_le error : (forall p, miss p <= error p) ->
@@ -226,7 +234,8 @@ Proof.
     as [By _]; [rewrite Rplus_0_r; now apply direction_y|].
   apply (Rmult_le_compat_l _ _ _ Hy) in By. apply (Rmult_le_compat_l _ _ _ Hz) in Bz.
   fold (off_y P u) (off_z P u) in By, Bz. pose proof (direction_x _ _ HP u Hu) as Bx.
-  rewrite dist_sym in Bx. pose proof (len_by_dist (dim_x P) (gradient P (u OfX)) (direction P u OfX)).
+  rewrite dist_sym in Bx. pose proof (len_by_dist (dim_x P) (gradient P (u OfX))
+    (direction P u OfX)).
   replace (m_x c) with (k_y c * mu c - k_z c * m_z c) in Bx by (unfold k_y; at_reals; field; lra).
   replace (l_xy c) with (k_z c * mu c) in Bx by (unfold k_z; at_reals; field; lra).
   unfold weighted. at_reals. cbn [dim by_part]. lra.

@@ -33,7 +33,8 @@ Section Problem.
 
   (** ‖Δx‖ + ‖Δy‖ + ‖Δz‖ *)
   Definition apart (u v : point) : R :=
-    dist (dim_x P) (u OfX) (v OfX) + dist (dim_y P) (u OfY) (v OfY) + dist (dim_y P) (u OfZ) (v OfZ).
+    dist (dim_x P) (u OfX) (v OfX) + dist (dim_y P) (u OfY) (v OfY)
+      + dist (dim_y P) (u OfZ) (v OfZ).
 
   Definition valid (c : constants R) : Prop :=
     0 < mu c <= l_yy c /\ 0 <= l_xy c /\ 0 <= m_x c /\ 0 <= m_z c /\ 0 <= l_y c /\ 0 <= l_z c /\
@@ -51,10 +52,12 @@ Section Problem.
       dist (dim_y P) (solved_z P x) (solved_z P x') <= l_z c * dist (dim_x P) x x';
     solved_z_in_ball x : in_ball (solved_z P x);
     direction_y u : in_ball (u OfZ) ->
-      dist (dim_y P) (direction u OfY) (fun j => (l_yy c + mu c) / 2 * (u OfY j - solved_y P (u OfX) j))
+      dist (dim_y P) (direction u OfY) (fun j => (l_yy c + mu c) / 2 *
+        (u OfY j - solved_y P (u OfX) j))
       <= (l_yy c - mu c) / 2 * off_y u;
     direction_z u : in_ball (u OfZ) ->
-      dist (dim_y P) (direction u OfZ) (fun j => (l_yy c + mu c) / 2 * (u OfZ j - solved_z P (u OfX) j))
+      dist (dim_y P) (direction u OfZ) (fun j => (l_yy c + mu c) / 2 *
+        (u OfZ j - solved_z P (u OfX) j))
       <= (l_yy c - mu c) / 2 * off_z u + m_z c * off_y u;
     direction_x u : in_ball (u OfZ) ->
       dist (dim_x P) (direction u OfX) (gradient P (u OfX)) <= m_x c * off_y u + l_xy c * off_z u;

@@ -1,12 +1,6 @@
 (** The clients of Instances.v, with scalar x and y, as a [problem]. *)
 
-From Byzopt Require Export Bilevel Norms.
-
-(** Equation (5). *)
-Definition scalar_message {T} `{arithmetic T} (c : client T) (u : part -> nat -> T) (p : part) :=
-  let x := u OfX 0%nat in let y := u OfY 0%nat in let z := u OfZ 0%nat in
-  fun _ : nat => by_part (plus (times (lower_xy c x y) z) (upper_x c x y)) (lower_y c x y)
-                   (plus (times (lower_yy c x y) z) (upper_y c x y)) p.
+From Byzopt Require Export InstanceBounds Bilevel Norms.
 
 (** y*, z* and ∇Φ are passed in. [lower_solution] and [has_slope] say when they are right. *)
 Definition scalar_problem (clients : nat -> client R) (S : list nat) (radius : option R)

@@ -201,12 +201,14 @@ Section Rounds.
         in Squares by (rewrite <- (sqrt_sqrt (q * INR K)) at 3 by nra; field; lra). nra. }
     assert (Fall : M (fun r => v (past r) * v (past r) - v (next r) * v (next r))
                    <= first * first / INR K).
-    { apply (telescope (fun draws => v draws * v draws)). intros draws. specialize (Hv draws). nra. }
+    { apply (telescope (fun draws => v draws * v draws)). intros draws. specialize (Hv draws). nra.
+      }
     apply (Rmult_le_reg_l q); [lra|]. rewrite (rms_squared _ HM), <- (expect_scale _ HM).
     eapply Rle_trans; [apply (expect_below _ HM 1 q
       (fun r => v (past r) * v (past r) - v (next r) * v (next r)) (fun r => w r * w r))|].
     - intros r. pose proof (Rmult_le_compat _ _ _ _ (Hv _) (Hv _) (H r) (H r)).
-      assert (0 <= q * (1 - q) * (v (past r) - w r) ^ 2) by (apply Rmult_le_pos; [nra|apply pow2_ge_0]).
+      assert (0 <= q * (1 - q) * (v (past r) - w r) ^ 2)
+        by (apply Rmult_le_pos; [nra|apply pow2_ge_0]).
       lra.
     - replace (q * (_ + _)) with (first * first / INR K + q * M (fun r => w r * w r))
         by (field; lra). lra.

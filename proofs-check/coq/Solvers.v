@@ -6,7 +6,8 @@ Import ListNotations.
 
 Variant part := OfX | OfY | OfZ.
 
-Definition by_part {A} (x y z : A) (p : part) : A := match p with OfX => x | OfY => y | OfZ => z end.
+Definition by_part {A} (x y z : A) (p : part) : A :=
+  match p with OfX => x | OfY => y | OfZ => z end.
 
 Section Solvers.
   (** D is the type of all that is drawn at random in one round. *)
