@@ -63,6 +63,8 @@ pub use certificate::{
 };
 pub use context::Context;
 pub use custom::Rule;
+#[doc(hidden)]
+pub use engine::{NetworkListing, sorting_networks};
 pub use error::Error;
 pub use floats::Real;
 pub use guarantee::{Guarantee, kappa_lower_bound};

@@ -34,9 +34,9 @@ pub(super) use with_size;
 pub(super) struct Columns {
     blocks: usize,
     /// The size of the network that sorts a block.
-    size: usize,
+    pub(super) size: usize,
     /// The vectors that a block takes up: an even number, which can be halved for merging.
-    block: usize,
+    pub(super) block: usize,
 }
 
 impl Columns {

@@ -78,6 +78,7 @@
 //! | `point`, `place`, `trail`, `plan` | Working out a point; where it is; its recipes; a result that is not stored |
 //! | `transform`, `mix`, `shared_sums`, `scale` | Transforms of the rows |
 //! | `columns`, `network`, `merge`; `trim`, `near_median`, `middle` | Sorting; the order statistics |
+//! | `listing`; `zero_one` | The sorting networks as data, for the proofs; their tests |
 //! | `weighted`, `units` | Weighted sums |
 //! | `distance`; `pairs`, `few_pairs`, `differences` | Distances to a point; between all rows |
 //! | `gram`, `strips`, `centre` | Products of all rows |
@@ -93,6 +94,7 @@ mod few_pairs;
 mod gram;
 mod halves;
 mod input;
+mod listing;
 mod merge;
 mod middle;
 mod mix;
@@ -116,8 +118,12 @@ mod units;
 mod upcoming;
 mod weighted;
 mod widen;
+#[cfg(test)]
+mod zero_one;
 
 pub(crate) use input::Input;
+pub use listing::sorting_networks;
+pub use network::NetworkListing;
 pub use place::Sink;
 pub use plan::Plan;
 pub(crate) use provider::Provider;

@@ -61,6 +61,17 @@ struct Network {
     last_layer: usize,
 }
 
+/// A network as data, for the proofs that it sorts. Not part of the public interface.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NetworkListing {
+    /// Whether it takes each half of its wires to be sorted already.
+    pub is_merge: bool,
+    /// Each puts the lesser value on its first wire.
+    pub comparators: Vec<(usize, usize)>,
+    /// The wire that ends up with each rank.
+    pub order: Vec<usize>,
+}
+
 /// Where a network's values come from and go to. All are loaded before the first is stored.
 pub(super) trait Wires<V> {
     fn load(&mut self, wire: usize) -> V;
@@ -199,6 +210,12 @@ impl<const N: usize, const IS_MERGE: bool> Unrolled<N, IS_MERGE> {
                 wires.store(N - 1, values[const { Self::NETWORK.order.wires[N - 1] }]);
             }
         }
+    }
+
+    pub(super) fn listing() -> NetworkListing {
+        let Network { comparators, count, order, .. } = const { &Self::NETWORK };
+        let (comparators, order) = (comparators[..*count].into(), order.wires[..N].into());
+        NetworkListing { is_merge: IS_MERGE, comparators, order }
     }
 
     /// Whether a comparator is the first on each of its wires.

@@ -47,7 +47,7 @@ vectorised! {
     ///
     /// Only the kept values are added, as they are. A sum of their differences from one of them
     /// would repeat that one's size, and its rounding error, in every term.
-    fn average_halves<'a, T>(
+    pub(super) fn average_halves<'a, T>(
         v, columns: &'a mut [T], length: usize, kept: Range<usize>, out: &'a mut [T],
     ) -> () {
         let (count, scale) = (kept.len(), headroom(kept.len()));
