@@ -1,4 +1,5 @@
-# Checks every proof. Needs Coq 8.16 and its standard library, nothing else.
+# Checks every proof. Needs Coq 8.16 with its standard library, and Flocq 4.1 for the proofs on
+# rounding. `.ci/coq install` installs them.
 
 SOURCES := $(wildcard *.v)
 PATHS := -Q . Byzopt

@@ -13,6 +13,12 @@ const AXIOMS: [&str; 3] = [
     "FunctionalExtensionality.functional_extensionality_dep",
 ];
 
+/// Flocq's theory of rounding also uses the law of the excluded middle.
+const FLOCQ_AXIOMS: [&str; 1] = ["Classical_Prop.classic"];
+
+/// The files whose proofs may rest on that.
+const FLOCQ_MODULES: [&str; 3] = ["MeanError", "RoundedKernel", "Rounding"];
+
 /// Each lemma and theorem of the sources: its keyword, its file's module and its name.
 fn results() -> Vec<[String; 3]> {
     let mut results = Vec::new();
@@ -44,21 +50,34 @@ fn each_theorem_that_a_claim_names_is_stated_once() {
     }
 }
 
-#[test]
-#[ignore = "needs Coq: run .ci/coq"]
-fn the_proofs_assume_only_the_real_numbers() {
+/// What the results of the modules that `is_wanted` picks rest on, in alphabetical order.
+fn assumptions(name: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     // One term that mentions them all, since each `Print Assumptions` walks the whole library.
     let (mut modules, mut body) = (std::collections::BTreeSet::new(), String::new());
-    for [_, module, name] in results() {
+    for [_, module, name] in results().into_iter().filter(|[_, module, _]| is_wanted(module)) {
         body += &format!("let _ := @Byzopt.{module}.{name} in\n");
         modules.insert(format!("Require Byzopt.{module}.\n"));
     }
     let modules: String = modules.into_iter().collect();
     let script = format!("{modules}Definition all := {body} tt.\nPrint Assumptions all.\n");
-    let output = run("Assumptions", &script);
+    let output = run(name, &script);
 
     let entries = output.lines().filter(|line| !line.starts_with(' ') && *line != "Axioms:");
     let mut assumed: Vec<&str> = entries.filter_map(|line| line.split(' ').next()).collect();
     assumed.sort_unstable();
-    assert_eq!(assumed, AXIOMS, "{output}");
+    assumed.into_iter().map(String::from).collect()
+}
+
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn the_proofs_assume_only_the_real_numbers() {
+    assert_eq!(assumptions("Assumptions", |module| !FLOCQ_MODULES.contains(&module)), AXIOMS);
+}
+
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn the_proofs_on_rounding_add_only_the_excluded_middle() {
+    let mut expected = [&AXIOMS[..], &FLOCQ_AXIOMS].concat();
+    expected.sort_unstable();
+    assert_eq!(assumptions("FlocqAssumptions", |module| FLOCQ_MODULES.contains(&module)), expected);
 }
