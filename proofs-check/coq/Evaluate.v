@@ -3,7 +3,7 @@
 
 From Coq Require Import QArith Floats Uint63.
 From Coq Require Export List.
-From Byzopt Require Export Rules WeightedRules Instances.
+From Byzopt Require Export Averaging Networks Rules WeightedRules Instances.
 Export ListNotations.
 
 #[export] Instance rationals : arithmetic Q := {
@@ -44,3 +44,33 @@ Definition top_in_plane (S : list nat) (x : nat -> nat -> float) : float :=
   let b := moment 0%nat 1%nat in
   let c := moment 1%nat 1%nat in
   ((a + c + PrimFloat.sqrt ((a - c) * (a - c) + 4 * b * b)) / count (2 * length S))%float.
+
+(** Rounds to the binary format with this precision, whose values are below 2 to the [limit]. *)
+Definition in_format (precision limit : Z) (value : spec_float) : float :=
+  SF2Prim match value with
+          | S754_finite sign m e => binary_round precision limit sign m e
+          | _ => value
+          end.
+
+(** a·b + c with one rounding, for which Coq has no primitive. The product is exact. *)
+Definition fused (precision limit : Z) (a b c : float) : float :=
+  in_format precision limit
+    (SFadd precision limit (SFmul 106 4096 (Prim2SF a) (Prim2SF b)) (Prim2SF c)).
+Definition unfused {T} `{arithmetic T} (a b c : T) : T := plus (times a b) c.
+
+(** f32. To round in f64 first changes no result, since f64 has over twice the digits. *)
+Definition singles : arithmetic float :=
+  let narrowed operation a b := in_format 24 128 (Prim2SF (operation a b)) in {|
+    zero := PrimFloat.zero;
+    count := count;
+    plus := narrowed PrimFloat.add;
+    minus := narrowed PrimFloat.sub;
+    times := narrowed PrimFloat.mul;
+    over := narrowed PrimFloat.div;
+    at_most := PrimFloat.leb;
+  |}.
+
+(** The wires, 1 for a merger, the order of reading, and the two wires of each comparator. *)
+Definition network_numbers (net : network) : list nat :=
+  wire_count net :: Nat.b2n (is_merger net) :: reading_order net
+  ++ flat_map (fun '(a, b) => [a; b]) (comparators net).
