@@ -18,6 +18,7 @@ mod helpers;
 // The subjects. Each has one claim a file, and lists them in its `mod.rs`.
 mod afbo;
 mod br_fedbi;
+mod floats;
 mod kappa;
 mod lower_bound;
 
@@ -33,8 +34,9 @@ pub use published_kappa::published_kappa;
 pub use types::{Claim, Evidence, Finding, Outcome, Relation, Verdict, Witness};
 
 /// Each subject lists its own claims, in the order of the table.
-static CATALOGUE: LazyLock<Vec<Claim>> =
-    LazyLock::new(|| [kappa::CLAIMS, lower_bound::CLAIMS, br_fedbi::CLAIMS, afbo::CLAIMS].concat());
+static CATALOGUE: LazyLock<Vec<Claim>> = LazyLock::new(|| {
+    [kappa::CLAIMS, floats::CLAIMS, lower_bound::CLAIMS, br_fedbi::CLAIMS, afbo::CLAIMS].concat()
+});
 
 /// Every claim, in the order of the table.
 pub fn all() -> &'static [Claim] {
