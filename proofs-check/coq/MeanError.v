@@ -99,7 +99,7 @@ Qed.
 Lemma power_of_two k : INR (2 ^ k) = bpow radix2 (Z.of_nat k).
 Proof. now rewrite INR_IZR_INZ, Nat2Z.inj_pow, <- IZR_Zpower by lia. Qed.
 
-Lemma headroom_bounds m : (0 < m)%nat -> 0 < headroom m /\ 1 <= 2 * INR m * headroom m.
+Lemma scale_for_bounds m : (0 < m)%nat -> 0 < scale_for m /\ 1 <= 2 * INR m * scale_for m.
 Proof.
   intros Hm. assert (P : 0 < INR (2 ^ Nat.log2_up m)) by (rewrite power_of_two; apply bpow_gt_0).
   split; [now apply Rinv_0_lt_compat|]. apply le_over; [easy|].
@@ -165,15 +165,15 @@ Qed.
 
 (** The error of the sum, once it is divided by the count and the scale. *)
 Lemma quotient_error W K t order total :
-  Permutation order K -> rounded_sum W (fun i => t i * headroom (length K)) order total ->
+  Permutation order K -> rounded_sum W (fun i => t i * scale_for (length K)) order total ->
   let magnitude := average K (fun i => Rabs (t i)) in
-  Rabs (total / (size K * headroom (length K)) - average K t) + magnitude
+  Rabs (total / (size K * scale_for (length K)) - average K t) + magnitude
   <= (1 + unit_roundoff W) ^ length K * (magnitude + size K * least_subnormal W).
 Proof.
   intros Order Sum magnitude. destruct (rounded_sum_shape _ _ _ _ Sum) as [_ HK].
   apply rounded_sum_error in Sum. cbv zeta in Sum.
   rewrite !(sum_perm _ _ _ Order), (Permutation_length Order) in *.
-  destruct (headroom_bounds _ HK) as [Ps Half]. set (s := headroom _) in *.
+  destruct (scale_for_bounds _ HK) as [Ps Half]. set (s := scale_for _) in *.
   rewrite (sum_ext K (fun i => t i * s) (fun i => s * t i)) in Sum by (intros; lra).
   rewrite (sum_ext K (fun i => Rabs _) (fun i => s * Rabs (t i))) in Sum.
   2: { intros. rewrite Rabs_mult, (Rabs_pos_eq s); lra. }

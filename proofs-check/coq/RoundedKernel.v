@@ -57,7 +57,7 @@ Proof.
     apply Exact; lia. }
   pose proof (count_below_power _ HK). rewrite !Whole, (rounded_exact F (INR 1 / _)) by
     (lia || apply Exact; lia).
-  replace (INR 1 / _) with (headroom (length K)) by (unfold headroom; cbn [INR]; lra).
+  replace (INR 1 / _) with (scale_for (length K)) by (unfold scale_for; cbn [INR]; lra).
   change (@smaller R (rounded_reals F)) with (@smaller R reals).
   change (@larger R (rounded_reals F)) with (@larger R reals).
   destruct (extreme_spec smaller Rle t first rest) as (low & -> & Low);

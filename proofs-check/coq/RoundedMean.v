@@ -32,13 +32,13 @@ Inductive rounded_sum (W : float_format) (t : nat -> R) : list nat -> R -> Prop 
 | two_sums A B a b :
     rounded_sum W t A a -> rounded_sum W t B b -> rounded_sum W t (A ++ B) (rounded W (a + b)).
 
-(** One over the least power of two that is at least m. *)
-Definition headroom (m : nat) : R := / INR (2 ^ Nat.log2_up m).
+(** One over the least power of two that is at least m: [headroom] in the Rust code. *)
+Definition scale_for (m : nat) : R := / INR (2 ^ Nat.log2_up m).
 
 (** y is a mean of t over K, worked out in the format W and returned in the format F. The terms are
     scaled and summed in any order. One division follows, and a clamp to a range that holds them. *)
 Definition rounded_mean (W F : float_format) (K : list nat) (t : nat -> R) (y : R) : Prop :=
-  let scale := headroom (length K) in
+  let scale := scale_for (length K) in
   exists order total low high,
     Permutation order K /\ rounded_sum W (fun i => t i * scale) order total /\
     (forall i, In i K -> low <= t i <= high) /\
