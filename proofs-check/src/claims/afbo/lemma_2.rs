@@ -10,6 +10,7 @@ pub(super) const CLAIM: Claim = Claim {
     id: "afbo-lemma-2",
     title: "AFBO: y contracts for β ≤ 1/l_g1, however stale",
     statement: "Each step of y gives E‖y⁺ − y*‖² ≤ (1 − βμ_g)‖y − y*‖² + 4β²σ²/(mE) if β ≤ 1/l_g1. \
+        We have only the paper's appendix, so this statement is inferred from the proof in A.6. \
         The proof's last inequality needs β ≤ 1/(2l_g1), though with fresh gradients the statement \
         is true up to 1/l_g1. With stale ones it is false even at 1/(2l_g1): the proof takes them \
         for fresh. The step has to shrink in proportion to the staleness ρ.",

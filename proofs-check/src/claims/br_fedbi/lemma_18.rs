@@ -10,10 +10,11 @@ use crate::instances::oracle::{batch_noise, fill};
 pub(super) const CLAIM: Claim = Claim {
     id: "lemma-18",
     title: "BR-FedBiP's aggregation error is O(κ(ζ²+σ²))",
-    statement: "Under Assumptions 3 and 4 alone, E‖ξ_y‖² ≤ 4κζ_g² + 4κσ²(1 + 1/h) in BR-FedBiP. This \
-        fails as printed in our text of the paper: the proof misses the noise that builds up between \
-        refreshes. With Assumption 7 it can be repaired, by a term in the length of the steps, and the \
-        statement of Theorem 4, which makes that assumption, survives.",
+    statement: "Under Assumptions 3 and 4 alone, E‖ξ_y‖² ≤ 4κζ_g² + 4κσ²(1 + 1/h) in BR-FedBiP. \
+        This fails as printed in our text of the paper, by a real error: the proof misses the \
+        noise that builds up between refreshes. With Assumption 7 it can be repaired, by a term in \
+        the length of the steps, and the statement of Theorem 4, which makes that assumption, \
+        survives.",
     method: "∇_y G = y + σξ·cos x with a standard normal ξ, and f is linear in x, so that x moves by π \
         a round. With n=25, f=7, σ=1, b=1, b'=100, `cwtm` and the `far` attack, E ξ_y² is measured \
         against the printed bound, and against the repaired one, 2κ(σ²/b' + σ²(1−p)‖Δx‖²/(pb)).",

@@ -1,5 +1,5 @@
-//! The checks shared by Theorem 1 and Corollary 1: an instance meets the assumptions, every output
-//! errs on it, and the server cannot tell its two scenarios apart.
+//! The checks shared by the claims on the lower bound: a problem meets the assumptions, every output
+//! errs on an instance, and the server cannot tell its two scenarios apart.
 
 use std::slice::from_mut;
 
@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::statistics::{max_or_nan, mean_and_variance};
 use crate::claims::types::{AtMost, Equal, Exceeds, Fallible, Trial};
-use crate::instances::{LowerBound, Problem, Scenario};
+use crate::instances::{Heterogeneity, LowerBound, Problem};
 
 /// One client's ∇_x f, ∇_y f, ∇_y g, ∇²_yy g and ∇²_xy g at one point.
 #[derive(Clone, Copy, Default)]
@@ -21,19 +21,56 @@ struct Derivatives {
     cross: f64,
 }
 
-/// The honest clients of a scenario, seen through their oracles alone, so that no check depends on
-/// the closed forms that the scenario states.
-struct HonestClients(Vec<Box<dyn Oracle<f64>>>);
+/// The honest clients of a problem, seen through their oracles alone, so that no check depends on
+/// the closed forms that the problem states.
+struct HonestClients {
+    oracles: Vec<Box<dyn Oracle<f64>>>,
+    /// A factor on every client's g.
+    lower_scale: f64,
+}
+
+/// The honest clients of a problem, and the constants with which they should meet the assumptions.
+pub(crate) struct Declared {
+    honest: HonestClients,
+    heterogeneity: Heterogeneity,
+    /// C_f, which bounds |∇_y f|.
+    lipschitz: f64,
+}
+
+impl Declared {
+    pub(crate) fn new(
+        problem: &impl Problem,
+        heterogeneity: Heterogeneity,
+        lipschitz: f64,
+    ) -> Self {
+        Self { honest: HonestClients::of(problem, 1.0), heterogeneity, lipschitz }
+    }
+
+    /// Both scenarios of an instance, with every g multiplied by `lower_scale`.
+    pub(crate) fn scenarios(
+        instance: &LowerBound,
+        lower_scale: f64,
+        heterogeneity: Heterogeneity,
+    ) -> [Self; 2] {
+        let b_f = instance.heterogeneity.b_f;
+        let lipschitz = (1.0 + b_f * b_f) * (1.0 + 3.0 * instance.bound().sqrt());
+        instance.scenarios().map(|scenario| Self {
+            honest: HonestClients::of(&scenario, lower_scale),
+            heterogeneity,
+            lipschitz,
+        })
+    }
+}
 
 fn mean(clients: &[Derivatives], of: impl Fn(&Derivatives) -> f64) -> f64 {
     clients.iter().map(of).sum::<f64>() / clients.len() as f64
 }
 
 impl HonestClients {
-    fn of(scenario: Scenario) -> Self {
-        let mut oracles = scenario.oracles();
-        oracles.drain(scenario.attackers());
-        Self(oracles)
+    fn of(problem: &impl Problem, lower_scale: f64) -> Self {
+        let mut oracles = problem.oracles();
+        oracles.drain(problem.attackers());
+        Self { oracles, lower_scale }
     }
 
     fn at(&mut self, x: f64, y: f64) -> Fallible<Vec<Derivatives>> {
@@ -47,9 +84,12 @@ impl HonestClients {
             upper.gradient_y = Some(from_mut(&mut found.upper_y));
             oracle.lower(&[x], &[y], &Batch::new(0, 1), lower)?;
             oracle.upper(&[x], &[y], &Batch::new(0, 1), upper)?;
+            for of_lower in [&mut found.lower_y, &mut found.hessian, &mut found.cross] {
+                *of_lower *= self.lower_scale;
+            }
             Ok(found)
         };
-        self.0.iter_mut().map(derive).collect()
+        self.oracles.iter_mut().map(derive).collect()
     }
 
     /// Each client's ∇Φᵢ(x). g is quadratic, so one Newton step finds y*(x).
@@ -76,20 +116,26 @@ fn dissimilarity(columns: &[Vec<f64>], (zeta, b): (f64, f64)) -> f64 {
     variance / (allowed + 1e-20 * size + f64::MIN_POSITIVE)
 }
 
-/// Tests Assumptions 1, 2 and 8 at random points of every size, in both scenarios of each instance.
+/// Tests the [`declared_assumptions`] of both scenarios of each instance, with its own constants.
 pub(crate) fn assumptions(
     trial: &mut Trial,
     instances: &[LowerBound],
     rng: &mut ChaCha8Rng,
 ) -> Fallible {
+    let scenarios = |each: &LowerBound| Declared::scenarios(each, 1.0, each.heterogeneity);
+    declared_assumptions(trial, instances.iter().flat_map(scenarios), rng)
+}
+
+/// Tests Assumptions 1, 2 and 8 at random points of every size.
+pub(crate) fn declared_assumptions(
+    trial: &mut Trial,
+    problems: impl IntoIterator<Item = Declared>,
+    rng: &mut ChaCha8Rng,
+) -> Fallible {
     const QUANTITIES: [&str; 5] = ["∇f", "∇Φ", "∇_y g", "∇²_yy g", "∇²_xy g"];
     let (mut worst, mut flattest, mut steepest) = ([0.0; 5], f64::INFINITY, 0.0);
-    for (instance, scenario) in
-        instances.iter().flat_map(|each| each.scenarios().map(|one| (each, one)))
-    {
-        let (given, mut honest) = (instance.heterogeneity, HonestClients::of(scenario));
+    for Declared { mut honest, heterogeneity: given, lipschitz } in problems {
         let (upper, lower) = ((given.zeta_f, given.b_f), (given.zeta_g, given.b_g));
-        let lipschitz = (1.0 + given.b_f * given.b_f) * (1.0 + 3.0 * instance.bound().sqrt());
         for _ in 0..50 {
             let [x, y] =
                 [(); 2].map(|()| rng.random_range(-1.0..1.0) * 10f64.powi(rng.random_range(-2..4)));
@@ -121,7 +167,12 @@ pub(crate) fn assumptions(
 /// The least over x of the worse scenario's ‖∇Φ(x)‖², by bisection. Both hypergradients rise with
 /// x, so the best x is where they are opposite.
 pub(crate) fn min_max_error(instance: &LowerBound) -> Fallible<f64> {
-    let mut sides = instance.scenarios().map(HonestClients::of);
+    scaled_min_max_error(instance, 1.0)
+}
+
+/// The [`min_max_error`] with every g multiplied by `lower_scale`.
+pub(crate) fn scaled_min_max_error(instance: &LowerBound, lower_scale: f64) -> Fallible<f64> {
+    let mut sides = instance.scenarios().map(|side| HonestClients::of(&side, lower_scale));
     let (mut low, mut high, mut error) = (-1e6, 1e6, f64::NAN);
     for _ in 0..80 {
         let (x, mut gradients) = ((low + high) / 2.0, [0.0; 2]);

@@ -3,6 +3,8 @@
 //! ```text
 //! g = a·y²/2 − b·xy + noise·y          f = w·y²/2 + s·y + noise·x
 //! ```
+//!
+//! In the Huber form of f, y²/2 turns linear beyond a radius.
 
 use byzopt_fed::{Batch, Loss, Lower, Oracle, Point, Settings, Simulation, Upper, Xyz};
 use num_rational::BigRational;
@@ -17,14 +19,23 @@ pub(crate) struct Scalar {
     pub(crate) b: f64,
     pub(crate) w: f64,
     pub(crate) s: f64,
+    /// Where f turns linear in y; infinite for a quadratic f.
+    pub(crate) huber_radius: f64,
     /// The standard deviations of the noise in g and in f.
     pub(crate) lower_noise: f64,
     pub(crate) upper_noise: f64,
 }
 
 /// y*(x) = x and Φ(x) = x²/2, so every constant is 1.
-pub(crate) const UNIT: Scalar =
-    Scalar { a: 1.0, b: 1.0, w: 1.0, s: 0.0, lower_noise: 0.0, upper_noise: 0.0 };
+pub(crate) const UNIT: Scalar = Scalar {
+    a: 1.0,
+    b: 1.0,
+    w: 1.0,
+    s: 0.0,
+    huber_radius: f64::INFINITY,
+    lower_noise: 0.0,
+    upper_noise: 0.0,
+};
 
 impl Oracle<f64> for Scalar {
     fn lower(&mut self, x: &[f64], y: &[f64], batch: &Batch, mut out: Lower<f64>) -> Loss {
@@ -40,8 +51,9 @@ impl Oracle<f64> for Scalar {
         let mut draw = batch_noise(batch, self.upper_noise > 0.0);
         let slope = self.upper_noise * draw();
         fill(&mut out.gradient_x, 0, || slope);
-        fill(&mut out.gradient_y, 0, || self.w * y[0] + self.s);
-        Ok((self.w * y[0] / 2.0 + self.s) * y[0] + slope * x[0])
+        let clipped = y[0].clamp(-self.huber_radius, self.huber_radius);
+        fill(&mut out.gradient_y, 0, || self.w * clipped + self.s);
+        Ok(self.w * clipped * (y[0] - clipped / 2.0) + self.s * y[0] + slope * x[0])
     }
 }
 

@@ -8,9 +8,10 @@ pub(super) const CLAIM: Claim = Claim {
     id: "lemma-1",
     title: "Lemma 1's optimality gap, as printed",
     statement: "On the instance (17)–(18), every output has in one of the two scenarios an \
-        optimality gap of at least δ²α₁²(C_x+C_y)² / (8(1−δ)(α₁δ+α₂(1−2δ))). This fails as \
-        printed in our text of the paper: the optimum (27) lacks a factor 1−δ on C_y. With that \
-        factor the bound is exact on the cases checked. The statement of Theorem 1 survives.",
+        optimality gap of at least δ²α₁²(C_x+C_y)² / (8(1−δ)(α₁δ+α₂(1−2δ))). This fails as printed \
+        in our text of the paper, by a slip of one factor: the optimum (27) lacks 1−δ on C_y. With \
+        that factor the bound is exact on the cases checked. The statement of Theorem 1 \
+        survives.",
     method: "With α = γ = 1, the lower-level solution, both objectives and the best output are \
         computed from the clients' losses, at (n,f) = (3,1) and (25,7).",
     negative_control: "The term in x·y divided by 1−δ, which makes the printed bound true.",

@@ -8,9 +8,10 @@ use crate::rational::{fraction, whole};
 pub(super) const CLAIM: Claim = Claim {
     id: "lemma-2",
     title: "Lemma 2's conditions, as printed",
-    statement: "The lower-level gradients of the instance are (ζ_g,B_g)-dissimilar exactly when \
-        A₁ ≤ 0, A₃ ≤ 0 and A₂² ≤ A₁A₃. This fails as printed in our text of the paper: A₂ has \
-        γ₁δ − γ₂(1−2δ) where the sum is needed. The statement of Theorem 1 survives.",
+    statement: "The lower-level gradients of the instance are (ζ_g,B_g)-dissimilar exactly when A₁ \
+        ≤ 0, A₃ ≤ 0 and A₂² ≤ A₁A₃. This fails as printed in our text of the paper, by a slip of \
+        one sign: A₂ has γ₁δ − γ₂(1−2δ) where the sum is needed. The statement of Theorem 1 \
+        survives.",
     method: "At n=4, f=1, B_g=1, γ=(2, 1/2) and C_y=3/2, the least ζ_g² is computed from the \
         clients' losses, over all x and y and both scenarios. It is 1, yet the printed conditions \
         reject ζ_g=1.",

@@ -10,9 +10,10 @@ pub(super) const CLAIM: Claim = Claim {
     title: "Lemma 3's constant, as printed",
     statement: "With the constants (52)–(53), the instance (17)–(18) meets the dissimilarity \
         assumption, and every output has ‖∇Φ‖² ≥ δ(ζ_f+ζ_g)² / (4(1−δ(2+B_f²))) in one of its two \
-        scenarios. Both parts fail as printed in our text of the paper. At B=0 the least error has \
-        (1−δ)ζ_g in place of ζ_g, and ∇f is dissimilar by ζ_f²+ζ_g², not ζ_f², because the proof \
-        leaves out its y part. The statement of Theorem 1 survives, on another instance.",
+        scenarios. Both parts fail as printed in our text of the paper. The first is a real error, \
+        which takes another instance to mend: ∇f is dissimilar by ζ_f²+ζ_g², not ζ_f², because the \
+        proof leaves out its y part. The second inherits the slip of `lemma-1`: at B=0 the least \
+        error has (1−δ)ζ_g in place of ζ_g. The statement of Theorem 1 survives.",
     method: "With B=0, μ_f=1 and γ=α, the lower-level solution, the dissimilarities over all x and \
         y, and the min-max error are computed from the clients' losses, at (n,f) = (3,1) and \
         (25,7). C_x and C_y are chosen and (53) gives ζ_f and ζ_g, so that no root is needed.",
