@@ -59,7 +59,8 @@ Section Problem.
 End Problem.
 
 (** An algorithm may see the losses of all the clients in full, but not who is honest. Attackers
-    need do no more than hold losses of their own. *)
+    need do no more than hold losses of their own. The problem may have any constants in
+    Assumptions 1 and 2. *)
 Definition forced (n f : nat) (zeta_f B_f zeta_g B_g error : R) : Prop :=
   forall algorithm : (nat -> client R) -> R, exists clients S slope,
     honest n f S /\ admissible clients S zeta_f B_f zeta_g B_g /\ is_hypergradient clients S slope
