@@ -53,7 +53,8 @@ pub fn estimate<'a, T: Real, O: Oracle<T> + 'a>(
     for (client, oracle) in oracles.into_iter().enumerate() {
         let mut own = Moments::new(shape);
         for round in 0..draws as u64 {
-            let moment = Moment { round, ..Moment::first(seed) };
+            // No run gets to this exchange, so the batches are not those that led to the point.
+            let moment = Moment { seed, round, exchange: u32::MAX };
             let batch = Batch { moment, client, ..Batch::new(seed, batch) };
             let sampler = &mut Sampler { oracle: &mut *oracle, batch, samples: 0 };
             directions(sampler, point, &mut message, &mut scratch)

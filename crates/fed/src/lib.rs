@@ -45,7 +45,7 @@
 //! # Ok::<(), byzopt_fed::Error>(())
 //! ```
 //!
-//! - An [`Oracle`] is one client's problem; [`check_derivatives`] tests it, and [`estimate`]
+//! - An [`Oracle`] is one client's problem; [`check_derivatives`] tests it, and [`estimate()`]
 //!   measures how much the clients differ at a point.
 //! - A solver has two halves that do no I/O: the [`Server`] issues a [`Request`], and each
 //!   [`Client`] replies. The state of both can be saved with serde.

@@ -220,8 +220,7 @@ impl<T: Real, O: Oracle<T>> Simulation<T, O> {
     pub fn estimate(&mut self, draws: usize) -> Result<Estimate, Error> {
         let Settings { batch, seed, .. } = self.server.settings;
         let honest = self.oracles.iter_mut().zip(&self.honest).filter(|(_, honest)| **honest);
-        // The iterate depends on the run's own batches, so these come from another seed.
-        estimate(honest.map(|(oracle, _)| oracle), self.server.point(), batch, draws, !seed)
+        estimate(honest.map(|(oracle, _)| oracle), self.server.point(), batch, draws, seed)
     }
 
     /// See [`Server::set_step`].
