@@ -1,6 +1,6 @@
 //! Step sizes with a certified error, for `br-fedbi`, `br-fedbim` and `br-fedbip`.
 //!
-//! [`plan`] turns a problem's [`Constants`] into settings, and [`bound`] certifies settings of your
+//! [`plan()`] turns a problem's [`Constants`] into settings, and [`bound()`] certifies settings of your
 //! own. Both bound the mean of ‖∇Φ(xᵏ)‖² over the rounds k < K, whatever f of the n clients send.
 //! [`residual_bound`] bounds the error at one point.
 //!
