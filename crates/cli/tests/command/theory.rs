@@ -95,18 +95,29 @@ fn the_bare_command_checks_the_theory_and_draws_the_main_figure() {
         let errors: Vec<f64> = chosen
             .map(|row| if &row[6] == "diverged" { f64::INFINITY } else { row[3].parse().unwrap() })
             .collect();
-        let is_searched = panel == "(b)" && !label.ends_with("bound");
+        let is_searched = panel != "(c)" && !label.ends_with("bound") && !label.ends_with("floor");
         assert_eq!(errors.len(), if is_searched { 7 } else { 12 }, "{panel} {label}");
         errors
     };
-    for (f, error) in (1..).zip(errors("(a)", "BR-FedBiM with cwtm")) {
-        assert_near(&error.into(), 4.0 * f64::from(f) / f64::from(25 - 2 * f));
+    let searched = [1, 3, 5, 7, 9, 11, 12];
+    let least = |f: usize| 4.0 * f as f64 / (25 - 2 * f) as f64;
+    for label in ["lower bound", "cwtm: certified floor"] {
+        (1..).zip(errors("(a)", label)).for_each(|(f, error)| assert_near(&error.into(), least(f)));
+    }
+    for rule in ["cwtm", "cwmed", "gm", "krum"] {
+        let floors = errors("(a)", &format!("{rule}: certified floor"));
+        for (f, error) in searched.into_iter().zip(errors("(a)", rule)) {
+            assert!(error < floors[f - 1] * 1.001, "{rule}, f={f}");
+            // At f = 12 the trimmed mean is the median.
+            let meets_the_bound = (error / least(f) - 1.0).abs() < 0.001;
+            assert!(f == 12 || meets_the_bound == (rule == "cwtm"), "{rule}, f={f}: {error}");
+        }
     }
     let below = |panel, lower, upper| {
         errors(panel, lower).into_iter().zip(errors(panel, upper)).all(|(a, b)| a < b)
     };
     let bound = errors("(b)", "cwtm's upper bound");
-    for (f, error) in [1, 3, 5, 7, 9, 11, 12].into_iter().zip(errors("(b)", "cwtm")) {
+    for (f, error) in searched.into_iter().zip(errors("(b)", "cwtm")) {
         assert!(error < bound[f - 1], "f={f}");
     }
     assert!(errors("(b)", "mean")[6].is_infinite() && errors("(b)", "tm")[1] > 1e3);

@@ -4,14 +4,15 @@ use byzopt::{Aggregator, kappa_lower_bound};
 use byzopt_fed::Attack;
 use byzopt_proofs::instances::{Heterogeneity, Problem, Quadratic, Runs};
 
-use super::marks::{
-    CLIENTS, DELTA, ERROR, SEARCHED, SOLVERS, attained, delta, floor, marks, over_delta, symmetric,
-};
+use super::marks::{CLIENTS, DELTA, ERROR, SEARCHED, delta, floor, marks, over_delta, worst};
+use super::worst_case;
 use crate::chart::{Axis, Figure, Line, Mark, Panel, Series, Style};
 use crate::error::Result;
 use crate::observer::{Meter, Observer, Work};
 
-/// Panel (b) tries these beside every attack at its defaults. The quadratic has no labels to flip.
+const RULES: [&str; 8] = ["cwtm", "cwmed", "gm", "krum", "rfa", "nnm+cwtm", "tm", "mean"];
+
+/// Panels (a) and (b) try these beside every attack at its defaults. There are no labels to flip.
 const VARIANTS: [&str; 6] = [
     "ipm(eta=11)",
     "ipm(eta=search)",
@@ -21,11 +22,12 @@ const VARIANTS: [&str; 6] = [
     "mimic(client=auto)",
 ];
 
-const CAPTION: &str = "n = 25 clients. (a) ζ_f = ζ_g = 1, no noise; the last iterate, in the worse of \
-    two scenarios that the server cannot tell apart. (b) BR-FedBi in 5 dimensions, ζ_f = ζ_g = 1, no \
-    noise; the mean over rounds 120 to 240 under the worst of ATTACKS attacks; × diverged. (c) cwtm under the \
-    far attack, ζ = 0, σ = 1, batch 4; mean and range over 6 seeds. Dotted: the bias alone, 9τ² times the \
-    variance of a message.";
+const CAPTION: &str = "n = 25 clients. (a) and (b): BR-FedBi with ζ_f = ζ_g = 1 and no noise, under the worst \
+    of ATTACKS attacks; × diverged. (a) Solid: no algorithm does better on every problem with these constants. \
+    Dashed: the floor that is proved for each rule under any attack; cwtm's is the lower bound. Markers: the mean \
+    over rounds 50 to 100, on the worse of two such problems. (b) 5 dimensions; the mean over rounds 120 to 240. \
+    (c) cwtm under the far attack, ζ = 0, σ = 1, batch 4; mean and range over 6 seeds. Dotted: the bias alone, \
+    9τ² times the variance of a message.";
 
 pub fn figure(observer: &dyn Observer) -> Result<Figure> {
     let mut meter = Meter::start(observer, Work::Figure, Some(3));
@@ -39,28 +41,26 @@ fn panel(title: &str, y: Axis, series: Vec<Series>) -> Panel {
     Panel { title: title.into(), x: Axis::linear(DELTA).between(0.0, 0.5), y, series }
 }
 
+/// A rule has the same colour and marker in (a) and (b).
+fn style(rule: &str) -> Style {
+    Style::data(RULES.iter().position(|name| *name == rule).unwrap_or(RULES.len()))
+}
+
 fn lower_bound() -> Result<Panel> {
-    let instance = |f| symmetric(CLIENTS, f, Heterogeneity::new(1.0, 1.0));
-    let bound = over_delta(|f| Ok(instance(f)?.bound()))?;
-    let mut series =
-        vec![Series::new("lower bound δ(ζ_f + ζ_g)²/(1 − 2δ)", Style::theory(Line::Solid), bound)];
-    for (index, (solver, label, radius)) in SOLVERS.into_iter().enumerate() {
-        let errors = over_delta(|f| attained(&instance(f)?, solver))?;
-        let style = Style::data(index).markers(radius);
-        series.push(Series::new(format!("{label} with cwtm"), style, errors));
-    }
-    let y = Axis::log(ERROR).between(0.08, 120.0);
-    Ok(panel("(a) The solvers attain the lower bound", y, series))
+    // The radii keep markers visible that lie in one another.
+    let rules = [("cwtm", 4.0), ("cwmed", 6.5), ("gm", 3.0), ("krum", 4.5), ("mean", 3.5)];
+    let rules = rules.map(|(name, radius)| (name, style(name).markers(radius)));
+    let series = worst_case::series(&rules, &attacks()?)?;
+    Ok(panel("(a) cwtm meets the lower bound", Axis::log(ERROR).between(0.1, 400.0), series))
 }
 
 fn quadratic() -> Result<Panel> {
     let problem = |f| Quadratic::new(CLIENTS, f, 5, Heterogeneity::new(1.0, 1.0), 0);
     let mut series = Vec::new();
-    let rules = ["cwtm", "cwmed", "gm", "krum", "rfa", "nnm+cwtm", "tm", "mean"];
-    for (index, name) in rules.into_iter().enumerate() {
+    for name in RULES {
         let rule = name.parse()?;
         let errors = marks(SEARCHED, |f| worst_attack(&problem(f)?, &rule, delta(f)))?;
-        series.push(Series::new(name, Style::data(index), errors));
+        series.push(Series::new(name, style(name), errors));
     }
     let bound = over_delta(|f| Ok(problem(f)?.upper_bound(kappa_lower_bound(CLIENTS, f)?)))?;
     series.push(Series::new("cwtm's upper bound", Style::theory(Line::Dashed), bound));
@@ -81,8 +81,7 @@ fn worst_attack(problem: &Quadratic, rule: &Aggregator<f64>, x: f64) -> Result<M
             if grows { problem.limit(rule, attack, &settings, 50_000)?.error } else { errors.tail };
         Ok(Mark { note: attack.to_string(), ..Mark::at(x, y) })
     })?;
-    let worse = |worst: Mark, mark: Mark| if mark.y > worst.y { mark } else { worst };
-    Ok(tried.into_iter().fold(Mark::at(x, f64::NEG_INFINITY), worse))
+    Ok(worst(x, tried))
 }
 
 fn noise() -> Result<Panel> {

@@ -35,6 +35,12 @@ pub fn marks<I: Send>(
     Vec::from_iter(inputs).into_par_iter().with_max_len(1).map(mark).collect()
 }
 
+/// The first of the highest marks, which are all at `x`.
+pub fn worst(x: f64, tried: Vec<Mark>) -> Mark {
+    let worse = |worst: Mark, mark: Mark| if mark.y > worst.y { mark } else { worst };
+    tried.into_iter().fold(Mark::at(x, f64::NEG_INFINITY), worse)
+}
+
 /// A mark at this `height` for every number of attackers that 25 clients can bear.
 pub fn over_delta(height: impl Fn(usize) -> Result<f64> + Sync) -> Result<Vec<Mark>> {
     marks(1..=CLIENTS / 2, |f| Ok(Mark::at(delta(f), height(f)?)))

@@ -6,6 +6,7 @@ mod error_vs_rounds;
 mod floors;
 mod kappa;
 mod marks;
+mod worst_case;
 
 use std::path::{Path, PathBuf};
 
