@@ -55,19 +55,25 @@ pub struct Bound {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Instance {
+pub enum Instance {
     /// The nearest to the paper's, with its constant
     OneSided,
     /// Four times that bound, which cwtm attains
     Symmetric,
 }
 
+impl Instance {
+    pub fn form(self) -> Form {
+        match self {
+            Self::OneSided => Form::OneSided,
+            Self::Symmetric => Form::Symmetric,
+        }
+    }
+}
+
 impl Bound {
     pub fn run(self) -> Result<Outcome> {
-        let form = match self.instance {
-            Instance::OneSided => Form::OneSided,
-            Instance::Symmetric => Form::Symmetric,
-        };
+        let form = self.instance.form();
         let given = Heterogeneity::new(self.zeta_f, self.zeta_g).growing(self.b_f, self.b_g);
         let instance = LowerBound::new(form, self.n as usize, self.f as usize, given)?;
         let (bound, mut table) = (instance.bound(), Table::default());

@@ -13,8 +13,9 @@ use super::arguments::{DataDir, examples};
 use crate::outcome::{Outcome, Result};
 use crate::table::{Table, figure};
 
+// A config, with changes. clap would show a doc comment here as the help of the command.
 #[derive(Args)]
-pub struct Experiment {
+pub struct Source {
     /// A preset's name, or a TOML file
     #[arg(value_name = "PRESET|FILE")]
     source: PathBuf,
@@ -22,6 +23,24 @@ pub struct Experiment {
     /// Change one key, as in rule=krum, step.x=0.1 or 'sweep.seed=[0,1]'
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+}
+
+impl Source {
+    pub fn draft(&self) -> Result<Draft> {
+        let mut draft = Draft::open(&self.source)?;
+        for argument in &self.set {
+            let placed = |cause: &str| format!("--set {}: {cause}", quote(argument));
+            let (key, value) = argument.split_once('=').ok_or(placed("write it as KEY=VALUE"))?;
+            draft.set(key, value).map_err(|cause| placed(&cause.to_string()))?;
+        }
+        Ok(draft)
+    }
+}
+
+#[derive(Args)]
+pub struct Experiment {
+    #[command(flatten)]
+    source: Source,
 
     /// The folder for the results. The same command goes on from where it stopped
     #[arg(long, value_name = "DIR")]
@@ -37,7 +56,7 @@ pub struct Experiment {
 
 impl Experiment {
     pub fn run(self) -> Result<Outcome> {
-        let run = self.lab().run(&self.draft()?, &self.out)?;
+        let run = self.lab().run(&self.source.draft()?, &self.out)?;
         let (last, cause) = (run.last(), run.status.cause());
         let status = format!("{} {}", run.status, cause.unwrap_or_default());
         let mut table = Table::default();
@@ -79,7 +98,7 @@ impl Experiment {
     }
 
     pub fn sweep(self) -> Result<Outcome> {
-        let sweep = self.lab().sweep(&self.draft()?, &self.out)?;
+        let sweep = self.lab().sweep(&self.source.draft()?, &self.out)?;
         let (runs, skipped) = (&sweep.results.runs, sweep.skipped);
         let diverged = runs.iter().filter(|run| run.status.cause().is_some()).count();
         let text = format!(
@@ -90,16 +109,6 @@ impl Experiment {
         );
         let json = json!({ "runs": runs.len(), "skipped": skipped, "diverged": diverged });
         Ok(Outcome::new(text, json))
-    }
-
-    fn draft(&self) -> Result<Draft> {
-        let mut draft = Draft::open(&self.source)?;
-        for argument in &self.set {
-            let placed = |cause: &str| format!("--set {}: {cause}", quote(argument));
-            let (key, value) = argument.split_once('=').ok_or(placed("write it as KEY=VALUE"))?;
-            draft.set(key, value).map_err(|cause| placed(&cause.to_string()))?;
-        }
-        Ok(draft)
     }
 
     fn lab(&self) -> Lab {

@@ -6,12 +6,15 @@ mod bound;
 mod caveat;
 mod certify;
 pub mod check;
+mod constants;
 mod data;
+mod estimate;
 mod experiment;
 mod falsify;
 mod figures;
 mod input;
 mod kappa;
+mod plan;
 mod weights;
 
 use clap::Subcommand;
@@ -28,6 +31,8 @@ pub enum Command {
     Kappa(kappa::Kappa),
     /// Show the error that no algorithm can avoid, and a solver's beside it
     Bound(bound::Bound),
+    /// Choose step sizes from a problem's constants, and certify the error
+    Plan(plan::Plan),
     /// Search for rows on which a rule breaks a kappa
     Falsify(falsify::Falsify),
     /// Test the claims of the paper and of this project
@@ -40,6 +45,9 @@ pub enum Command {
     /// Run every combination of a config's [sweep] lists, or go on with them
     #[command(after_help = experiment::help("sweep digits --set 'sweep.rule=[krum,gm]' --out out/rules"))]
     Sweep(experiment::Experiment),
+    /// Estimate how much an experiment's clients differ, and its residual, at its last iterate
+    #[command(after_help = experiment::help("estimate digits --set rounds=50"))]
+    Estimate(estimate::Estimate),
     /// Draw the curves and write the tables of a run or a sweep
     Plot(figures::Plot),
     /// Get the published data sets
@@ -54,11 +62,13 @@ impl Command {
             Self::Certify(command) => command.run(),
             Self::Kappa(command) => command.run(),
             Self::Bound(command) => command.run(),
+            Self::Plan(command) => command.run(),
             Self::Falsify(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Figures(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Sweep(command) => command.sweep(),
+            Self::Estimate(command) => command.run(),
             Self::Plot(command) => command.run(),
             Self::Data(command) => command.run(),
         }

@@ -20,6 +20,7 @@ mod models;
 mod names;
 mod npy;
 mod outputs;
+mod plan;
 mod plot;
 mod published;
 mod real_updates;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use byzopt::{Aggregator, Real};
-use byzopt_fed::{Oracle, Point, Simulation};
+use byzopt_fed::{Estimate, Oracle, Point, Simulation};
 use byzopt_formats::{Stored, write_vector};
 use byzopt_proofs::instances::{Problem as _, Quadratic};
 use byzopt_tasks::{Dataset, Setup};
@@ -24,6 +24,7 @@ pub trait Engine {
     fn advance(&mut self) -> Result<Status>;
     /// All but the time.
     fn measure(&self) -> Result<Metrics>;
+    fn estimate(&mut self, draws: usize) -> Result<Estimate>;
     fn save(&self) -> Result<Vec<u8>>;
     fn restore(&mut self, state: &[u8]) -> Result<()>;
     fn write_learnt(&self, folder: &Path) -> Result<()>;
@@ -134,6 +135,10 @@ impl<T: Real + Stored + Serialize + DeserializeOwned, O: Oracle<T>> Engine for S
             virtual_time: self.config.is_timed().then(|| self.simulation.time()),
             ..(self.score)(server.point())?
         })
+    }
+
+    fn estimate(&mut self, draws: usize) -> Result<Estimate> {
+        Ok(self.simulation.estimate(draws)?)
     }
 
     fn save(&self) -> Result<Vec<u8>> {

@@ -4,6 +4,7 @@
 pub mod checkpoint;
 #[doc(hidden)]
 pub mod engine;
+mod estimate;
 mod folder;
 mod metrics;
 mod results;
