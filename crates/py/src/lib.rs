@@ -3,6 +3,7 @@
 
 mod arguments;
 mod bytes;
+mod convergence;
 mod device;
 mod errors;
 mod falsify;
@@ -28,6 +29,7 @@ mod native {
 
     #[pymodule_export]
     use crate::{
+        convergence::{bound, estimate, from_assumptions, plan, residual_bound},
         errors::{DeviceFailed, Faulty, FaultyModels},
         falsify::falsify,
         halves::{Server, reply},

@@ -11,6 +11,8 @@ from . import _native
 from ._aggregate import Aggregated, Aggregator, aggregate
 from ._attack import attack
 from ._checks import Certificate, Falsification, Guarantee, certify, falsify, kappa
+from ._convergence import Bound, Constants, Plan, bound, plan, residual_bound
+from ._estimate import Estimate, estimate
 from ._faults import AggregationWarning, DroppedWarning, TooManyFaultyError
 from ._merge import merge
 from ._native import Batch, attacks, rules, set_threads
@@ -26,13 +28,17 @@ __all__ = [
     "AggregationWarning",
     "Aggregator",
     "Batch",
+    "Bound",
     "Certificate",
+    "Constants",
     "DerivativeErrors",
     "DivergedWarning",
     "DroppedWarning",
+    "Estimate",
     "Falsification",
     "Guarantee",
     "Oracle",
+    "Plan",
     "Problem",
     "Record",
     "Result",
@@ -41,12 +47,16 @@ __all__ = [
     "aggregate",
     "attack",
     "attacks",
+    "bound",
     "cap_weights",
     "certify",
     "check_derivatives",
+    "estimate",
     "falsify",
     "kappa",
     "merge",
+    "plan",
+    "residual_bound",
     "rules",
     "set_threads",
     "solve",

@@ -16,6 +16,7 @@ _Path: TypeAlias = str | PathLike[str]
 _Saved: TypeAlias = tuple[str, Array] | None
 _Start: TypeAlias = tuple[Array, Array, Array]
 _Call: TypeAlias = tuple[int, int, int]
+_Triple: TypeAlias = tuple[float, float, float]
 # The fields of `Aggregated`, from `reasons` on.
 Report: TypeAlias = tuple[
     dict[int, str],
@@ -96,6 +97,19 @@ class Batch:
 def check_derivatives(
     oracle: CheckedOracle, x: Array, y: Array, batch: Batch
 ) -> dict[str, float]: ...
+def from_assumptions(assumptions: Sequence[float]) -> dict[str, Any]: ...
+def plan(
+    constants: Mapping[str, Any], setup: Mapping[str, Any], n: int, rounds: int
+) -> tuple[_Triple, float, tuple[float, float]]: ...
+def bound(
+    constants: Mapping[str, Any], setup: Mapping[str, Any], n: int, rounds: int
+) -> tuple[float, float]: ...
+def residual_bound(
+    constants: Mapping[str, Any], rule: str, n: int, f: int, aggregates: Sequence[float]
+) -> float: ...
+def estimate(
+    oracles: Sequence[CheckedOracle], point: _Start, batch: int, draws: int, seed: int
+) -> list[_Triple]: ...
 
 @final
 class Simulation:
