@@ -1,7 +1,7 @@
 (** The lower-bound instances in their Huber form meet the hypotheses of [dissimilar_converges], for
     any B_f and B_g below the breakdown point. *)
 
-From Byzopt Require Export Breakdown Scalar.
+From Byzopt Require Export Breakdown Regularity.
 From Byzopt Require Import Scenarios LowerBound.
 
 Lemma clip_bounded r v : 0 <= r -> Rabs (clip (Some r) v) <= r.
@@ -33,12 +33,11 @@ Section Huber.
   Definition huber_problem : problem :=
     scalar_problem clients S (Some huber_rho) best (fun x => m * clip (Some radius) (x - best x))
       (hypergradient shape n f zeta_f B_f zeta_g B_g (Some radius) scenario).
-  Definition huber_constants : constants R :=
-    {| mu := 1; l_yy := 1; l_xy := 1; m_x := m; m_z := m; l_y := 1; l_z := 1; l_phi := 2 |}.
+  Local Notation c := (instance_constants shape).
   Local Notation P := huber_problem.
 
   Lemma shapes : lambda = 0 /\ m = 1 \/ lambda = -1 /\ m = / 2.
-  Proof. unfold lambda, m, coupling, upper_scale. destruct shape; in_reals; lra. Qed.
+  Proof. apply shape_cases. Qed.
 
   Lemma radius_covers : 0 <= radius /\ - radius <= U <= radius.
   Proof.
@@ -75,10 +74,10 @@ Section Huber.
     average S (fun i => upper (clients i) x y) = m * huber (Some radius) (x - y) - U * x.
   Proof.
     cbv zeta. split; [|split].
-    - moments zeta_f B_f (m * clip (Some radius) (x - y)) (fun c : client R => upper_x c x y) Df.
-    - moments 0 B_f (- m * clip (Some radius) (x - y)) (fun c : client R => upper_y c x y) Df.
+    - moments zeta_f B_f (m * clip (Some radius) (x - y)) (fun k : client R => upper_x k x y) Df.
+    - moments 0 B_f (- m * clip (Some radius) (x - y)) (fun k : client R => upper_y k x y) Df.
     - moments (zeta_f * x) B_f (m * huber (Some radius) (x - y))
-        (fun c : client R => upper c x y) Df.
+        (fun k : client R => upper k x y) Df.
   Qed.
 
   Lemma lower_moments x y z : let v := y - lambda * x - V in
@@ -91,10 +90,10 @@ Section Huber.
     average S (fun i => lower (clients i) x y) = (y - lambda * x) ^ 2 / 2 - V * y.
   Proof.
     cbv zeta. split; [|split; [|split]].
-    - moments zeta_g B_g (y - lambda * x) (fun c : client R => lower_y c x y) Dg.
-    - moments 0 B_g (- lambda * z) (fun c : client R => lower_xy c x y * z) Dg.
-    - moments 0 B_g z (fun c : client R => lower_yy c x y * z) Dg.
-    - moments (zeta_g * y) B_g ((y - lambda * x) ^ 2 / 2) (fun c : client R => lower c x y) Dg.
+    - moments zeta_g B_g (y - lambda * x) (fun k : client R => lower_y k x y) Dg.
+    - moments 0 B_g (- lambda * z) (fun k : client R => lower_xy k x y * z) Dg.
+    - moments 0 B_g z (fun k : client R => lower_yy k x y * z) Dg.
+    - moments (zeta_g * y) B_g ((y - lambda * x) ^ 2 / 2) (fun k : client R => lower k x y) Dg.
   Qed.
 
   Lemma huber_directions u p j :
@@ -110,53 +109,31 @@ Section Huber.
       [rewrite <- Fx, <- Gxy|exact Gy|rewrite <- Fy, <- Gyy at 1]; apply (expect_plus _ HS).
   Qed.
 
-  Lemma huber_regular : regular P huber_constants.
+  Lemma huber_regular : regular P c.
   Proof.
-    destruct radius_covers as [Hr _]. pose proof shapes as Shapes. assert (Pm : 0 <= m) by lra.
-    assert (Best : forall x, best x = lambda * x + V) by easy.
-    split; [unfold valid; cbn; lra|..]; unfold off_y, off_z, in_ball, len;
-      cbn [huber_constants mu l_yy l_xy m_x m_z l_y l_z l_phi huber_problem scalar_problem
-           dim_x dim_y ball solved_y solved_z gradient phi];
-      intros; rewrite ?dist_scalar, ?dist2_scalar, ?inner_scalar, ?huber_directions; cbn [by_part];
-      try change (hypergradient _ _ _ _ _ _ _ _ _ ?x) with (clip (Some radius) (x - best x) - U).
-    - rewrite !(proj2 (proj2 (upper_moments _ _))). set (a := x 0%nat). set (b := x' 0%nat).
-      destruct (huber_remainder (Some radius) (a - best a) ((1 - lambda) * (b - a)) Hr) as [_ H].
-      replace (_ + _) with (b - best b) in H by (rewrite !Best; lra).
-      pose proof (pow2_ge_0 (b - a)). unfold origin.
-      destruct Shapes as [[El ->]|[El ->]]; rewrite El in H; lra.
-    - rewrite !Best. pose proof (Rle_abs (x 0%nat - x' 0%nat)).
-      pose proof (Rle_abs (- (x 0%nat - x' 0%nat))). rewrite Rabs_Ropp in *.
-      apply Rabs_le. destruct Shapes as [[-> _]|[-> _]]; lra.
-    - rewrite <- Rmult_minus_distr_l. eapply Rle_trans; [now apply abs_times, clip_lipschitz|].
-      replace (_ - _) with ((1 - lambda) * (x 0%nat - x' 0%nat)) by (rewrite !Best; lra).
-      rewrite Rabs_mult, Rabs_pos_eq by lra. destruct Shapes as [[-> ->]|[-> ->]]; lra.
-    - unfold origin. rewrite Rminus_0_r. now apply abs_times, clip_bounded.
-    - rewrite Best. replace (_ - _) with 0 by lra. rewrite Rabs_R0. lra.
-    - set (x := u OfX 0%nat). set (y := u OfY 0%nat).
-      pose proof (abs_times m _ _ Pm (clip_lipschitz radius (x - best x) (x - y) Hr)) as Near.
-      replace (x - best x - _) with (y - best x) in Near by lra.
-      eapply abs_of_same; [|eapply Rle_trans; [apply Near|]]; lra.
-    - set (x := u OfX 0%nat). set (y := u OfY 0%nat). set (z := u OfZ 0%nat).
-      pose proof (abs_times m _ _ Pm (clip_lipschitz radius (x - best x) (x - y) Hr)) as Near.
-      replace (x - best x - _) with (y - best x) in Near by lra. revert Near.
-      generalize (Rabs (y - best x)) (clip (Some radius) (x - y)) (clip (Some radius) (x - best x)).
-      intros a v w.
-      destruct Shapes as [[-> ->]|[-> ->]]; unfold Rabs; repeat destruct Rcase_abs; lra.
+    destruct radius_covers as [Hr _].
+    apply (clipped_regular _ _ _ shape (Some radius) U V); try easy.
+    - intros x. change (dist 1 (solved_z P x) origin <= huber_rho). unfold origin.
+      rewrite dist_scalar, Rminus_0_r. apply abs_times; [pose proof shapes; lra|].
+      now apply clip_bounded.
+    - intros x. apply upper_moments.
+    - intros u p. apply huber_directions.
   Qed.
 
-  Lemma huber_lower_loss : lower_loss P huber_constants
+  Lemma huber_lower_loss : lower_loss P c
     (fun x y => average S (fun i => lower (clients i) (x 0%nat) (y 0%nat)))
     (fun x y _ => average S (fun i => lower_y (clients i) (x 0%nat) (y 0%nat))).
   Proof.
     split; [easy|..]; intros;
-      cbn [huber_constants mu l_yy l_xy huber_problem scalar_problem dim_x dim_y];
-      rewrite ?dist_scalar, ?dist2_scalar, ?inner_scalar, !(proj1 (proj1 (lower_moments _ _ 0))).
+      cbn [instance_constants mu l_yy l_xy huber_problem scalar_problem dim_x dim_y];
+      rewrite ?dist_scalar, ?dist2_scalar, ?inner_scalar, !(proj1 (proj1 (lower_moments _ _ 0)));
+      in_reals; fold lambda.
     - rewrite !(proj2 (proj2 (proj2 (lower_moments _ _ 0)))). unfold origin. lra.
     - destruct shapes as [[-> _]|[-> _]]; unfold Rabs; repeat destruct Rcase_abs; lra.
   Qed.
 
   Lemma huber_dissimilar :
-    dissimilar_clients P huber_constants huber_rho huber_rho (B_f * huber_rho) 1
+    dissimilar_clients P c huber_rho huber_rho (B_f * huber_rho) 1
       zeta_f B_f zeta_g B_g.
   Proof.
     repeat (split; [easy|]). intros u Hz. destruct radius_covers as [Hr _].
@@ -177,10 +154,10 @@ Section Huber.
     exists (fun i _ => upper_x (clients i) x y), (fun i _ => upper_y (clients i) x y),
       (fun i _ => lower_xy (clients i) x y * z), (fun i _ => lower_yy (clients i) x y * z).
     split; [intros; apply Rplus_comm..| | | | | | |]; unfold len, direction;
-      cbn [huber_constants l_xy huber_problem scalar_problem dim_x dim_y members message];
+      cbn [instance_constants l_xy huber_problem scalar_problem dim_x dim_y members message];
       intros; rewrite ?dist_scalar, ?dist2_scalar, ?variance_scalar; unfold mean, origin.
     - rewrite Fy. apply (abs_of_same _ (m * clip (Some radius) (x - y))); [lra|easy].
-    - rewrite Gxy. revert Hz.
+    - rewrite Gxy. in_reals. fold lambda. revert Hz.
       destruct shapes as [[-> _]|[-> _]]; unfold Rabs; repeat destruct Rcase_abs; lra.
     - rewrite Fx, Fy. lra.
     - rewrite <- Gy in Sg. rewrite Rminus_0_r. exact Sg.
@@ -209,12 +186,12 @@ Section Huber.
   Qed.
 
   Theorem instances_meet_dissimilar_hypotheses :
-    regular P huber_constants /\ (exists g slope, lower_loss P huber_constants g slope) /\
-    dissimilar_clients P huber_constants huber_rho huber_rho (B_f * huber_rho) 1
+    regular P c /\ (exists g slope, lower_loss P c g slope) /\
+    dissimilar_clients P c huber_rho huber_rho (B_f * huber_rho) 1
       zeta_f B_f zeta_g B_g /\
     tolerates P n f (cwtm_kappa n f) (fun _ => cwtm n f) /\
     cwtm_kappa n f * (B_f * B_f) < 1 /\ cwtm_kappa n f * (B_g * B_g) < 1 /\
-    (exists eta, relative_steps huber_constants eta (retained_y B_g (cwtm_kappa n f))) /\
+    (exists eta, relative_steps c eta (retained_y B_g (cwtm_kappa n f))) /\
     exists away, starts_within P (fun _ => origin) away.
   Proof.
     split; [apply huber_regular|]. split; [eexists _, _; apply huber_lower_loss|].

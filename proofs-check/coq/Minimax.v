@@ -168,7 +168,7 @@ Section Hardest.
   Lemma hardest_regular : regular hardest c /\ similar hardest zeta.
   Proof.
     destruct (gains_nonneg c Hc), Hwide as (? & ? & _). pose proof Hc as [Hmu _].
-    split; [apply scalar_regular; fold hardest; [easy|..]|].
+    split; [apply scalar_regular; fold hardest; [easy|easy|..]|].
     - intros x x'. right. apply (hardest_phi (fun _ => x) (fun _ => x')).
     - intros x x'. replace (hardest_y x - _) with (k_z c * (x' - x)) by (unfold hardest_y; lra).
       rewrite abs_scaled, Rabs_minus_sym by easy. apply Rmult_le_compat_r; [apply Rabs_pos|easy].

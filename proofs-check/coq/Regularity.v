@@ -14,10 +14,10 @@ Proof. intros Ha Hb ->. rewrite <- !abs_scaled by easy. apply Rabs_triang. Qed.
 
 (** H1 to H5 for scalars, where the yy Hessian of g is μ. The terms that the distance of y adds to
     D_x and D_z are called [in_x] and [in_z]. *)
-Lemma scalar_regular clients S best_y best_z slope c :
-  let P := scalar_problem clients S None best_y best_z slope in
+Lemma scalar_regular clients S rho best_y best_z slope c :
+  let P := scalar_problem clients S rho best_y best_z slope in
   let Phi x := phi P (fun _ => x) in
-  valid c ->
+  valid c -> (forall x, in_ball P (solved_z P x)) ->
   (forall x x', Phi x' <= Phi x + slope x * (x' - x) + l_phi c / 2 * ((x' - x) * (x' - x))) ->
   (forall x x', Rabs (best_y x - best_y x') <= l_y c * Rabs (x - x')) ->
   (forall x x', Rabs (best_z x - best_z x') <= l_z c * Rabs (x - x')) ->
@@ -28,7 +28,7 @@ Lemma scalar_regular clients S best_y best_z slope c :
        direction P u OfY 0%nat = mu c * a /\ direction P u OfZ 0%nat = mu c * b + m_z c * in_z) ->
   regular P c.
 Proof.
-  intros P Phi Hc Smooth Ly Lz Directions. pose proof Hc as (Hmu & ? & ? & ? & _).
+  intros P Phi Hc Inside Smooth Ly Lz Directions. pose proof Hc as (Hmu & ? & ? & ? & _).
   split; try easy; unfold off_y, off_z; cbn [P scalar_problem dim_x dim_y solved_y solved_z
     gradient];
     fold P; intros u; try intros v; rewrite ?dist_scalar, ?dist2_scalar, ?inner_scalar; auto;
@@ -59,6 +59,45 @@ Lemma any_clip_lipschitz radius v w : wider 0 radius ->
   Rabs (clip radius v - clip radius w) <= Rabs (v - w).
 Proof. destruct radius; [apply clip_lipschitz|right; easy]. Qed.
 
+Lemma shape_cases shape : (coupling shape = 0 /\ upper_scale shape = 1) \/
+                          (coupling shape = -1 /\ upper_scale shape = / 2).
+Proof. destruct shape; cbn; lra. Qed.
+
+(** H1 to H5 for the honest means of an instance. U and V are the means of the tilts of f and g. *)
+Lemma clipped_regular clients S rho shape radius U V best slope :
+  let alpha := upper_scale shape in let lambda := coupling shape in
+  let P := scalar_problem clients S rho best (fun x => alpha * clip radius (x - best x)) slope in
+  wider 0 radius -> (forall x, in_ball P (solved_z P x)) ->
+  (forall x, best x = lambda * x + V) -> (forall x, slope x = clip radius (x - best x) - U) ->
+  (forall x, phi P x = alpha * huber radius (x 0%nat - best (x 0%nat)) - U * x 0%nat) ->
+  (forall u p, let x := u OfX 0%nat in let y := u OfY 0%nat in let z := u OfZ 0%nat in
+     let v := alpha * clip radius (x - y) in
+     direction P u p 0%nat = by_part (- lambda * z + (v - U)) (y - lambda * x - V) (z + - v) p) ->
+  regular P (instance_constants shape).
+Proof.
+  intros alpha lambda P Hradius Inside Best Slope Phi Directions.
+  pose proof (shape_cases shape) as Shapes. fold alpha lambda in Shapes.
+  apply scalar_regular; fold P; unfold valid; [|easy|..];
+    cbn [instance_constants mu l_yy l_xy m_x m_z l_y l_z l_phi]; in_reals; fold lambda alpha.
+  - lra.
+  - intros x x'. rewrite !Phi, Slope.
+    destruct (huber_remainder radius (x - best x) ((1 - lambda) * (x' - x)) Hradius) as [_ B].
+    replace (x - best x + _) with (x' - best x') in B by (rewrite !Best; lra).
+    destruct Shapes as [[E ->]|[E ->]]; rewrite E in B |- *; lra.
+  - intros x x'. rewrite !Best. destruct Shapes as [[-> _]|[-> _]]; by_abs.
+  - intros x x'. pose proof (any_clip_lipschitz _ (x - best x) (x' - best x') Hradius) as B.
+    revert B. generalize (clip radius (x - best x)) (clip radius (x' - best x')). intros v w.
+    rewrite !Best. destruct Shapes as [[-> ->]|[-> ->]]; by_abs.
+  - intros u. set (x := u OfX 0%nat). set (a := _ - best x).
+    set (moved := clip radius (x - u OfY 0%nat) - clip radius (x - best x)).
+    assert (Rabs moved <= Rabs a).
+    { apply (Rle_trans _ _ _ (any_clip_lipschitz _ _ _ Hradius)). unfold a. by_abs. }
+    exists moved, (- moved). rewrite Rabs_Ropp. do 2 (split; [easy|]).
+    rewrite !Directions, Slope. unfold moved, a. fold x. cbn [by_part].
+    generalize (clip radius (x - best x)). intros v. rewrite Best.
+    destruct Shapes as [[-> ->]|[-> ->]]; lra.
+Qed.
+
 Section Instances.
   Variables (shape : form) (n f : nat) (scenario : bool) (zeta_f zeta_g : R) (radius : option R).
   Hypotheses (Hf : (0 < f)%nat) (Hn : (2 * f < n)%nat) (Hradius : wider 0 radius).
@@ -75,7 +114,7 @@ Section Instances.
   Local Notation P := instance_problem.
 
   Lemma instance_shapes : (lambda = 0 /\ alpha = 1) \/ (lambda = -1 /\ alpha = / 2).
-  Proof. unfold lambda, alpha. destruct shape; cbn; lra. Qed.
+  Proof. apply shape_cases. Qed.
 
   Lemma flat_instance : (forall g, curvature n f 0 g = 1) /\
     forall zeta, sign shape (outer scenario) * shift n f zeta 0 = side * zeta.
@@ -117,25 +156,10 @@ Section Instances.
       by (intros; unfold hypergradient; at_reals; now rewrite Shift).
     assert (Tilted := fun u p => tilted shape n f scenario _ _ _ Hf Hn (instance_messages u p)).
     split; [|split].
-    - apply scalar_regular; fold P; unfold valid;
-        cbn [instance_constants mu l_yy l_xy m_x m_z l_y l_z l_phi]; in_reals; fold lambda alpha.
-      + lra.
-      + intros x x'. rewrite !instance_phi, Slope.
-        destruct (huber_remainder radius (x - best x) ((1 - lambda) * (x' - x)) Hradius) as [_ B].
-        replace (x - best x + _) with (x' - best x') in B by (rewrite !Best; lra).
-        destruct Shapes as [[E ->]|[E ->]]; rewrite E in *; lra.
-      + intros x x'. rewrite !Best. destruct Shapes as [[-> _]|[-> _]]; by_abs.
-      + intros x x'. pose proof (any_clip_lipschitz _ (x - best x) (x' - best x') Hradius) as B.
-        revert B. generalize (clip radius (x - best x)) (clip radius (x' - best x')). intros v w.
-        rewrite !Best. destruct Shapes as [[-> ->]|[-> ->]]; by_abs.
-      + intros u. set (x := u OfX 0%nat). set (a := _ - best x).
-        set (moved := clip radius (x - u OfY 0%nat) - clip radius (x - best x)).
-        assert (Rabs moved <= Rabs a).
-        { apply (Rle_trans _ _ _ (any_clip_lipschitz _ _ _ Hradius)). unfold a. by_abs. }
-        exists moved, (- moved). rewrite Rabs_Ropp. do 2 (split; [easy|]). unfold direction, mean.
-        rewrite !(proj1 (Tilted u _)), Slope. fold side. unfold shared, moved, a. fold x.
-        cbn [by_part]. generalize (clip radius (x - best x)). intros v. rewrite Best.
-        destruct Shapes as [[-> ->]|[-> ->]]; lra.
+    - apply (clipped_regular _ _ _ shape radius (side * zeta_f) (side * zeta_g)); try easy; fold P.
+      + intros x. rewrite instance_phi. fold alpha. lra.
+      + intros u p. cbv zeta. etransitivity; [exact (proj1 (Tilted u p))|]. fold side alpha lambda.
+        unfold shared. destruct p; cbn [by_part]; lra.
     - intros u p _. replace (dim P p) with 1%nat by now destruct p. rewrite variance_scalar.
       apply (Rle_trans _ _ _ (proj2 (Tilted u p))). destruct p; cbn [by_part]; by_abs.
     - split; [lra|]. intros i u v p _ _ _. replace (dim P p) with 1%nat by now destruct p.
