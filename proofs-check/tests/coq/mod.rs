@@ -5,6 +5,7 @@ mod bounds;
 mod instances;
 mod kernels;
 mod rules;
+mod solvers;
 mod theorems;
 mod weights;
 
