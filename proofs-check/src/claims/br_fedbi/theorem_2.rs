@@ -1,27 +1,28 @@
-use crate::claims::helpers::rate_experiments::{
-    ATTACKED, HORIZONS, Repeats, UNATTACKED, slope_in_rounds, without_noise,
-};
+use super::planned_runs::within_bound;
+use crate::claims::helpers::rate_experiments::{ATTACKED, Repeats, UNATTACKED, without_noise};
 use crate::claims::helpers::statistics::Estimate;
 use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict, Within};
 use crate::instances::Runs;
 
 pub(super) const CLAIM: Claim = Claim {
     id: "theorem-2",
-    title: "BR-FedBi: 1/√(nK), with a floor that includes σ²",
-    statement: "The output of BR-FedBi has E‖∇Φ‖² = O(σ/√((1−δ)nK)) + O(1/K) + \
-        O(κ(ζ_f² + ζ_g² + σ²)), so it needs O(ε⁻²) samples. The steps that the proof allows are \
-        far smaller than those used here, and its constants are not tested.",
-    method: "On the symmetric instance. Without noise: the slope in K, and the floor's slopes in κ, \
-        ζ_f and ζ_g; on random quadratics the floor is only bounded from above. With noise and the \
-        `far` attack on `cwtm`: the floor is 9τ²σ² at either of two steps, where τ is the expected \
-        mean of the 11 largest of 18 standard normals. Without attackers: the slopes in K and n \
-        at η = 0.5/√K and 0.125√(n/K). These tests are two-sided only because the schedule and \
-        the uniformly drawn output set the rate; the last iterate is tested from above. An attack's \
-        floor hides the speed-up in n.",
-    negative_control: "The floor is measured with momentum, and the speed-up with a step that ignores n.",
-    verdict: Verdict::Holds,
+    title: "BR-FedBi: 1/K, with a floor that includes σ²",
+    statement: "With any κ-robust rule, under any attack and with constant steps, the output of \
+        BR-FedBi has E‖∇Φ‖² = O(1/K) + O(κζ² + (κ + 1/(n−f))σ²), with explicit steps and \
+        constants. For f ≥ 1, where κ ≥ 1/(n−f), that implies the paper's bound. It assumes \
+        H1 to H6, which follow on paper from Assumptions 1, 2 and 4, and noise that is unbiased \
+        and independent between clients and rounds. Assumptions 5 and 6 are not needed. The \
+        paper's rate at f = 0 is `theorem-2-speed-up`.",
+    method: "The error at planned steps against the bound, on the symmetric instance and on random \
+        quadratics, with and without noise. Longer steps show that the orders are attained. \
+        Without noise: the slope in K, and the floor's slopes in κ, ζ_f and ζ_g; on random \
+        quadratics the floor is only bounded from above. With noise and the `far` attack on \
+        `cwtm`: the floor is 9τ²σ² at either of two steps, where τ is the expected mean of the 11 \
+        largest of 18 standard normals.",
+    negative_control: "The bound leaves out the noise and ζ, and the floor is measured with momentum.",
+    verdict: Verdict::HoldsRepaired,
     evidence: Evidence::Sampled,
-    theorems: &[],
+    theorems: &["br_fedbi_converges", "br_fedbi_converges_with_noise", "br_fedbi_rate"],
     run,
 };
 
@@ -29,6 +30,7 @@ const SOLVER: &str = "br-fedbi";
 
 fn run(trial: &mut Trial) -> Fallible {
     let (rng, unit_floor) = (&mut trial.rng(), Runs::unit_floor(ATTACKED)?);
+    within_bound(trial, SOLVER)?;
     without_noise(trial, SOLVER, rng)?;
     let runs = Runs::new(SOLVER, UNATTACKED, 0.0, 0.05)?;
     let last = Repeats::of(&runs, 256, 1, rng)?.mean(|errors| errors.last);
@@ -42,17 +44,6 @@ fn run(trial: &mut Trial) -> Fallible {
         trial.expect(&what, floor.divided_by(unit_floor * sigma * sigma), Within(0.1), 1.0);
         by_sigma.push((sigma, floor));
     }
-
-    let by_rounds = slope_in_rounds(SOLVER, UNATTACKED, 2.0, &HORIZONS, rng)?;
-    let by_clients = Estimate::slope_over([(4, 40), (16, 10), (64, 6)], |(n, count)| {
-        let step = 0.125 * (trial.pick(n, 64) as f64 / 4096.0).sqrt();
-        let runs = Runs::new(SOLVER, (n, 0), 4.0, step)?;
-        Ok((n as f64, Repeats::of(&runs, 4096, count, rng)?.output_error()))
-    })?;
     trial.expect("slope of the floor in σ", Estimate::slope(&by_sigma), Within(0.1), 2.0);
-    trial.expect("slope of the error in K", by_rounds, Within(0.1), -0.5);
-    // A round takes a fixed number of samples.
-    trial.expect("slope of the samples in ε", by_rounds.inverse(), Within(0.25), -2.0);
-    trial.expect("slope of the error in n", by_clients, Within(0.1), -0.5);
     Ok(())
 }

@@ -1,3 +1,4 @@
+use super::planned_runs::within_bound;
 use crate::claims::helpers::rate_experiments::{
     ATTACKED, HORIZONS, Repeats, UNATTACKED, slope_in_rounds, without_noise,
 };
@@ -7,17 +8,20 @@ use crate::instances::Runs;
 pub(super) const CLAIM: Claim = Claim {
     id: "theorem-3",
     title: "BR-FedBiM: 1/√K, and no σ² in the floor",
-    statement: "With β = √(1 − Lη), the output of BR-FedBiM has E‖∇Φ‖² = O(1/√K) + \
-        O(κ(ζ_f² + ζ_g²)). The step must equal the theorem's limit up to a constant; a smaller one \
-        is slower. The printed proof uses Lemma 14, which fails as printed, but the statement's \
-        predictions are observed. A fixed β only shrinks the noise floor, by (1−β)/(1+β).",
-    method: "On the symmetric instance. Without noise, as for `theorem-2`. With noise and the `far` \
-        attack on `cwtm`: the floor at fixed β, and the slope in K at η = 0.5/√K and L = 24, which \
-        is tested from above, while BR-FedBi stays on its floor. Without attackers: the slope in K.",
-    negative_control: "The attacked runs have no momentum.",
-    verdict: Verdict::Holds,
+    statement: "With any κ-robust rule and under any attack, with 1 − β = 1/√K and steps of that \
+        order, the output of BR-FedBiM has E‖∇Φ‖² = O(1/√K) + O(κζ²). A fixed β only shrinks the \
+        noise in the bound, by (1−β)/(1+β). It assumes what `theorem-2` does, that the honest \
+        clients' directions are Lipschitz, and momentum that starts at zero. The steps must be of \
+        that order, not just below it. The printed proof rests on Lemma 14; this one does not.",
+    method: "The error at planned steps against the bound, and the orders without noise, as for \
+        `theorem-2`. On the symmetric instance with noise and the `far` attack on `cwtm`, at \
+        longer steps: the floor at fixed β, and the slope in K at η = 0.5/√K and β = √(1 − 24η), \
+        which is tested from above, while BR-FedBi stays on its floor. Without attackers: the \
+        slope in K.",
+    negative_control: "The bound leaves out the noise and ζ, and the attacked runs have no momentum.",
+    verdict: Verdict::HoldsRepaired,
     evidence: Evidence::Sampled,
-    theorems: &[],
+    theorems: &["br_fedbim_converges", "br_fedbim_rate"],
     run,
 };
 
@@ -25,6 +29,7 @@ const SOLVER: &str = "br-fedbim";
 
 fn run(trial: &mut Trial) -> Fallible {
     let (rng, unit_floor) = (&mut trial.rng(), Runs::unit_floor(ATTACKED)?);
+    within_bound(trial, SOLVER)?;
     without_noise(trial, SOLVER, rng)?;
     let solver = trial.pick(SOLVER, "br-fedbi");
     for (beta, rounds, count) in [(0.5, 2000, 6), (0.9, 5000, 10)] {
