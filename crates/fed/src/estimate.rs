@@ -66,7 +66,7 @@ pub fn estimate<'a, T: Real, O: Oracle<T> + 'a>(
         within.iter_mut().zip(own.squares).for_each(|(sum, squares)| *sum += squares);
         clients.add(own.mean.into_iter());
     }
-    ensure!(clients.count > 0.0, "an estimate needs at least one client");
+    ensure!(clients.count != 0.0, "an estimate needs at least one client");
 
     let (n, draws) = (clients.count, draws as f64);
     let noise = within.map(|squares| squares / (n * (draws - 1.0)));

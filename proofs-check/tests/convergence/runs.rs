@@ -9,7 +9,7 @@ use byzopt_proofs::convergence::{Bound, Constants, bound, plan_for, residual_bou
 use byzopt_proofs::instances::{Form, Heterogeneity, LowerBound, Problem, Quadratic};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{RngSeed, TestError, TestRunner};
+use proptest::test_runner::{RngSeed, TestRunner};
 
 use crate::hardest::Hardest;
 use crate::{SOLVERS, distance, rule};
@@ -164,8 +164,9 @@ fn runner(cases: u32) -> TestRunner {
     })
 }
 
-fn search(solver: &'static str, sigma: f64, share: f64) -> Result<(), TestError<Case>> {
-    runner(200).run(&cases(solver, sigma), |case| case.stays_within(share))
+fn search(solver: &'static str, sigma: f64, share: f64) -> Result<(), String> {
+    let result = runner(200).run(&cases(solver, sigma), |case| case.stays_within(share));
+    result.map_err(|failure| failure.to_string())
 }
 
 #[test]
@@ -182,7 +183,7 @@ fn no_noisy_run_exceeds_its_bound() {
 fn the_same_draws_catch_a_bound_that_is_a_tenth_too_small() {
     for solver in SOLVERS {
         let failure = search(solver, 0.0, 0.9).expect_err(solver);
-        assert!(failure.to_string().contains("exceeds Bound"), "{failure}");
+        assert!(failure.contains("exceeds Bound"), "{failure}");
     }
 }
 
