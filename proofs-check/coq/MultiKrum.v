@@ -33,10 +33,24 @@ Proof.
   - apply Rmult_le_compat_r; [apply Rmult_le_pos; apply sqrt_pos|easy].
 Qed.
 
-Lemma multikrum_without_robust n f d e keep : (f <= e < n - f)%nat -> (0 < keep <= n - f)%nat ->
-  robust n f d (krum_kappa_without n f e) (multikrum_without n d e keep).
+Lemma within_multikrum_kappa n f d e S x v : (e < n - f)%nat ->
+  dist d v (mean S x) <= sqrt (2 * INR (n - f) * variance d S x / INR (n - f - e))
+                         + sqrt (INR e / INR (n - f - e)) * sqrt (variance d S x) ->
+  dist2 d v (mean S x) <= multikrum_kappa_without n f e * variance d S x.
 Proof.
-  intros He Hk x S HS. pose proof HS as (_ & _ & HL). apply within_krum_kappa; [easy|].
+  intros He H. pose proof (variance_nonneg d S x) as HV. pose proof (pos_INR (n - f)).
+  assert (Hk : 0 < INR (n - f - e)) by (apply lt_0_INR; lia). pose proof (sqrt_lt_R0 _ Hk).
+  rewrite !sqrt_div_alt, sqrt_mult in H by lra. unfold multikrum_kappa_without. at_reals.
+  replace (INR 2) with 2 by (simpl; lra). set (c := sqrt (2 * INR (n - f)) + sqrt (INR e)).
+  replace (c * c / _) with (c / sqrt (INR (n - f - e)) * (c / sqrt (INR (n - f - e))))
+    by (rewrite <- (sqrt_sqrt (INR (n - f - e))) at 3 by lra; field; lra).
+  apply dist2_le; [easy|]. unfold c. lra.
+Qed.
+
+Lemma multikrum_without_robust n f d e keep : (f <= e < n - f)%nat -> (0 < keep <= n - f)%nat ->
+  robust n f d (multikrum_kappa_without n f e) (multikrum_without n d e keep).
+Proof.
+  intros He Hk x S HS. pose proof HS as (_ & _ & HL). apply within_multikrum_kappa; [easy|].
   unfold multikrum_without. at_reals. set (key i := score n d e x (x i)).
   pose proof (least_average n f S key keep HS Hk) as Least.
   destruct (nearest n key keep) as (HN & _); [lia|]. set (Near := firstn _ _) in *.
@@ -54,12 +68,23 @@ Proof.
 Qed.
 
 Theorem multikrum_fewer_robust n f d keep : (2 * f < n)%nat -> (0 < keep <= n - f)%nat ->
-  robust n f d (krum_kappa n f) (multikrum n f d keep).
+  robust n f d (multikrum_kappa_without n f f) (multikrum n f d keep).
 Proof. intros. apply multikrum_without_robust; lia. Qed.
 
 Theorem multikrum_blanchard_robust n f d keep : (2 * f + 1 < n)%nat -> (0 < keep <= n - f)%nat ->
-  robust n f d (krum_blanchard_kappa n f) (multikrum_blanchard n f d keep).
+  robust n f d (multikrum_kappa_without n f (f + 1)) (multikrum_blanchard n f d keep).
 Proof. intros. apply multikrum_without_robust; lia. Qed.
+
+(** With one kept row, either variant is Krum. *)
+Theorem multikrum_one_robust n f d e : (f <= e < n - f)%nat ->
+  robust n f d (krum_kappa_without n f e) (multikrum_without n d e 1).
+Proof.
+  intros He x. replace (multikrum_without n d e 1 x) with (krum_without n d e x);
+    [now apply krum_without_robust|].
+  unfold multikrum_without, krum_without.
+  pose proof (ranking_length n (fun i => score n d e x (x i))) as HL.
+  destruct (ranking _ _); simpl in HL; [lia|]. extensionality j. cbn. lra.
+Qed.
 
 Theorem multikrum_robust n f d : (2 * f < n)%nat ->
   robust n f d (multikrum_kappa n f) (multikrum n f d (n - f)).

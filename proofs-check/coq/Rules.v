@@ -52,7 +52,9 @@ Section Rules.
   Definition krum_without (e : nat) (x : rows) : vector :=
     x (hd 0 (ranking (fun i => score e x (x i)))).
   Definition krum_kappa_without (e : nat) : T :=
-    square (root (count 2 * count (n - f)) + root (count e)) / count (n - f - e).
+    let a := count (n - f) / count (n - f - e) in
+    square ((if at_most a (count 2) then a else root (count 2 * a))
+            + root (count e / count (n - f - e))).
 
   Definition krum := krum_without f.
   Definition krum_kappa := krum_kappa_without f.
@@ -63,6 +65,9 @@ Section Rules.
     mean_of (firstn keep (ranking (fun i => score e x (x i)))) x.
   Definition multikrum := multikrum_without f.
   Definition multikrum_blanchard := multikrum_without (f + 1).
+  (** The first κ is for any number of kept rows up to n - f, the second for exactly n - f. *)
+  Definition multikrum_kappa_without (e : nat) : T :=
+    square (root (count 2 * count (n - f)) + root (count e)) / count (n - f - e).
   Definition multikrum_kappa : T :=
     let h := count (n - f) in
     square ((root (h * count f * count n / count (n - 2 * f)) + count f * root cwtm_kappa
@@ -156,6 +161,31 @@ Section Derived.
     let column i (_ : nat) := x i j in around n f 1 column (stored 1 (cwmed n column)) 0.
   Definition meamed_kappa : T := count 4 * count f / count (n - f) * (count 1 + cwmed_kappa n f).
 
+  (** The rows with these indices, numbered from 0 again. *)
+  Definition rows_at (indices : list nat) (x : rows) : rows := fun i => x (nth i indices 0).
+
+  (** Krum takes its winner out of the rows that remain. Of k rows, it counts k - f - 2 neighbours,
+      and at least one. *)
+  Definition without_winner (x : rows) (rest : list nat) : list nat :=
+    let k := length rest in
+    let y := rows_at rest x in
+    let best := hd 0 (ranking k (fun i => score k d (k - 1 - Nat.max (k - f - 2) 1) y (y i))) in
+    firstn best rest ++ skipn (S best) rest.
+  Definition bulyan_picks (x : rows) : list nat :=
+    let rest := Nat.iter (n - 2 * f) (without_winner x) (seq 0 n) in
+    filter (fun i => if in_dec Nat.eq_dec i rest then false else true) (seq 0 n).
+  Definition near_median_of (picks : list nat) (x : rows) : vector := fun j =>
+    let column i (_ : nat) := rows_at picks x i j in
+    around (n - 2 * f) (2 * f) 1 column (stored 1 (cwmed (n - 2 * f) column)) 0.
+  Definition bulyan (x : rows) : vector := near_median_of (bulyan_picks x) x.
+  Definition bulyan_kappa : T :=
+    let k := (n - 4 * f)%nat in
+    let j := ((n + 1) / 2 - 2 * f)%nat in
+    let b := Nat.min f k in
+    square (count 2 * root (count f / count k)
+            + count b / count k * (count 2 * root (count (n - f - j) / count j)
+                                   + root (count (n - f) / count (Nat.max (f + b) 1)))).
+
   Definition greatest (S : list nat) (t : nat -> T) : T :=
     fold_right (fun i => larger (t i)) zero S.
   Definition best_set (cost : list nat -> T) : list nat :=
@@ -171,6 +201,45 @@ Section Derived.
   Definition smea_by (top : list nat -> rows -> T) (x : rows) : vector :=
     mean_of (best_set (fun S => top S x)) x.
   Definition smea_kappa : T := count 4 * cwtm_kappa n f.
+
+  Definition caf_mean (w : nat -> T) (x : rows) : vector :=
+    fun j => total (seq 0 n) (fun i => w i * x i j) / total (seq 0 n) w.
+  Definition with_weight (w : nat -> T) : list nat :=
+    filter (fun i => negb (at_most (w i) zero)) (seq 0 n).
+
+  (** One step of [caf]: the rows lose weight by their squared coordinates along the axis. *)
+  Definition reweigh (axis : vector) (x : rows) (w : nat -> T) : nat -> T :=
+    let centre := stored d (caf_mean w x) in
+    let tau :=
+      stored n (fun i => square (total (seq 0 d) (fun j => axis j * (x i j - centre j)))) in
+    let farthest := greatest (with_weight w) tau in
+    stored n (fun i =>
+      if at_most farthest (tau i) then zero else w i * (count 1 - tau i / farthest)).
+
+  (** The least eigenvalue from the weights w on, and the weights that have it. [search] gives an
+      eigenvalue and its axis. Each step takes all weight from a row, so n steps are enough. *)
+  Fixpoint best_step (search : rows -> (nat -> T) -> T * vector) (x : rows) (steps : nat)
+      (w : nat -> T) : T * (nat -> T) :=
+    let found := search x w in
+    match steps with
+    | 0 => (fst found, w)
+    | S steps =>
+        let next := reweigh (snd found) x w in
+        if at_most (total (seq 0 n) next) (count (n - 2 * f)) then (fst found, w) else
+        let later := best_step search x steps next in
+        if at_most (fst found) (fst later) then (fst found, w) else later
+    end.
+  Definition caf_by (search : rows -> (nat -> T) -> T * vector) (x : rows) : vector :=
+    caf_mean (snd (best_step search x n (fun _ => count 1))) x.
+
+  (** [caf] checks that no eigenvalue is above this, if its search has found [value]. *)
+  Definition caf_tolerance : T := count 101 / count 100.
+  Definition caf_limit (x : rows) (value : T) : T :=
+    larger (caf_tolerance * value) (score n d f x (krum n f d x) / count (n - 2 * f)).
+  Definition caf_kappa : T :=
+    let r := cwtm_kappa n f in
+    let top := caf_tolerance * (count 2 * (count 1 + r)) in
+    r * square (root (count 2 * top) + root (top + count 1)).
 
   (** [width] is the library's [size]. The rule gets [buckets n width] rows. *)
   Definition bucket (width : nat) (order : list nat) (rule : rows -> vector) (x : rows) : vector :=

@@ -1,8 +1,11 @@
 //! `bulyan`: Krum picks n − 2f rows one by one, without replacement; then, in each coordinate, the
 //! mean of the n − 4f picked values nearest to their median. It needs n ≥ 4f + 3.
 //!
-//! With k rows left, a score counts k − f − 2 neighbours and at least one, as Flower does. No κ is
-//! known. The rule is from El Mhamdi et al. 2018. Ties go to the lowest index. Cost: O(n²d + n³).
+//! With s rows left, a score counts s − f − 2 neighbours and at least one, as Flower does. The rule
+//! is from El Mhamdi et al. 2018. Ties go to the lowest index. Cost: O(n²d + n³).
+//!
+//! With h = n − f, k = n − 4f, j = ⌈n/2⌉ − 2f and b = min(f, k), the root of κ is
+//! 2√(f/k) + (b/k)·(2√((h − j)/j) + √(h/(f + b))) (proof in docs/theory/guarantees.md).
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 1e30], 7)?;
@@ -31,7 +34,16 @@ impl RuleDefinition for Bulyan {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
         require_rows("bulyan", f.saturating_mul(4).saturating_add(3), n, f)?;
         limit_rows("bulyan", MAX_ROWS, n)?;
-        Ok(Guarantee::Unknown)
+        let (kept, beside_median) = (n - 4 * f, n.div_ceil(2) - 2 * f);
+        let hostile = f.min(kept);
+        let ratio = |top: usize, bottom: usize| top as f64 / bottom as f64;
+        // The farthest that a kept attacker can be from the honest mean, in standard deviations.
+        let reach = 2.0 * ratio(n - f - beside_median, beside_median).sqrt()
+            + ratio(n - f, (f + hostile).max(1)).sqrt();
+        let root = 2.0 * ratio(f, kept).sqrt() + ratio(hostile, kept) * reach;
+        let source = "(2 sqrt(f/k) + (b/k)(2 sqrt((h-j)/j) + sqrt(h/(f+b))))^2 with h = n-f, \
+            k = n-4f, j = ceil(n/2)-2f, b = min(f,k)";
+        Ok(Guarantee::at_most(root * root, source))
     }
 
     fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {

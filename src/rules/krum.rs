@@ -1,8 +1,8 @@
 //! `krum`: the row with the least sum of squared distances to its n − f − 1 nearest others, as the
 //! BR-FedBi paper defines it. `variant=blanchard` counts n − f − 2, as Flower does.
 //!
-//! With h = n − f and m = n − 2f, κ = (√(2h) + √f)²/m, and (√(2h) + √(f + 1))²/(m − 1) for the
-//! variant (proofs in docs/theory/guarantees.md). Ties go to the lowest index. Cost: O(n²d).
+//! κ = (min(1 + r, √(2 + 2r)) + √r)², with r = f/(n − 2f), or (f + 1)/(n − 2f − 1) for the variant
+//! (proofs in docs/theory/guarantees.md). Ties go to the lowest index. Cost: O(n²d).
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[0.0, 1.0, 3.0, 7.0, 8.0], 5)?;
@@ -32,6 +32,17 @@ impl Krum {
         n - f - 1 - usize::from(self.is_blanchard)
     }
 
+    /// The most honest rows that a row's neighbourhood can lack, over the least that it holds. None
+    /// if it may hold none: f equal attackers are then each other's neighbours, wherever they stand.
+    pub(super) fn odds_of_missing(&self, n: usize, f: usize) -> Result<Option<f64>, Error> {
+        if self.is_blanchard {
+            require_rows(&self.text, f + 3, n, f)?;
+        }
+        let missed = f + usize::from(self.is_blanchard);
+        let held = n - f - missed;
+        Ok((held > 0).then(|| missed as f64 / held as f64))
+    }
+
     pub(super) fn scores(
         &self,
         passes: &mut dyn Passes,
@@ -44,22 +55,14 @@ impl Krum {
 
 impl RuleDefinition for Krum {
     fn guarantee(&self, n: usize, f: usize) -> Result<Guarantee, Error> {
-        let honest = n - f;
-        // `missed` is the most honest rows that the winner's neighbourhood can lack.
-        let kappa = |missed: usize| {
-            ((2.0 * honest as f64).sqrt() + (missed as f64).sqrt()).powi(2)
-                / (honest - missed) as f64
-        };
-        if !self.is_blanchard {
-            return Ok(Guarantee::at_most(kappa(f), "(sqrt(2(n-f)) + sqrt(f))^2/(n-2f)"));
-        }
-        require_rows(&self.text, f + 3, n, f)?;
-        if n == 2 * f + 1 {
-            // f equal attackers are each other's whole neighbourhood, wherever they stand.
-            Ok(Guarantee::NotRobust)
+        let Some(r) = self.odds_of_missing(n, f)? else { return Ok(Guarantee::NotRobust) };
+        let kappa = ((1.0 + r).min((2.0 + 2.0 * r).sqrt()) + r.sqrt()).powi(2);
+        let source = if self.is_blanchard {
+            "(min(1+r, sqrt(2+2r)) + sqrt(r))^2 with r = (f+1)/(n-2f-1)"
         } else {
-            Ok(Guarantee::at_most(kappa(f + 1), "(sqrt(2(n-f)) + sqrt(f+1))^2/(n-2f-1)"))
-        }
+            "(min(1+r, sqrt(2+2r)) + sqrt(r))^2 with r = f/(n-2f)"
+        };
+        Ok(Guarantee::at_most(kappa, source))
     }
 
     fn run(&self, passes: &mut dyn Passes, context: &Context) -> Outcome {

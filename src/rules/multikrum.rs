@@ -1,9 +1,9 @@
 //! `multikrum`: the mean of the `keep` rows with the best Krum scores; by default n − f.
 //!
 //! With h = n − f, m = n − 2f and r = f/m, the default has κ = (√(hfn/m) + f·√r + √(fh))²/h². Fewer
-//! rows, and `variant=blanchard`, have Krum's κ; more than h have none (proofs in
-//! docs/theory/guarantees.md). The rule is from Blanchard et al. 2017. Ties go to the lowest index.
-//! Cost: O(n²d).
+//! rows have (√(2 + 2r) + √r)², and so has `variant=blanchard`, with r = (f + 1)/(m − 1). One row has
+//! Krum's κ, and more than h have none (proofs in docs/theory/guarantees.md). The rule is from
+//! Blanchard et al. 2017. Ties go to the lowest index. Cost: O(n²d).
 //!
 //! ```
 //! let rows = byzopt::Rows::from_flat(&[0.0, 1.0, 3.0, 4.0, 90.0], 5)?;
@@ -43,7 +43,15 @@ impl RuleDefinition for MultiKrum {
             return Ok(Guarantee::NotRobust);
         }
         if kept < n - f || self.krum.is_blanchard {
-            return self.krum.guarantee(n, f);
+            let (2.., Some(r)) = (kept, self.krum.odds_of_missing(n, f)?) else {
+                return self.krum.guarantee(n, f);
+            };
+            let source = if self.krum.is_blanchard {
+                "(sqrt(2(n-f)) + sqrt(f+1))^2/(n-2f-1)"
+            } else {
+                "(sqrt(2(n-f)) + sqrt(f))^2/(n-2f)"
+            };
+            return Ok(Guarantee::at_most(((2.0 + 2.0 * r).sqrt() + r.sqrt()).powi(2), source));
         }
         let [n, f, h, m] = [n, f, n - f, n - 2 * f].map(|count| count as f64);
         let kappa = (((h * f * n / m).sqrt() + f * (f / m).sqrt() + (f * h).sqrt()) / h).powi(2);

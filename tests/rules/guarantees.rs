@@ -2,14 +2,15 @@
 
 use byzopt::{Guarantee, Rows, aggregate, certify, kappa_lower_bound};
 
+use crate::inputs::gaussian;
 use crate::{rules, spec};
 
 #[test]
 fn constants_at_25_rows() {
     let table = [
-        (1, [0.0435, 1.0, 1.0870, 2.7329, 1.1556]),
-        (3, [0.1579, 1.2, 1.3158, 3.6831, 1.7127]),
-        (7, [0.6364, 2.0, 2.2727, 6.7954, 6.7646]),
+        (1, [0.0435, 1.0, 1.0870, 1.5675, 1.1556]),
+        (3, [0.1579, 1.2, 1.3158, 2.4188, 1.7127]),
+        (7, [0.6364, 2.0, 2.2727, 5.9248, 6.7646]),
         (10, [2.0, 4.0, 5.0, 14.9282, 64.3939]),
         (12, [12.0, 12.0, 25.0, 73.3270, 7821.8788]),
     ];
@@ -39,6 +40,28 @@ fn constants_of_the_averaging_rules_at_25_rows() {
 }
 
 #[test]
+fn constants_of_bulyan_caf_and_the_variants_of_krum() {
+    for (rule, n, f, expected) in [
+        ("bulyan", 7, 0, 0.0),
+        ("bulyan", 7, 1, 7.155),
+        ("bulyan", 25, 1, 0.497),
+        ("bulyan", 25, 3, 4.319),
+        ("bulyan", 25, 5, 66.833),
+        ("caf", 25, 0, 0.0),
+        ("caf", 25, 7, 13.737),
+        ("krum", 25, 0, 1.0),
+        ("krum(variant=blanchard)", 25, 7, 7.260),
+        ("multikrum(keep=1)", 25, 7, 5.925),
+        ("multikrum(keep=2)", 25, 7, 6.795),
+        ("multikrum(keep=1,variant=blanchard)", 25, 7, 7.260),
+        ("multikrum(variant=blanchard)", 25, 7, 7.794),
+    ] {
+        let kappa = spec(rule).guarantee(n, f).unwrap().kappa().unwrap();
+        assert!((kappa - expected).abs() < 6e-4, "{rule}, n={n}, f={f}: {kappa}");
+    }
+}
+
+#[test]
 fn weaker_kinds_of_guarantee_stay_weaker_in_a_chain() {
     for (rule, kind) in [
         ("monna", "conditional"),
@@ -50,8 +73,10 @@ fn weaker_kinds_of_guarantee_stay_weaker_in_a_chain() {
         ("bucket+mean", "none"),
         ("nnm+clip+cwtm", "none"),
         ("multikrum(keep=24)", "none"),
-        ("bulyan", "unknown"),
-        ("caf", "unknown"),
+        ("nnm+tm", "unknown"),
+        ("nnm+bulyan", "at-most"),
+        ("arc+caf", "at-most"),
+        ("bucket+caf", "in-expectation"),
     ] {
         let guarantee = spec(rule).guarantee(25, 2).unwrap();
         assert_eq!(guarantee.to_string(), kind, "{rule}");
@@ -104,6 +129,37 @@ fn no_constant_is_below_the_lower_bound() {
         let kappas = rules().into_iter().filter_map(|rule| rule.guarantee(n, f).ok()?.kappa());
         assert_eq!(kappas.fold(f64::INFINITY, f64::min), kappa_lower_bound(n, f).unwrap());
     }
+}
+
+/// Rows at the corners of a simplex are equally far from their mean, so `krum` attains its κ of 1 at
+/// f = 0, and rounding in the distances decides which row wins.
+#[test]
+fn krum_keeps_its_constant_where_it_attains_it() {
+    for (n, width) in [(2, 1), (3, 1), (3, 20_000), (5, 999), (24, 300), (50, 300)] {
+        for (seed, noise) in (0..).zip([0.0, 1e-7, 4e-7, 1e-6, 4e-6, 1e-5, 1e-4]) {
+            let sizes = gaussian::<f32>(1, n, seed).remove(0);
+            let value = |i: usize, j: usize| {
+                (f32::from(j / width == i) - 1.0 / n as f32) * 1.1 * (1.0 + noise * sizes[i])
+            };
+            let data: Vec<Vec<f32>> =
+                (0..n).map(|i| (0..n * width).map(|j| value(i, j)).collect()).collect();
+            let rows = Rows::from_slices(&data).unwrap();
+            let output = aggregate(&rows, "krum", 0).unwrap();
+            let certificate = certify(&rows, &output, 0, Some(1.0)).unwrap();
+            assert!(certificate.ratio > 0.99, "{certificate:?}");
+            assert_eq!(certificate.holds, Some(true), "n={n}, width={width}: {certificate:?}");
+        }
+    }
+}
+
+#[test]
+fn mixing_makes_the_worst_case_of_cwtm_four_times_as_large() {
+    // The middle rows are equally near to both ends, and the tie goes to the attackers, at 0.
+    let data = [[0.0; 7].as_slice(), &[1.0; 11], &[2.0; 7]].concat();
+    let rows = Rows::from_flat(&data, 25).unwrap();
+    let output = aggregate(&rows, "nnm+cwtm", 7).unwrap();
+    let ratio = certify(&rows, &output, 7, None).unwrap().ratio;
+    assert!((ratio - 4.0 * 7.0 / 11.0).abs() < 1e-12, "{ratio}");
 }
 
 #[test]

@@ -81,7 +81,7 @@ proptest! {
         single in hostile::<f32>(70, 900).prop_filter("n", |i| i.rows.len() > 32),
         double in hostile::<f64>(70, 900).prop_filter("n", |i| i.rows.len() > 32),
     ) {
-        for rule in ["cwmed", "cwtm", "meamed", "krum", "rfa(steps=8)", "nnm+cwtm"].map(spec) {
+        for rule in ["cwmed", "cwtm", "meamed", "krum", "rfa(steps=8)", "nnm+cwtm", "caf"].map(spec) {
             inequality(&rule, &single, None)?;
             inequality(&rule, &double, None)?;
         }

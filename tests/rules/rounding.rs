@@ -87,6 +87,7 @@ fn is_quick(rule: &str, n: usize, d: usize) -> bool {
     let has = |names: &[&str]| names.iter().any(|name| rule.contains(name));
     match (n, d) {
         (..500, _) => true,
+        _ if has(&["bulyan"]) => false,
         (_, ..500) => rule == "nnm+cwtm" || !has(&["nnm"]),
         _ => !has(&["nnm", "krum", "mda"]),
     }

@@ -23,6 +23,7 @@ const EXACT: &[(&str, &str)] = &[
     ("meamed", "meamed n f"),
     ("monna", "monna n f d 0"),
     ("mda", "mda n f d"),
+    ("bulyan", "bulyan n f d"),
 ];
 
 const WITH_ROOTS: &[(&str, &str)] = &[
@@ -45,7 +46,14 @@ const KAPPAS: &[(&str, &str)] = &[
     ("nnm+krum", "nnm_kappa n f (krum_kappa n f)"),
     ("multikrum", "multikrum_kappa n f"),
     ("multikrum(keep=1)", "krum_kappa n f"),
-    ("multikrum(variant=blanchard)", "krum_blanchard_kappa n f"),
+    ("multikrum(keep=1, variant=blanchard)", "krum_blanchard_kappa n f"),
+    (
+        "multikrum(keep=2)",
+        "if Nat.eqb (n - f) 2 then multikrum_kappa n f else multikrum_kappa_without n f f",
+    ),
+    ("multikrum(variant=blanchard)", "multikrum_kappa_without n f (f + 1)"),
+    ("bulyan", "bulyan_kappa n f"),
+    ("caf", "caf_kappa n f"),
     ("meamed", "meamed_kappa n f"),
     ("monna", "monna_kappa f"),
     ("mda", "mda_kappa n f"),
@@ -67,10 +75,18 @@ fn sizes(most: usize) -> impl Iterator<Item = (usize, usize)> {
 /// Rows with their f: at every size up to 9, one input of each of these lengths.
 fn inputs<N>(
     lengths: &[usize],
+    draw: impl FnMut(&mut ChaCha8Rng, usize) -> N,
+) -> Vec<(Vec<Vec<N>>, usize)> {
+    inputs_at(sizes(9), lengths, draw)
+}
+
+fn inputs_at<N>(
+    sizes: impl IntoIterator<Item = (usize, usize)>,
+    lengths: &[usize],
     mut draw: impl FnMut(&mut ChaCha8Rng, usize) -> N,
 ) -> Vec<(Vec<Vec<N>>, usize)> {
     let (mut rng, mut inputs) = (ChaCha8Rng::seed_from_u64(0), Vec::new());
-    for (n, f) in sizes(9) {
+    for (n, f) in sizes {
         for &d in lengths {
             let rows = (0..n).map(|_| (0..d).map(|_| draw(&mut rng, d)).collect());
             inputs.push((rows.collect(), f));
@@ -137,6 +153,42 @@ fn smea_agrees_where_the_eigenvalue_has_a_formula() {
     };
     let inputs = inputs(&[2], |rng, _| rng.random_range(-1.0..1.0));
     assert_near("Smea", inputs.into_iter().map(case).collect(), 1e-12);
+}
+
+/// Up to 9 rows `bulyan` takes only f ≤ 1. Floats hold all distances of these rows exactly.
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn bulyan_agrees_on_more_rows_and_with_ties() {
+    let case = |(rows, f): (Vec<Vec<f64>>, usize)| {
+        let term = given(&rows, f, |&value| float(value), "entries d (bulyan n f d x)");
+        (term, byzopt::aggregate(&Rows::from_slices(&rows).unwrap(), "bulyan", f).unwrap())
+    };
+    let sizes = [(11, 2), (12, 2), (14, 1), (15, 3), (18, 3), (19, 4), (25, 5), (37, 8)];
+    let inputs = inputs_at(sizes, &[1, 2, 5], |rng, d| {
+        f64::from(if d < 3 { rng.random_range(-4..=4) } else { rng.random_range(-99..=99) })
+    });
+    assert_near("Bulyan", inputs.into_iter().map(case).collect(), 1e-13);
+}
+
+/// The top eigenvalue of the weighted covariance and its eigenvector, for rows of length 2.
+const SEARCH_IN_PLANE: &str = "fun (x : nat -> nat -> float) (w : nat -> float) =>
+    let mu := stored 2 (caf_mean n w x) in
+    let moment j k := caf_mean n w (fun i _ => (x i j - mu j) * (x i k - mu k))%float 0 in
+    let '(a, b, c) := (moment 0 0, moment 0 1, moment 1 1) in
+    let top := ((a + c + PrimFloat.sqrt ((a - c) * (a - c) + 4 * b * b)) / 2)%float in
+    (top, rows_of [if PrimFloat.leb c a then [top - c; b] else [b; top - a]]%float 0)";
+
+#[test]
+#[ignore = "needs Coq: run .ci/coq"]
+fn caf_agrees_where_the_eigenvector_has_a_formula() {
+    let term = format!("entries d (caf_by n f d ({SEARCH_IN_PLANE}) x)");
+    let case = |(rows, f): (Vec<Vec<f64>>, usize)| {
+        let output = byzopt::aggregate(&Rows::from_slices(&rows).unwrap(), "caf", f).unwrap();
+        (given(&rows, f, |&value| float(value), &term), output)
+    };
+    let sizes = sizes(9).chain([(25, 7), (40, 19), (70, 20)]);
+    let inputs = inputs_at(sizes, &[2, 2], |rng, _| rng.random_range(-1.0..1.0_f64).powi(3));
+    assert_near("Caf", inputs.into_iter().map(case).collect(), 1e-10);
 }
 
 #[test]

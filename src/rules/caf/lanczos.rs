@@ -32,14 +32,20 @@ fn normalise(vector: &mut [f64]) -> f64 {
     length
 }
 
-/// The greatest eigenvalue of the matrix that `multiply` applies, and its eigenvector.
-/// `tolerance` is the residual to reach, relative to the eigenvalue.
+/// A vector that looks random, and is the same in every call.
+pub(super) fn fixed_start(size: usize) -> Vec<f64> {
+    (0..size as u64).map(|i| splitmix(i) as i64 as f64).collect()
+}
+
+/// An eigenvalue of the matrix that `multiply` applies, and its eigenvector. It is at least the
+/// Rayleigh quotient of `start`, and is the greatest unless `start` is almost orthogonal to the top
+/// eigenvector. `tolerance` is the residual to reach, relative to the eigenvalue.
 pub(super) fn top_eigenpair(
-    size: usize,
+    start: Vec<f64>,
     tolerance: f64,
     multiply: impl Fn(&[f64]) -> Vec<f64>,
 ) -> Result<(f64, Vec<f64>), Error> {
-    let mut next: Vec<f64> = (0..size as u64).map(|i| splitmix(i) as i64 as f64).collect();
+    let (size, mut next) = (start.len(), start);
     normalise(&mut next);
     let (mut basis, mut diagonal, mut off_diagonal) = (Vec::new(), Vec::new(), Vec::new());
     loop {

@@ -23,6 +23,15 @@ impl Symmetric {
         Ok(Self { size, triangle })
     }
 
+    /// The entry in row `i` and a column `j` ≤ `i`.
+    pub(super) fn get(&self, i: usize, j: usize) -> f64 {
+        self.triangle[entries_before(i + 1) + j]
+    }
+
+    pub(super) fn into_triangle(self) -> Vec<f64> {
+        self.triangle
+    }
+
     /// Replaces each entry by what `change` makes of its row, its column and its value.
     pub(super) fn update(&mut self, change: impl Fn(usize, usize, f64) -> f64) {
         for i in 0..self.size {

@@ -39,9 +39,21 @@ pub(crate) fn search(
     kappa: impl Fn(Counts) -> f64,
     too_small: impl Fn(Counts) -> f64,
 ) -> Fallible {
+    search_at(&SIZES, trial, name, honest_row, kappa, too_small)
+}
+
+/// As [`search`], at other pairs of n and f.
+pub(crate) fn search_at(
+    sizes: &[(usize, usize)],
+    trial: &mut Trial,
+    name: &str,
+    honest_row: Option<usize>,
+    kappa: impl Fn(Counts) -> f64,
+    too_small: impl Fn(Counts) -> f64,
+) -> Fallible {
     let rule: Aggregator<f64> = name.parse()?;
     let (restriction, mut is_tested) = (honest_row.map(Restriction::Honest), false);
-    for (n, f) in SIZES {
+    for &(n, f) in sizes {
         let guarantee = rule.guarantee(n, f)?;
         let stated = restriction.map_or(guarantee.kappa(), |_| guarantee.stated_kappa());
         // Where the library states no κ there is nothing to test.

@@ -7,10 +7,10 @@ use crate::rational::{clusters, whole};
 
 pub(super) const CLAIM: Claim = Claim {
     id: "kappa-krum",
-    title: "krum has κ ≤ (√(2(n−f))+√f)²/(n−2f)",
-    statement: "Krum over n−f−1 neighbours is (δ,κ)-robust with κ = (√(2(n−f)) + √f)²/(n−2f). \
-        Over n−f−2 neighbours, and for n > 2f+1, f+1 takes the place of f under the second root \
-        and n−2f−1 that of n−2f. The first is attained at n = 3f.",
+    title: "krum has κ ≤ (min(1+r,√(2+2r))+√r)², with r = f/(n−2f)",
+    statement: "Krum over n−f−1 neighbours is (δ,κ)-robust with κ = (min(1+r, √(2+2r)) + √r)², \
+        where r = f/(n−2f). Over n−f−2 neighbours, and for n > 2f+1, the same holds with \
+        r = (f+1)/(n−2f−1). The first is attained at n = 3f.",
     method: "The falsifier searches at (n,f) = (5,2), (8,1) and (9,2), with 4,000 tries each. Its \
         worst ratio has to stay below κ and, to show that the search works, to reach 90% of \
         f/(n−2f). The library has to state the same κ. At n=9, f=3, three equal clusters \
@@ -24,7 +24,8 @@ pub(super) const CLAIM: Claim = Claim {
 
 /// `fewer` is how many neighbours short of n − f − 1 the variant counts.
 pub(super) fn kappa(Counts { f, honest, margin, .. }: Counts, fewer: f64) -> f64 {
-    ((2.0 * honest).sqrt() + (f + fewer).sqrt()).powi(2) / (margin - fewer)
+    let held = margin - fewer;
+    ((honest / held).min((2.0 * honest / held).sqrt()) + ((f + fewer) / held).sqrt()).powi(2)
 }
 
 fn run(trial: &mut Trial) -> Fallible {

@@ -2,6 +2,8 @@
 
 mod arc;
 mod bucket;
+mod bulyan;
+mod caf;
 mod cclip;
 mod clip;
 mod cwmed;
@@ -47,10 +49,12 @@ pub(super) const CLAIMS: &[Claim] = &[
     rfa_unguarded::CLAIM,
     multikrum::CLAIM,
     multikrum_more::CLAIM,
+    bulyan::CLAIM,
     meamed::CLAIM,
     mda::CLAIM,
     smea::CLAIM,
     smea_tight::CLAIM,
+    caf::CLAIM,
     monna::CLAIM,
     nnm_monna::CLAIM,
     monna_hostile::CLAIM,
