@@ -25,6 +25,11 @@ Section Bounds.
   (** [away] holds Δ, a₀ and b₀: how far the start is from a solution. *)
   Variables (eta away : part -> T) (rounds : T).
 
+  (** Bounds on the lengths of the exact directions at the start. *)
+  Definition first_directions : part -> T :=
+    by_part (root (count 2 * l_phi c * away OfX) + m_x c * away OfY + l_xy c * away OfZ)
+      (l_yy c * away OfY) (l_yy c * away OfZ + m_z c * away OfY).
+
   (** γ and F, for directions that are off by [error] in root mean square. *)
   Definition drift : T := eta OfX * (k_y * l_y c / eta OfY + k_z * l_z c / eta OfZ).
   Definition start_error (p : part) : T := away p / root (eta p * mu c * rounds).

@@ -2,6 +2,40 @@
 
 From Byzopt Require Export Noise Lag.
 
+(** A step against the gradient lowers Φ, and by no more than Δ. *)
+Lemma gradient_by_gap P c start away : regular P c -> starts_within P start away ->
+  len (dim_x P) (gradient P (start OfX)) <= sqrt (2 * l_phi c * away OfX).
+Proof.
+  intros HP (_ & Gap & _). apply sqrt_le_1_alt. set (g := gradient P _). set (G := dist2 _ _ _).
+  assert (Falls : forall t, t * G - l_phi c / 2 * (t * t * G) <= away OfX).
+  { intros t. set (x j := start OfX j - t * g j). specialize (Gap x).
+    pose proof (smooth_phi _ _ HP (start OfX) x) as Smooth. fold g in Smooth.
+    replace (inner _ _ _ _ _) with (- t * G) in Smooth;
+      [replace (dist2 _ x _) with (t * t * G) in Smooth; [lra|]|];
+      unfold G, inner, dist2, x, origin; rewrite <- sum_scale; apply sum_ext; intros; ring. }
+  destruct (constants_valid _ _ HP) as (_ & _ & _ & _ & _ & _ & [Curved|Flat]).
+  - specialize (Falls (/ l_phi c)). apply (Rmult_le_compat_l (2 * l_phi c)) in Falls; [|lra].
+    eapply Rle_trans; [right|exact Falls]. field. lra.
+  - rewrite <- Flat in *. destruct (Req_dec G 0) as [|Steep]; [lra|].
+    specialize (Falls ((away OfX + 1) / G)).
+    replace (_ / G * G) with (away OfX + 1) in Falls by now field. lra.
+Qed.
+
+Theorem first_directions_bound P c start away p : regular P c -> starts_within P start away ->
+  len (dim P p) (direction P start p) <= first_directions c away p.
+Proof.
+  intros HP Hstart. pose proof (gradient_by_gap P c start away HP Hstart) as Slope.
+  destruct Hstart as (Inside & _ & Ay & Az), (constants_valid _ _ HP) as (Hmu & ? & ? & ? & _).
+  unfold first_directions. with_reals. replace (1 + 1) with 2 by lra.
+  destruct p; cbn [dim by_part].
+  - pose proof (direction_x _ _ HP _ Inside).
+    pose proof (len_by_dist (dim_x P) (direction P start OfX) (gradient P (start OfX))). nra.
+  - pose proof (direction_y _ _ HP _ Inside) as Near. rewrite <- Rplus_0_r in Near.
+    apply (direction_length _ _ _ _ _ _ _ Hmu) in Near as [_ Near]. unfold off_y in Ay. nra.
+  - destruct (direction_length _ _ _ _ _ _ _ Hmu (direction_z _ _ HP _ Inside)) as [_ Near].
+    unfold off_z in Az. nra.
+Qed.
+
 Section Momentum.
   Variables (P : problem) (c : constants R) (zeta : part -> R) (ell : R).
   Variables (n f : nat) (kappa : R) (rule : nat -> rows -> vector).

@@ -32,7 +32,8 @@ fn drawn_constants(rng: &mut ChaCha8Rng) -> Constants {
     [c.mu, c.L, c.L_xy, c.M_x, c.M_z, c.L_y, c.L_z, c.L_phi, c.gap, c.a0, c.b0] =
         [(); 11].map(|()| rng.random_range(0.1..2.0));
     (c.L, c.zeta, c.sigma) = (c.L + c.mu, three(rng), three(rng));
-    (c.ell, c.d0) = (Some(rng.random_range(0.1..2.0)), Some(three(rng)));
+    let first = three(rng);
+    (c.ell, c.d0) = (Some(rng.random_range(0.1..2.0)), rng.random_bool(0.5).then_some(first));
     c
 }
 
@@ -62,7 +63,8 @@ fn drawn_run(solver: &str, rng: &mut ChaCha8Rng) -> (String, Option<f64>) {
     let total = bound(&c, &rule, n, f, &settings, rounds).ok().map(|bound| bound.total);
 
     let away = Xyz { x: c.gap, y: c.a0, z: c.b0 };
-    let [eta, away, zeta, sigma, first] = [step, away, c.zeta, c.sigma, c.d0.unwrap()].map(by_part);
+    let [eta, away, zeta, sigma] = [step, away, c.zeta, c.sigma].map(by_part);
+    let first = c.d0.map_or(format!("(first_directions c {away})"), by_part);
     let [h, batch, refresh, rounds] = [n - f, batch, refresh, rounds as usize].map(|k| k as f64);
     let [kappa, h, batch, refresh, rounds, beta, chance, ell] =
         [kappa, h, batch, refresh, rounds, beta, chance, c.ell.unwrap()].map(float);
