@@ -3,7 +3,7 @@
 
 From Coq Require Import QArith Floats Uint63.
 From Coq Require Export List.
-From Byzopt Require Export Averaging Networks Rules WeightedRules Instances.
+From Byzopt Require Export Averaging Networks Rules WeightedRules InstanceBounds.
 Export ListNotations.
 
 #[export] Instance rationals : arithmetic Q := {

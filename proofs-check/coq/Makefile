@@ -1,7 +1,7 @@
 # Checks every proof. Needs Coq 8.16 with its standard library, and Flocq 4.1 for the proofs on
 # rounding. `.ci/coq install` installs them.
 
-SOURCES := $(wildcard *.v)
+SOURCES := $(wildcard *.v */*.v)
 PATHS := -Q . Byzopt
 
 all: $(SOURCES:.v=.vo)
@@ -13,7 +13,7 @@ all: $(SOURCES:.v=.vo)
 	coqdep $(PATHS) $^ > $@
 
 clean:
-	rm -f *.vo *.vok *.vos *.glob .*.aux .*.cache .depend
+	rm -f $(foreach folder,. *,$(addprefix $(folder)/,*.vo *.vok *.vos *.glob .*.aux .*.cache)) .depend
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -32,7 +32,7 @@ fn run(name: &str, script: &str) -> String {
 /// Has Coq compute each term, a list of numbers, and returns them beside what came with the term.
 fn evaluate<N: FromStr, T>(name: &str, cases: Vec<(String, T)>) -> Vec<(String, Vec<N>, T)> {
     let mut script =
-        "From Coq Require Import QArith Floats. From Byzopt Require Import InstanceBounds Evaluate.\n\
+        "From Coq Require Import QArith Floats. From Byzopt Require Import Evaluate.\n\
         Open Scope nat_scope. Set Printing Depth 100000.\n"
             .to_owned();
     script.extend(cases.iter().map(|(term, _)| format!("Eval vm_compute in ({term}).\n")));

@@ -1,6 +1,7 @@
 //! The theorems that the claims name exist, and nothing is assumed.
 
 use std::fs;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use byzopt_proofs::claims;
 
@@ -17,20 +18,29 @@ const AXIOMS: [&str; 3] = [
 const FLOCQ_AXIOMS: [&str; 1] = ["Classical_Prop.classic"];
 
 /// The files whose proofs may rest on that.
-const FLOCQ_MODULES: [&str; 3] = ["MeanError", "RoundedKernel", "Rounding"];
+const FLOCQ_MODULES: [&str; 3] = ["floats.MeanError", "floats.RoundedKernel", "floats.Rounding"];
+
+/// The Coq sources at or under `path`.
+fn sources(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
+        Err(_) => {
+            Vec::from_iter(path.extension().is_some_and(|end| end == "v").then(|| path.into()))
+        }
+    }
+}
 
 /// Each lemma and theorem of the sources: its keyword, its file's module and its name.
 fn results() -> Vec<[String; 3]> {
     let mut results = Vec::new();
-    for path in fs::read_dir(PROOFS).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.extension().is_some_and(|extension| extension == "v") {
-            let module = path.file_stem().unwrap().to_str().unwrap();
-            for line in fs::read_to_string(&path).unwrap().lines() {
-                if let [keyword @ ("Lemma" | "Theorem"), name, ..] =
-                    line.split_whitespace().collect::<Vec<_>>()[..]
-                {
-                    results.push([keyword, module, name].map(String::from));
-                }
+    for path in sources(Path::new(PROOFS)) {
+        let relative = path.strip_prefix(PROOFS).unwrap().with_extension("");
+        let module = relative.to_str().unwrap().replace(MAIN_SEPARATOR, ".");
+        for line in fs::read_to_string(&path).unwrap().lines() {
+            if let [keyword @ ("Lemma" | "Theorem"), name, ..] =
+                line.split_whitespace().collect::<Vec<_>>()[..]
+            {
+                results.push([keyword, &module, name].map(String::from));
             }
         }
     }

@@ -1,4 +1,4 @@
-(** Theorem B: the iteration of BR-FedBi converges even if the errors of its directions for x and y
+(** The iteration of BR-FedBi converges even if the errors of its directions for x and y
     grow with the exact directions, as long as they grow more slowly. *)
 
 From Byzopt Require Export LowerGap.

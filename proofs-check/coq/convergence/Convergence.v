@@ -1,4 +1,4 @@
-(** Theorem A: the iteration of BR-FedBi converges, up to the errors of the directions that it is
+(** The iteration of BR-FedBi converges, up to the errors of the directions that it is
     given, wherever these come from. *)
 
 From Byzopt Require Export Signals Norms.

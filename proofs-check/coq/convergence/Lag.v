@@ -1,4 +1,4 @@
-(** Theorem C: the iteration converges if the errors of its directions grow with its steps. *)
+(** The iteration converges if the errors of its directions grow with its steps. *)
 
 From Byzopt Require Export Convergence.
 
