@@ -3,6 +3,7 @@
 use byzopt::{Aggregator, kappa_lower_bound};
 use byzopt_fed::Attack;
 use byzopt_proofs::instances::{Heterogeneity, Problem, Quadratic, Runs};
+use rayon::prelude::*;
 
 use super::marks::{CLIENTS, DELTA, ERROR, SEARCHED, delta, floor, marks, over_delta, worst};
 use super::worst_case;
@@ -25,7 +26,7 @@ const VARIANTS: [&str; 6] = [
 const CAPTION: &str = "n = 25 clients. (a) and (b): BR-FedBi with ζ_f = ζ_g = 1 and no noise, under the worst \
     of ATTACKS attacks; × diverged. (a) Solid: no algorithm does better on every problem with these constants. \
     Dashed: the floor that is proved for each rule under any attack; cwtm's is the lower bound. Markers: the mean \
-    over rounds 50 to 100, on the worse of two such problems. (b) 5 dimensions; the mean over rounds 120 to 240. \
+    over rounds 50 to 100, on the worse of two such problems. (b) 5 dimensions; the mean over rounds 100 to 200. \
     (c) cwtm under the far attack, ζ = 0, σ = 1, batch 4; mean and range over 6 seeds. Dotted: the bias alone, \
     9τ² times the variance of a message.";
 
@@ -56,12 +57,14 @@ fn lower_bound() -> Result<Panel> {
 
 fn quadratic() -> Result<Panel> {
     let problem = |f| Quadratic::new(CLIENTS, f, 5, Heterogeneity::new(1.0, 1.0), 0);
-    let mut series = Vec::new();
-    for name in RULES {
+    let of_rule = |name: &str| {
         let rule = name.parse()?;
         let errors = marks(SEARCHED, |f| worst_attack(&problem(f)?, &rule, delta(f)))?;
-        series.push(Series::new(name, style(name), errors));
-    }
+        Ok(Series::new(name, style(name), errors))
+    };
+    // The last rules have runs that take long to diverge. Begun last, they would leave cores idle.
+    let mut series = RULES.into_par_iter().rev().map(of_rule).collect::<Result<Vec<_>>>()?;
+    series.reverse();
     let bound = over_delta(|f| Ok(problem(f)?.upper_bound(kappa_lower_bound(CLIENTS, f)?)))?;
     series.push(Series::new("cwtm's upper bound", Style::theory(Line::Dashed), bound));
     Ok(panel("(b) Random quadratic, worst attack", Axis::log(ERROR).between(2e-3, 80.0), series))
@@ -74,7 +77,7 @@ fn attacks() -> Result<Vec<Attack>> {
 fn worst_attack(problem: &Quadratic, rule: &Aggregator<f64>, x: f64) -> Result<Mark> {
     let settings = problem.settings("br-fedbi".parse()?);
     let tried = marks(attacks()?, |attack| {
-        let errors = problem.measure(rule, attack, &settings, 240)?;
+        let errors = problem.measure(rule, attack, &settings, 200)?;
         // A run that still grows gets the time to overflow.
         let grows = errors.last > 4.0 * errors.tail.max(problem.error(&problem.start().x));
         let y =
