@@ -131,6 +131,10 @@ impl Quadratic {
 
     /// κ(ζ_f + k·ζ_g)², with k = ‖(F_xy − B A⁻¹F_yy) A⁻¹‖. Without noise or projection, no fixed
     /// point of BR-FedBi with a κ-robust rule has a larger error, whatever the attackers send.
+    ///
+    /// The honest means have ∇Φ = D_x − B A⁻¹D_z − (F_xy − B A⁻¹F_yy) A⁻¹D_y. Where all three
+    /// aggregates are 0, ‖D_x‖ ≤ √κ·ζ_f and ‖D_y‖ ≤ √κ·ζ_g, and D_z = 0 since those messages agree.
+    /// This argument is not in Coq. The floor of [`crate::convergence`] is, and may be higher.
     pub fn upper_bound(&self, kappa: f64) -> f64 {
         kappa * (self.heterogeneity.zeta_f + self.coupling * self.heterogeneity.zeta_g).powi(2)
     }
