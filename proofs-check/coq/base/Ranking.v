@@ -23,6 +23,8 @@ Ltac at_reals :=
   unfold square, larger, root, real_roots in *;
   cbn [zero count plus minus times over at_most reals] in *.
 
+Ltac in_reals := at_reals; cbn [INR] in *.
+
 Lemma insert_perm (key : nat -> R) i order : Permutation (insert key i order) (i :: order).
 Proof.
   induction order as [|k rest IH]; cbn; [easy|].

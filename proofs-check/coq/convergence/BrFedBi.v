@@ -51,18 +51,15 @@ Section BrFedBi.
     mean_error P E K (solver P eta (latest sample) attack rule start)
     <= plain_bound c eta away (INR K) (sampled_error kappa (INR (n - f)) zeta sigma batch).
   Proof.
-    intros HE [Hbatch Hnoise]. pose proof (over_rounds_expectation E HE K HK) as HM.
+    intros HE [Hbatch Hnoise].
     apply (converges_with_errors P c eta away E K _ _ HP Hsteps Hstart HE HK
              (solver_follows P rule eta (latest sample) attack start)); [|easy].
     intros p. destruct (Hnoise p) as [Hsigma White], (batch_noise _ _ Hsigma Hbatch) as [Pe Square].
     assert (Hball := fun draws => solver_in_ball P rule eta (latest sample) attack start draws
                                     (proj1 Hstart)).
     set (u := solver _ _ _ _ _ _) in Hball.
-    eapply Rle_trans; [apply (miss_by_parts P n f kappa rule E K Hrule HK _ _ _ _ p
-      (fun r i => message P i (u (past r)) p) (zeta p) HE)|].
-    { apply (similar_nonneg P _ _ p Hzeta (Hball [])). } { intros r. apply Hzeta, Hball. }
-    rewrite (expect_ext (rms _) (fun r => dist _ _ _) (fun _ => 0)) by (intros; apply dist_self).
-    rewrite (rms_const _ HM), Rplus_0_r by lra.
+    eapply Rle_trans;
+      [apply (miss_by_rest P n f kappa rule E K Hrule HK _ _ _ _ p zeta HE Hzeta), Hstart|].
     apply Rplus_le_compat_l, (rest_of_noise P n f kappa rule E K Hrule HK E); try easy.
     intros Q share HQ. apply over_rounds_at_most; [easy|]. intros k. at_reals. rewrite Square.
     apply (expect_at_most _ (after_expectation E HE k)). intros before.
@@ -80,11 +77,3 @@ Section BrFedBi.
     right. f_equal. extensionality p. unfold sampled_error. at_reals. lra.
   Qed.
 End BrFedBi.
-
-Lemma mean_error_surely P K u :
-  mean_error P surely K u = average (seq 0 K) (fun k => stationarity P (u (repeat tt k))).
-Proof.
-  apply (expect_ext (average _)). intros k.
-  rewrite (in_round_past _ surely_expectation k (fun draws => stationarity P (u draws))).
-  revert u. induction k as [|k IH]; intros u; [easy|]. exact (IH (fun draws => u (tt :: draws))).
-Qed.

@@ -3,8 +3,6 @@
 
 From Byzopt Require Export Signals Norms.
 
-Ltac with_reals := at_reals; cbn [INR] in *.
-
 Lemma gains_nonneg c : valid c -> 0 <= k_y c /\ 0 <= k_z c.
 Proof.
   intros (? & ? & ? & ? & _). assert (0 <= k_z c) by (apply over_nonneg; lra).
@@ -194,7 +192,7 @@ Section Iteration.
   Lemma converges_by_bias F gamma : mean_bias <= F + gamma * speed OfX -> 0 < room c eta gamma ->
     mean_error P E K u <= bound_from c eta away (INR K) F gamma.
   Proof.
-    intros Bias Room. unfold bound_from, room in *. with_reals. pose proof descent as Descent.
+    intros Bias Room. unfold bound_from, room in *. in_reals. pose proof descent as Descent.
     rewrite <- (expect_scale _ HM) in Descent.
     rewrite (expect_ext M _ (fun r => stationarity P (u (past r))
       + len (dim_x P) (given r OfX) * len (dim_x P) (given r OfX)

@@ -88,10 +88,10 @@ Section Lag.
     { apply le_over; [lra|]. apply (Rmult_le_compat_l (eta OfY)) in Speeds; [|lra].
       replace (moving * eta OfX / eta OfY) with (/ eta OfY * (moving * eta OfX)) in Speeds by lra.
       rewrite !(Rmult_plus_distr_l (eta OfY)), <- !(Rmult_assoc (eta OfY)), Rinv_r in Speeds by lra.
-      unfold feedback. with_reals. fold k. lra. }
+      unfold feedback. in_reals. fold k. lra. }
     apply (Rmult_le_compat_l ((1 + k_y c + k_z c) * tau)) in Solved; [|nra].
     apply (bias_le P c eta away E K u given HP) in Miss.
-    unfold lagged_bias, lagged_drift, lag_weight, bias, weighted in *. with_reals.
+    unfold lagged_bias, lagged_drift, lag_weight, bias, weighted in *. in_reals.
     fold k N. fold fixed moving. lra.
   Qed.
 End Lag.

@@ -29,7 +29,7 @@ Proof.
   assert (0 <= t * l_phi c /\ 0 <= t * (G * G) /\ 0 <= t * (C / slack)) as (? & ? & ?) by nra.
   set (eta := by_part t e e).
   assert (Room : room c eta (drift c eta) = 1 - l_phi c * t - t * (t * (G * G)))
-    by (unfold room, drift, G; with_reals; cbn [eta by_part]; field; lra).
+    by (unfold room, drift, G; in_reals; cbn [eta by_part]; field; lra).
   assert (Proom : 0 < room c eta (drift c eta)) by (rewrite Room; nra).
   destruct (count_above (N * N)) as [K0 Many]. exists eta, K0.
   split; [repeat split; cbn [eta by_part]; fold e; lra|]. split; [easy|]. intros K HK%lt_INR.
@@ -42,7 +42,7 @@ Proof.
     unfold bias, start_error, B, s. fold w. at_reals. cbn [eta by_part].
     rewrite !(sqrt_mult_alt (e * mu c)) by nra. field. lra. }
   apply (Rle_trans _ (2 * Rabs (away OfX) * t + (w + B * s) * (w + B * s) * (1 + t))).
-  - unfold plain_bound, bound_from. rewrite Bias. with_reals. cbn [eta by_part].
+  - unfold plain_bound, bound_from. rewrite Bias. in_reals. cbn [eta by_part].
     apply Rplus_le_compat.
     + rewrite <- (sqrt_sqrt (INR K)) by apply pos_INR.
       replace (_ / _) with (2 * away OfX * (s * (s / t))) by (unfold s; field; lra).
@@ -253,7 +253,7 @@ Section Minimax.
     assert (Both : floor <= / 2 * error true + / 2 * error false).
     { rewrite <- (expect_const E HE floor). apply (expect_below E HE). intros o.
       unfold floor, error_floor, hardest_slope. change (cwtm_kappa n f) with (odds (T := R) n f).
-      cbn [sign outer coupling]. with_reals. pose proof (sqrt_sqrt _ Pr) as Root.
+      cbn [sign outer coupling]. in_reals. pose proof (sqrt_sqrt _ Pr) as Root.
       set (s := sqrt _) in *. rewrite <- Root.
       pose proof (pow2_ge_0 (l_phi c * algorithm clients o)). lra. }
     assert (exists s, floor <= error s) as [s Errs]

@@ -26,7 +26,7 @@ Theorem first_directions_bound P c start away p : regular P c -> starts_within P
 Proof.
   intros HP Hstart. pose proof (gradient_by_gap P c start away HP Hstart) as Slope.
   destruct Hstart as (Inside & _ & Ay & Az), (constants_valid _ _ HP) as (Hmu & ? & ? & ? & _).
-  unfold first_directions. with_reals. replace (1 + 1) with 2 by lra.
+  unfold first_directions. in_reals. replace (1 + 1) with 2 by lra.
   destruct p; cbn [dim by_part].
   - pose proof (direction_x _ _ HP _ Inside).
     pose proof (len_by_dist (dim_x P) (direction P start OfX) (gradient P (start OfX))). nra.
@@ -96,7 +96,7 @@ Section Momentum.
     - intros before. eapply Rle_trans; [|apply HQ, (White _ (Hball before))]. right.
       apply expect_ext. intros a. f_equal. extensionality i. extensionality j. unfold rest, base.
       rewrite (seen_next P rule eta reply attack start (before, a) : seen (a :: before) = _).
-      unfold noise_of. cbn [momentum past fst snd]. with_reals. lra.
+      unfold noise_of. cbn [momentum past fst snd]. in_reals. lra.
     - rewrite (expect_const _ HA). apply (Rmult_le_compat_l (beta * beta)) in IH; [|nra].
       eapply Rle_trans; [apply Rplus_le_compat_r, IH|]. right. field. lra.
   Qed.
@@ -124,7 +124,7 @@ Section Momentum.
     { intros r. apply dist_scaled; [easy|]. intros j.
       rewrite (mean_linear S _ _ _ (fun i => message P i (u (past r)) p) _ j
                  (fun i => base_next p r i j)). unfold direction. lra. }
-    rewrite (expect_ext (rms M) _ _ Lag). unfold mean_stride, momentum_lag. with_reals.
+    rewrite (expect_ext (rms M) _ _ Lag). unfold mean_stride, momentum_lag. in_reals.
     destruct Hell as [Pell _]. rewrite <- (rms_scale _ HM) by (apply over_nonneg; nra).
     apply (filtered E HE K HK); [lra|intros; apply Rmult_le_pos, dist_nonneg; lra| |].
     - apply Rmult_le_compat_l; [easy|]. eapply Rle_trans; [|apply Hfirst]. right. rewrite dist_sym.
@@ -153,7 +153,7 @@ Section Momentum.
     eapply Rle_trans; [apply (miss_by_parts P n f kappa rule E K Hrule HK _ _ _ _ p
       (fun r => base p (next r)) (zeta p) HE)|].
     { apply (similar_nonneg P _ _ p Hzeta (Hball [])). } { intros r. apply base_similar. }
-    unfold momentum_error. with_reals. rewrite (Rplus_assoc _ _ (tau * _)).
+    unfold momentum_error. in_reals. rewrite (Rplus_assoc _ _ (tau * _)).
     apply Rplus_le_compat, base_lags.
     apply Rplus_le_compat_l, (rest_of_noise P n f kappa rule E K Hrule HK E); try easy.
     { apply Rmult_le_pos; [easy|apply sqrt_pos]. }

@@ -93,6 +93,9 @@ Section Noise.
   Qed.
 End Noise.
 
+Lemma similar_nonneg P zeta (u : point) p : similar P zeta -> in_ball P (u OfZ) -> 0 <= zeta p.
+Proof. intros H Hu. eapply Rle_trans; [apply sqrt_pos|apply (H u p Hu)]. Qed.
+
 Section Miss.
   Variables (P : problem) (n f : nat) (kappa : R) (rule : nat -> rows -> vector).
   Context {D : Type} (E : (D -> R) -> R) (K : nat).
@@ -125,6 +128,21 @@ Section Miss.
     eapply Rle_trans; [apply (triangle _ _ (mean S (base r)))|]. cbv zeta in A. unfold rest. lra.
   Qed.
 
+  (** The same if the base is the exact directions, which do not lag. *)
+  Lemma miss_by_rest p zeta : is_expectation E -> similar P zeta -> in_ball P (start OfZ) ->
+    let rest r i j := reply (seen (next r)) i p j - message P i (u (past r)) p j in
+    miss P E K u given p
+    <= sqrt kappa * zeta p
+       + rms M (fun r => sqrt kappa * sd (dim P p) S (rest r) + len (dim P p) (mean S (rest r))).
+  Proof.
+    intros HE Hzeta Hstart rest.
+    eapply Rle_trans; [apply (miss_by_parts p (fun r i => message P i (u (past r)) p)
+      (zeta p) HE)|].
+    { apply (similar_nonneg P _ _ p Hzeta Hstart). } { intros r. now apply Hzeta, solver_in_ball. }
+    rewrite (expect_ext (rms _) (fun r => dist _ _ _) (fun _ => 0)) by (intros; apply dist_self).
+    rewrite (rms_const _ (over_rounds_expectation E HE K HK)), Rplus_0_r by lra. apply Rle_refl.
+  Qed.
+
   (** A rest that is made of white noise. That noise may be of another draw than the round's. *)
   Lemma rest_of_noise {A} (F : (A -> R) -> R) d (rest : round D -> rows) e :
     is_expectation E -> is_expectation F -> 0 <= e ->
@@ -136,7 +154,7 @@ Section Miss.
     destruct (some_members P n f kappa rule Hrule) as [Hsome <-], Hrule as (_ & [Once _] & _).
     pose proof (size_pos _ Hsome) as Ph. pose proof (sqrt_lt_R0 _ Ph).
     eapply Rle_trans; [apply (rms_plus _ HM)|]. rewrite (rms_scale _ HM) by apply sqrt_pos.
-    unfold noise_weight. with_reals. rewrite Rmult_plus_distr_r. apply Rplus_le_compat.
+    unfold noise_weight. in_reals. rewrite Rmult_plus_distr_r. apply Rplus_le_compat.
     - apply Rmult_le_compat_l, (rms_at_most _ HM); [apply sqrt_pos|easy|].
       rewrite <- (Rmult_1_l (e * e)). eapply Rle_trans; [|now apply H, power_takes_up].
       apply (expect_le _ HM). intros r. unfold sd.
@@ -155,15 +173,15 @@ Section Miss.
   Qed.
 End Miss.
 
+Lemma over_root_squared a b : 0 < b -> a / sqrt b * (a / sqrt b) = a * a / b.
+Proof. intros Hb. pose proof (sqrt_lt_R0 _ Hb). rewrite <- (sqrt_sqrt b) at 3 by lra. field. lra.
+Qed.
+
 Lemma batch_noise sigma batch : 0 <= sigma -> 0 < batch ->
   0 <= sigma / sqrt batch /\ sigma / sqrt batch * (sigma / sqrt batch) = sigma * sigma / batch.
 Proof.
-  intros Hs Hb. pose proof (sqrt_lt_R0 _ Hb). split; [apply over_nonneg; lra|].
-  rewrite <- (sqrt_sqrt batch) at 3 by lra. field. lra.
+  intros Hs Hb. split; [apply over_nonneg, sqrt_pos|apply over_root_squared]; easy.
 Qed.
-
-Lemma similar_nonneg P zeta (u : point) p : similar P zeta -> in_ball P (u OfZ) -> 0 <= zeta p.
-Proof. intros H Hu. eapply Rle_trans; [apply sqrt_pos|apply (H u p Hu)]. Qed.
 
 Lemma noise_weight_nonneg kappa h : 0 <= noise_weight kappa h.
 Proof. apply Rplus_le_le_0_compat; [|apply over_nonneg]; cbn; try apply sqrt_pos; lra. Qed.

@@ -108,16 +108,14 @@ Section Page.
     { now apply Rmult_le_pos. }
     intros p. pose proof Hlarge as [Hrefresh Hsigma]. destruct (Hsigma p) as [Psigma _].
     destruct (batch_noise _ _ Psigma Hrefresh) as [Pe Square].
-    eapply Rle_trans; [apply (miss_by_parts P n f kappa rule C K Hrule HK _ _ _ _ p
-      (fun r i => message P i (u (past r)) p) (zeta p) HC)|].
-    { apply (similar_nonneg P _ _ p Hzeta (Hball [])). } { intros r. apply Hzeta, Hball. }
-    rewrite (expect_ext (rms _) (fun r => dist _ _ _) (fun _ => 0)) by (intros; apply dist_self).
-    rewrite (rms_const _ HM), Rplus_0_r by lra. set (moved := mean_stride P C K u).
+    eapply Rle_trans;
+      [apply (miss_by_rest P n f kappa rule C K Hrule HK _ _ _ _ p zeta HC Hzeta), Hstart|].
+      set (moved := mean_stride P C K u).
     pose proof (Rmult_le_pos _ _ Ps (rms_nonneg _ _ : 0 <= moved)) as Pm.
     eapply Rle_trans; [apply Rplus_le_compat_l,
       (rest_of_noise P n f kappa rule C K Hrule HK E _ (rest p)
          (sigma p / sqrt refresh + ell * s * moved)); try easy; [lra|]|].
-    2: { unfold tau, page_lag, sampled_error. with_reals. fold s.
+    2: { unfold tau, page_lag, sampled_error. in_reals. fold s.
          change (mean_stride _ _ _ _) with moved. lra. }
     intros Q share HQ. apply (Rle_trans _ _ _ (page_rest p Q share HQ)). fold moved.
     assert (Root : (1 - chance) / chance = s * s * batch).

@@ -10,10 +10,6 @@ Definition remoteness (away : part -> R) : R :=
 Lemma remoteness_nonneg away : 0 <= away OfX -> 0 <= remoteness away.
 Proof. unfold remoteness. nra. Qed.
 
-Lemma over_root_squared a b : 0 < b -> a / sqrt b * (a / sqrt b) = a * a / b.
-Proof. intros Hb. pose proof (sqrt_lt_R0 _ Hb). rewrite <- (sqrt_sqrt b) at 3 by lra. field. lra.
-Qed.
-
 Lemma three_squares a b d : (a + b + d) * (a + b + d) <= 3 * (a * a + b * b + d * d).
 Proof. pose proof (pow2_ge_0 (a - b)). pose proof (pow2_ge_0 (a - d)).
 pose proof (pow2_ge_0 (b - d)). lra. Qed.
@@ -49,17 +45,17 @@ Section Order.
     { replace (feedback _ _ _) with (e * tau * W) by (unfold W, k, feedback; cbn; lra). nra. }
     assert (Lag : 0 <= lag_weight c eta tau * e <= 2 * G * a).
     { replace (_ * e) with (G * (e * tau) / (1 - feedback c eta tau))
-        by (unfold lag_weight, G; with_reals; lra).
+        by (unfold lag_weight, G; in_reals; lra).
       split; [signs|]. apply over_le; [lra|]. assert (0 <= G * a) by nra.
       apply (Rle_trans _ (G * a)); nra. }
     assert (Drift : 0 <= lagged_drift c eta tau <= 1 / 2).
     { replace (lagged_drift _ _ _) with (b * (direct + lag_weight c eta tau * e * moving))
-        by (unfold lagged_drift, drift, direct, moving, k; with_reals; cbn [eta by_part]; field;
+        by (unfold lagged_drift, drift, direct, moving, k; in_reals; cbn [eta by_part]; field;
           lra).
       split; [signs|]. apply (Rle_trans _ (b * Gamma)); [|nra].
       apply Rmult_le_compat_l; [lra|]. unfold Gamma. nra. }
     assert (Room : 1 / 2 <= room c eta (lagged_drift c eta tau)).
-    { unfold room. with_reals. cbn [eta by_part]. assert (l_phi c * e <= l_phi c * a) by nra. nra. }
+    { unfold room. in_reals. cbn [eta by_part]. assert (l_phi c * e <= l_phi c * a) by nra. nra. }
     assert (e <= 2 / (mu c + l_yy c)) by (apply le_over; nra).
     repeat split; cbn [eta by_part]; try lra. nra.
   Qed.
@@ -91,7 +87,7 @@ Section Order.
     assert (Bias : F * F <= 3 * A * (e * e) + B / 2 * (s * (remoteness away - away OfX))).
     { set (y := start_error c eta away K OfY). set (z := start_error c eta away K OfZ).
       replace F with (of_e w * e + of_y w * y + of_z w * z)
-        by (unfold F, of_e, of_y, of_z, w, k, y, z, lagged_bias, bias, weighted; with_reals; lra).
+        by (unfold F, of_e, of_y, of_z, w, k, y, z, lagged_bias, bias, weighted; in_reals; lra).
       apply (Rle_trans _ _ _ (three_squares _ _ _)).
       replace (B / 2 * _) with (3 * A * (y * y + z * z)).
       2: { unfold y, z, start_error, B, s, remoteness. at_reals. change (eta OfZ) with (eta OfY).
@@ -108,7 +104,7 @@ Section Order.
       lra. }
     apply (Rle_trans _ (2 / (b * a) * (s * away OfX) + 2 * (F * F))).
     - apply Rplus_le_compat; [right; unfold s; cbn; field; lra|]. fold F. apply over_le; [lra|].
-      with_reals. assert (0 <= l_phi c * eta OfX) by signs. pose proof (Rle_0_sqr F : 0 <= F * F).
+      in_reals. assert (0 <= l_phi c * eta OfX) by signs. pose proof (Rle_0_sqr F : 0 <= F * F).
       rewrite (Rmult_comm 2), (Rmult_assoc _ 2). apply Rmult_le_compat_l; lra.
     - replace ((1 + tau) * _ / K) with (s * remoteness away) by (unfold s; lra).
       assert (Parts : 0 <= s * away OfX <= s * remoteness away)
@@ -123,7 +119,7 @@ End Order.
 Lemma noise_weight_squared kappa h : 0 <= kappa -> 0 < h ->
   noise_weight kappa h * noise_weight kappa h <= 2 * (kappa + 1 / h).
 Proof.
-  intros Hk Hh. unfold noise_weight. with_reals. pose proof (over_root_squared 1 h Hh).
+  intros Hk Hh. unfold noise_weight. in_reals. pose proof (over_root_squared 1 h Hh).
   pose proof (sqrt_sqrt _ Hk). pose proof (pow2_ge_0 (sqrt kappa - 1 / sqrt h)). lra.
 Qed.
 
@@ -199,7 +195,7 @@ Section Rates.
     destruct (Order tau) as (eta & Safe & Bound); [nra|]. exists eta. split; [easy|].
     intros away kappa h zeta sigma batch first Ha Hk Hh Hb.
     eapply Rle_trans; [apply (Bound away K); lra|]. rewrite (Rmult_assoc C).
-    apply Rmult_le_compat_l; [easy|]. unfold momentum_error. with_reals.
+    apply Rmult_le_compat_l; [easy|]. unfold momentum_error. in_reals.
     apply remoteness_nonneg in Ha.
     eapply Rle_trans; [apply Rplus_le_compat_l, (error_squared kappa h zeta _ _ Hk Hh)|].
     replace ((1 - beta) * K) with s by (unfold beta; rewrite EK; field; lra).
@@ -247,7 +243,7 @@ Section Rates.
     assert (Hchance : 0 < chance <= 1) by (split; [apply Rdiv_lt_0_compat|apply over_le]; lra).
     assert (Balance : chance * batch = 1 - chance) by (unfold chance, refresh; field; nra).
     split; [easy|]. split; [|split; [unfold refresh; nra|intros; now apply Bound]].
-    unfold page_lag. with_reals. rewrite <- Balance. unfold Rdiv. rewrite Rinv_r, sqrt_1 by nra.
+    unfold page_lag. in_reals. rewrite <- Balance. unfold Rdiv. rewrite Rinv_r, sqrt_1 by nra.
     unfold tau. lra.
   Qed.
 End Rates.

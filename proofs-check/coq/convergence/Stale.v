@@ -87,12 +87,10 @@ Section Stale.
              (solver_follows P rule eta reply attack start) _ _ Same);
                [| |exact Feedback|exact Room].
     { apply Rmult_le_pos; [exact Pt|apply pos_INR]. }
-    intros p. eapply Rle_trans; [apply (miss_by_parts P n f kappa rule E K Hrule HK _ _ _ _ p
-      (fun r i => message P i (u (past r)) p) (zeta p) HE)|].
-    { apply (similar_nonneg P _ _ p Hzeta (Hball [])). } { intros r. apply Hzeta, Hball. }
-    rewrite (expect_ext (rms _) (fun r => dist _ _ _) (fun _ => 0)) by (intros; apply dist_self).
-    rewrite (rms_const _ HM), Rplus_0_r by lra. apply Rplus_le_compat_l.
-    unfold tau, stale_lag. with_reals. rewrite Rmult_assoc.
+    intros p. eapply Rle_trans;
+      [apply (miss_by_rest P n f kappa rule E K Hrule HK _ _ _ _ p zeta HE Hzeta), Hstart|].
+      apply Rplus_le_compat_l.
+    unfold tau, stale_lag. in_reals. rewrite Rmult_assoc.
     eapply Rle_trans; [|apply Rmult_le_compat_l, travelled_rms; exact Pt].
     rewrite <- (rms_scale _ HM) by easy. apply (rms_le _ HM). intros r.
     set (rest i j := _ - message P i (u (past r)) p j). set (way := ell * travelled T (past r)).

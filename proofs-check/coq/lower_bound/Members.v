@@ -2,8 +2,6 @@
 
 From Byzopt Require Export Bilevel Clusters.
 
-Ltac in_reals := at_reals; cbn [INR] in *.
-
 Lemma slope_by_remainder t slope K :
   (forall x h, exists e, 0 <= e <= h * h /\ t (x + h) = t x + slope x * h + K * e) ->
     has_slope t slope.
