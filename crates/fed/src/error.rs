@@ -40,9 +40,12 @@ pub enum Error {
 }
 
 /// Returns [`Error::Invalid`] with this message unless the condition holds.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! ensure {
     ($holds:expr, $($message:tt)+) => {
-        if !$holds {
+        let holds: bool = $holds;
+        if !holds {
             return Err(Error::Invalid(format!($($message)+)));
         }
     };

@@ -1,7 +1,7 @@
 //! Checking that the theorems cover a run, and their bound for it.
 
 use byzopt::Aggregator;
-use byzopt_fed::{Error, Settings, Timing, Xyz};
+use byzopt_fed::{Error, Settings, Timing, Xyz, ensure};
 
 use super::constants::Constants;
 use super::formula::{Estimator, Run};
@@ -17,16 +17,6 @@ pub struct Bound {
     pub total: f64,
     /// The part of `total` that more rounds with the same settings do not remove.
     pub floor: f64,
-}
-
-/// Returns [`Error::Invalid`] with this message unless the condition holds.
-macro_rules! ensure {
-    ($holds:expr, $($message:tt)+) => {
-        let holds: bool = $holds;
-        if !holds {
-            return Err(Error::Invalid(format!($($message)+)));
-        }
-    };
 }
 
 /// The certified error of `rounds` rounds with these `settings`, whatever f of the n clients send.

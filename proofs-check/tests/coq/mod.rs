@@ -57,6 +57,13 @@ fn assert_near(name: &str, cases: Vec<(String, Vec<f64>)>, tolerance: f64) {
     }
 }
 
+/// Binds n, f, d and the rows x for `term`.
+fn given<N>(rows: &[Vec<N>], f: usize, show: impl Fn(&N) -> String, term: &str) -> String {
+    let (n, d) = (rows.len(), rows[0].len());
+    let values = list(rows.iter().map(|row| list(row.iter().map(&show))));
+    format!("let n := {n} in let f := {f} in let d := {d} in let x := rows_of {values} in {term}")
+}
+
 fn float(value: f64) -> String {
     format!("({value:e})%float")
 }

@@ -5,7 +5,7 @@ use num_rational::BigRational;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{assert_near, evaluate, float, list};
+use super::{assert_near, evaluate, float, given, list};
 
 /// The rules that take no roots, and their Coq terms.
 const EXACT: &[(&str, &str)] = &[
@@ -93,13 +93,6 @@ fn inputs_at<N>(
         }
     }
     inputs
-}
-
-/// Binds n, f, d and the rows x for `term`.
-fn given<N>(rows: &[Vec<N>], f: usize, show: impl Fn(&N) -> String, term: &str) -> String {
-    let (n, d) = (rows.len(), rows[0].len());
-    let values = list(rows.iter().map(|row| list(row.iter().map(&show))));
-    format!("let n := {n} in let f := {f} in let d := {d} in let x := rows_of {values} in {term}")
 }
 
 #[test]

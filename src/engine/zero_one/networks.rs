@@ -6,57 +6,17 @@ use crate::engine::columns::{Columns, with_size};
 use crate::engine::network::{NetworkListing, Order, Unrolled, Wires};
 use crate::engine::sorting_networks;
 
-/// Wires that comparators have joined, and the patterns that they can hold. Bit i is for wire i.
-struct Group {
-    wires: u64,
-    patterns: Vec<u64>,
-}
-
-impl Group {
-    fn sorted_run(first: usize, end: usize) -> Self {
-        let ones_from = |wire: usize| (1 << end) - (1 << wire);
-        Self { wires: ones_from(first), patterns: (first..=end).map(ones_from).collect() }
-    }
-
-    /// Two groups are independent, so any pattern of one goes with any of the other.
-    fn joined(self, other: Self) -> Self {
-        let pairs = self.patterns.iter().flat_map(|a| other.patterns.iter().map(move |b| a | b));
-        Self { wires: self.wires | other.wires, patterns: pairs.collect() }
-    }
-}
-
-fn sorts_zeros_and_ones(network: &NetworkListing) -> bool {
-    let n = network.order.len();
-    let mut groups = match network.is_merge {
-        true => vec![Group::sorted_run(0, n / 2), Group::sorted_run(n / 2, n)],
-        false => (0..n).map(|wire| Group::sorted_run(wire, wire + 1)).collect(),
-    };
-    for &(low, high) in &network.comparators {
-        let both = 1 << low | 1 << high;
-        let touched = groups.extract_if(.., |group| group.wires & both != 0);
-        let mut group = touched.reduce(Group::joined).unwrap();
-        for pattern in group.patterns.iter_mut().filter(|pattern| **pattern & both == 1 << low) {
-            *pattern ^= both;
-        }
-        group.patterns.sort_unstable();
-        group.patterns.dedup();
-        groups.push(group);
-    }
-    let all = groups.into_iter().reduce(Group::joined).unwrap();
-    all.patterns.iter().all(|pattern| network.order.is_sorted_by_key(|wire| pattern >> wire & 1))
-}
-
 #[test]
 fn every_network_sorts_and_needs_each_of_its_comparators() {
     for network in sorting_networks() {
         let mut wires = network.order.clone();
         wires.sort_unstable();
         assert!(wires.into_iter().eq(0..network.order.len()), "{network:?}");
-        assert!(sorts_zeros_and_ones(&network), "{network:?}");
+        assert!(network.sorts_zeros_and_ones(), "{network:?}");
         for index in 0..network.comparators.len() {
             let mut shorter = network.clone();
             shorter.comparators.remove(index);
-            assert!(!sorts_zeros_and_ones(&shorter), "{shorter:?}");
+            assert!(!shorter.sorts_zeros_and_ones(), "{shorter:?}");
         }
     }
 }

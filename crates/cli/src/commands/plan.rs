@@ -118,7 +118,7 @@ impl Plan {
         let Xyz { x, y, z } = settings.step;
         let momentum = self.has_momentum().then_some(settings.momentum.x);
         let radius = Some(settings.radius).filter(|radius| radius.is_finite());
-        // Settings are shown in full, since a rounded step may no longer be certified.
+        // Settings are shown in full, since rounding a step can break its conditions.
         let full = |value: f64| format!("{value:?}");
         let lines = [
             ("step of x, y, z", Some([x, y, z].map(full).join(","))),

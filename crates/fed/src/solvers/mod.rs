@@ -78,6 +78,7 @@ impl Solver {
     }
 
     /// That b', and the probability p with which a round takes it.
+    #[doc(hidden)]
     pub fn page_parameters(&self, batch: usize) -> Option<(usize, f64)> {
         if let Kind::BrFedBi(solver) = self.kind { solver.page_parameters(batch) } else { None }
     }

@@ -3,6 +3,7 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
+use crate::claims::helpers::statistics::max_or_nan;
 use crate::claims::types::{AtMost, Claim, Evidence, Fallible, Trial, Verdict};
 
 pub(super) const CLAIM: Claim = Claim {
@@ -105,8 +106,7 @@ fn check<T: Real>(trial: &mut Trial, format: &str) -> Fallible {
             are_certified.push(byzopt::check_subset(&rows, &output, &honest)?.holds(kappa));
         }
     }
-    // Unlike `f64::max`, this order does not pass over a NaN.
-    let worst = shares.into_iter().map(f64::abs).max_by(f64::total_cmp).ok_or("no columns")?;
+    let worst = shares.into_iter().reduce(max_or_nan).ok_or("no columns")?;
     let what = format!("{format}: a column's error over its bound, at worst");
     trial.expect(&what, worst, AtMost, 1.0);
     trial.no_exceptions(&format!("an output in {format} is outside the slack"), &are_certified);

@@ -4,8 +4,8 @@ use byzopt::Real;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{fast, given};
-use crate::coq::evaluate;
+use super::fast;
+use crate::coq::{evaluate, float, given};
 
 /// Numbers of rows, each with the rows of the first half if two halves are sorted apart. That is
 /// half of the least of 40, 50, 64, 80, 100, 128, ... that is at least n.
@@ -62,7 +62,7 @@ fn compare<T: Real>(name: &str, arithmetic: &str, format: &str) {
              flat_map (fun mul_add => flat_map (run mul_add) [{trimmed}; (n - 1) / 2])
                [fused {format}; @unfused _ {arithmetic}]"
         );
-        cases.push((given(&rows, &term), (n, rust)));
+        cases.push((given(&rows, 0, |&value| float(value), &term), (n, rust)));
     }
     let mut differences = [Vec::new(), Vec::new()];
     for (_, coq, (n, rust)) in evaluate::<f64, _>(name, cases) {

@@ -5,8 +5,8 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{fast, given};
-use crate::coq::{evaluate, list};
+use super::fast;
+use crate::coq::{evaluate, float, given, list};
 
 const BY_COLUMN: &[(&str, &str)] =
     &[("cwtm", "cwtm n f"), ("cwmed", "cwmed n"), ("meamed", "meamed n f")];
@@ -54,7 +54,8 @@ fn compare(name: &str, rules: &[(&str, &str)], sizes: &[(usize, usize)], repeats
     let terms = list(rules.iter().map(|(_, term)| format!("{term} x")));
     let case = |&(n, f): &(usize, usize)| {
         let rows = draw(&mut rng, n, f);
-        (given(&rows, &format!("let f := {f} in flat_map (entries d) {terms}")), (rows, f))
+        let term = format!("flat_map (entries d) {terms}");
+        (given(&rows, f, |&value| float(value), &term), (rows, f))
     };
     for (_, coq, (rows, f)) in evaluate::<f64, _>(name, sizes.iter().map(case).collect()) {
         assert_eq!(coq.len(), rules.len() * LENGTH);
