@@ -1,4 +1,4 @@
-"""Bilevel and single-level problems from PyTorch loss functions."""
+"""Problems from PyTorch loss functions, and robust gradients for DistributedDataParallel."""
 
 try:
     import torch  # noqa: F401
@@ -6,6 +6,7 @@ except ModuleNotFoundError as missing:
     missing.msg += ": byzopt.torch needs PyTorch, which the extra byzopt[torch] installs"
     raise
 
+from ._ddp import ddp_hook
 from ._problem import Problem
 
-__all__ = ["Problem"]
+__all__ = ["Problem", "ddp_hook"]
