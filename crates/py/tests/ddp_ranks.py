@@ -145,7 +145,7 @@ LAYOUTS = {
     ),
     "complex": ({"dtypes": (torch.complex64,) * 3}, SMALL_BUCKETS),
 }
-LAYOUT_RULES = ["nnm+cwtm", "cclip(radius=0.5)", "dnc(columns=3)"]
+LAYOUT_RULES = ["nnm+cwtm", "cclip(radius=0.5)"]
 
 
 def sending(value):

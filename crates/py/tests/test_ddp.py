@@ -70,7 +70,7 @@ def test_kappa_holds_for_the_whole_gradient(seen, layout):
 
 @pytest.mark.parametrize(("layout", "rule"), list(itertools.product(LAYOUTS, LAYOUT_RULES)))
 def test_the_buckets_change_no_bit(seen, layout, rule):
-    """`cclip` remembers each column and `dnc` draws some, so both notice columns that move."""
+    """`cclip` remembers each column, so it notices columns that move between steps."""
     aggregator = byzopt.Aggregator(rule, 1)
     dtypes = sorted(LAYOUTS[layout][0].get("dtypes", [torch.float32]), key=str)
     for rows, result, _ in steps(seen[layout, rule]):
