@@ -87,7 +87,7 @@ pub use ownership::ownership_warning;
 pub use request::Request;
 pub use server::{Server, ServerState};
 pub use settings::Settings;
-pub use simulation::{Simulation, Snapshot, Status, sampling_warning};
+pub use simulation::{Simulation, Snapshot, Status, attackers_in_samples, sampling_warning};
 pub use solvers::Solver;
 pub use timing::Timing;
 pub use xyz::{Point, Xyz};

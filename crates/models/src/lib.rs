@@ -37,7 +37,7 @@ mod view;
 mod vote;
 
 pub use accelerator::{Accelerator, DeviceEntry, DeviceRows, DeviceValues, Flags, Resident};
-pub use aggregate::{Explanation, Report, Solution};
+pub use aggregate::{Explanation, Report, Solution, variance_test};
 pub use byzopt_formats::{Dtype, Kind};
 pub use error::{Error, Faults};
 pub use models::Models;

@@ -16,6 +16,9 @@ pub struct Options {
     pub f: usize,
     /// What the server's model is for, if there is one.
     pub role: Role,
+    /// Whether the clients may send only a part of the server's model, as they always may of a base.
+    /// An entry that most of them lack is then skipped.
+    pub partial: bool,
     /// The server's own weight for each client.
     pub weights: Option<Weights>,
     /// Whether to aggregate the products of LoRA's factors in place of the factors.
@@ -44,7 +47,8 @@ impl Options {
     /// A call with no further options.
     pub fn new(policy: Policy, f: usize) -> Self {
         let (role, weights, progress) = (Role::Like, None, Arc::default());
-        Self { policy, f, role, weights, lora: false, explain: false, keeps_state: false, progress }
+        let [partial, lora, explain, keeps_state] = [false; 4];
+        Self { policy, f, role, partial, weights, lora, explain, keeps_state, progress }
     }
 
     /// Refuses what one of the rules cannot do on `n` clients, before any long work.

@@ -46,13 +46,16 @@ impl Server {
         }))
     }
 
-    /// Goes on with the run of `earlier`, from this server's point and with its settings.
-    #[pyo3(signature = (earlier, *, same_rule))]
-    fn take_over(&mut self, earlier: &Self, same_rule: bool) -> PyResult<()> {
-        // Encoding the state lets the two servers differ in their float type.
-        let state = either!(&earlier.0, |server| encode(server.state()))?;
+    /// All that the run goes on from. A server of the other float type can take it over too.
+    fn state(&self) -> PyResult<Vec<u8>> {
+        either!(&self.0, |server| encode(server.state()))
+    }
+
+    /// Goes on with the run that had this `state`, from this server's point and with its settings.
+    #[pyo3(signature = (state, *, same_rule))]
+    fn take_over(&mut self, state: &[u8], same_rule: bool) -> PyResult<()> {
         either!(&mut self.0, |server| {
-            server.take_over(decode("the server's state", &state)?, same_rule).or_raise()
+            server.take_over(decode("the server's state", state)?, same_rule).or_raise()
         })
     }
 

@@ -42,7 +42,7 @@ mod native {
         lab::{plot, run, sweep, task},
         memory::{Memory, before_fork, end_fork},
         merge::merge,
-        models::{aggregate_models, certify, forge, skipped},
+        models::{aggregate_models, certify, forge, skipped, variances},
         node::dtype_names,
         oracle::{Batch, check_derivatives},
         problems::{NativeOracle, Problem, lower_bound},
@@ -51,7 +51,7 @@ mod native {
             guarantee, is_built_in, pivot, rule_name, rule_names,
         },
         setup::{defaults, solver_name},
-        simulation::{Simulation, Snapshot},
+        simulation::{Simulation, Snapshot, attackers_in_samples},
         study::error_vs_delta,
         threads::{after_fork, get_threads, set_threads},
     };

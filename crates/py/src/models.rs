@@ -32,6 +32,7 @@ pub(crate) struct Settings {
     pub(crate) lora: bool,
     pub(crate) explain: bool,
     advise: bool,
+    partial: bool,
 }
 
 impl Settings {
@@ -42,7 +43,8 @@ impl Settings {
             _ => Role::Like,
         };
         let (weights, lora, explain) = (weights(self.weights.as_deref())?, self.lora, self.explain);
-        Ok(Options { role, weights, lora, explain, ..Options::new(policy(&self.rules)?, f) })
+        let plain = Options::new(policy(&self.rules)?, f);
+        Ok(Options { role, weights, lora, explain, partial: self.partial, ..plain })
     }
 }
 
@@ -119,6 +121,13 @@ fn run<'r, T: Working>(
 pub(crate) fn skipped(rules: Rules, names: Vec<String>) -> PyResult<Vec<String>> {
     let policy = policy(&rules)?;
     Ok(names.into_iter().filter(|name| policy.skips(name)).collect())
+}
+
+/// Those of a model's `names` that libraries give to running variances and second moments.
+#[pyfunction]
+pub(crate) fn variances(names: Vec<String>) -> Vec<String> {
+    let is_variance = byzopt_models::variance_test(names.iter().map(String::as_str));
+    names.iter().filter(|name| is_variance(name)).cloned().collect()
 }
 
 /// The result as a tree, and the report. Without a `memory` the rules start afresh.

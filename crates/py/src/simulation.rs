@@ -10,7 +10,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
-use crate::arguments::{Object, count};
+use crate::arguments::{Object, count, word};
 use crate::errors::OrRaise;
 use crate::halves::{decode, encode};
 use crate::losses::{Losses, Noted};
@@ -184,4 +184,17 @@ impl Snapshot {
         let bytes = either!(&self.0, |snapshot| encode(snapshot))?;
         Ok((py.get_type::<Self>(), (bytes, matches!(self.0, Precision::Double(_)))))
     }
+}
+
+/// As `sample_tolerance`, but the result may be half of the sample or more.
+#[pyfunction]
+pub(crate) fn attackers_in_samples(
+    n: Object,
+    f: Object,
+    sample: Object,
+    rounds: Object,
+    risk: f64,
+) -> PyResult<usize> {
+    let (n, f, sample) = (count("n", &n)?, count("f", &f)?, count("sample", &sample)?);
+    byzopt_fed::attackers_in_samples(n, f, sample, word("rounds", &rounds)?, risk).or_raise()
 }

@@ -13,4 +13,5 @@ os.environ["OMP_NUM_THREADS"] = "1"
 # Triton reads this on import.
 os.environ.setdefault("TRITON_INTERPRET", "1")
 
-sys.path.append(str(Path(__file__).parents[3] / "examples" / "flower"))
+for app in ("flower", "flower-adam"):
+    sys.path.append(str(Path(__file__).parents[3] / "examples" / app))

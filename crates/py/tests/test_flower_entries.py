@@ -64,3 +64,24 @@ def test_a_skipped_array_keeps_the_servers_value(rule):
 def test_a_warning_reaches_the_log(caplog):
     run(model(0), [node(1)] * 3, entries={"typo": "gm"})
     assert "Round 1: `typo` matches no entry" in caplog.text
+
+
+@pytest.mark.parametrize("relative", [False, True])
+@pytest.mark.parametrize("hostile", [node(90, w=None), node(90), node(90, w=raw(b"?"))])
+def test_an_array_that_most_replies_lack_keeps_the_servers_value(hostile, relative, caplog):
+    arrays, report = run(model(5), [node(1, w=None), node(2, w=None), hostile], relative=relative)
+    assert list(arrays) == ["w", "s", "n"] and arrays["s"] == 2
+    assert_array_equal(arrays["w"], np.full((2, 3), 5))
+    assert (report.kept, report.dropped) == (["w"], []) and "WARNING" not in caplog.text
+
+
+def test_a_minority_cannot_freeze_an_array():
+    arrays, report = run(model(5), [node(1), node(3), node(2, w=None)])
+    assert_array_equal(arrays["w"], np.full((2, 3), 2))
+    assert (report.kept, report.dropped) == ([], [898])
+
+
+def test_replies_without_any_array_skip_the_round():
+    strategy = RobustStrategy("cwtm", 1)
+    strategy.start(LocalGrid([node(1, w=None, s=None, n=None)] * 3), model(0), 1)
+    assert "no array" in strategy.history[0].skipped

@@ -11,7 +11,7 @@ use byzopt::{Aggregator, Real};
 use serde::{Deserialize, Serialize};
 
 use self::clock::Clock;
-pub use self::sample::sampling_warning;
+pub use self::sample::{attackers_in_samples, sampling_warning};
 use crate::attacks::Attack;
 use crate::client::Client;
 use crate::cost::Cost;

@@ -72,3 +72,29 @@ pub fn sampling_warning(settings: &Settings, clients: usize, attackers: usize) -
         )
     })
 }
+
+/// The fewest attackers that none of `rounds` samples exceeds, except with the probability `risk`.
+///
+/// It is the least t with `rounds` · P(a sample holds more than t) ≤ `risk`, where each sample is a
+/// uniform draw of `size` of the `clients`, which the attackers can neither foresee nor steer.
+///
+/// # Errors
+///
+/// If an argument is out of its range.
+#[doc(hidden)]
+pub fn attackers_in_samples(
+    clients: usize,
+    attackers: usize,
+    size: usize,
+    rounds: u64,
+    risk: f64,
+) -> Result<usize, Error> {
+    require(attackers <= clients, "f", &format!("at most n = {clients}"), attackers)?;
+    require((1..=clients).contains(&size), "sample", &format!("from 1 to n = {clients}"), size)?;
+    require(rounds > 0, "rounds", "at least 1", rounds)?;
+    require(risk > 0.0 && risk < 1.0, "risk", "above 0 and below 1", risk)?;
+    let drawn = Hypergeometric::new(clients as u64, attackers as u64, size as u64)
+        .map_err(|cause| Error::Invalid(cause.to_string()))?;
+    let counts = Vec::from_iter(0..attackers.min(size) as u64);
+    Ok(counts.partition_point(|&count| rounds as f64 * drawn.sf(count) > risk))
+}

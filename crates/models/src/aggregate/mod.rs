@@ -17,6 +17,7 @@ use byzopt::{Aggregator, Context, Rows};
 
 pub use self::explain::Explanation;
 use self::finish::Finisher;
+pub use self::repair::variance_test;
 pub use self::report::Report;
 pub use self::solution::Solution;
 use crate::error::{Error, Result, room_for, zeros};

@@ -49,17 +49,25 @@ fn parts(name: &str) -> impl Iterator<Item = &str> {
     name.split(['.', '/', ':'])
 }
 
-/// What to watch for in each entry, by its index.
-pub(super) fn watches(table: &Table) -> Vec<Watch> {
-    let is_present =
-        |word| table.entries().any(|entry| parts(&entry.name).any(|part| part == word));
-    let present = VARIANCES_BESIDE.iter().filter(|(_, companion)| is_present(*companion));
+/// Tells whether a name is that of a running variance or a second moment, in a model whose entries
+/// have these `names`.
+pub fn variance_test<'a>(names: impl Iterator<Item = &'a str>) -> impl Fn(&str) -> bool {
+    let words = Vec::from_iter(names.flat_map(parts));
+    let present = VARIANCES_BESIDE.iter().filter(|(_, companion)| words.contains(companion));
     let more_variances = Vec::from_iter(present.map(|(name, _)| *name));
-    let ends_in = |part: &str, word| {
+    let ends_in = |part: &str, word: &str| {
         part.strip_suffix(word).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'))
     };
-    let is_variance =
-        |part| more_variances.contains(&part) || VARIANCES.iter().any(|word| ends_in(part, word));
+    move |name| {
+        parts(name).any(|part| {
+            more_variances.contains(&part) || VARIANCES.iter().any(|word| ends_in(part, word))
+        })
+    }
+}
+
+/// What to watch for in each entry, by its index.
+pub(super) fn watches(table: &Table) -> Vec<Watch> {
+    let is_variance = variance_test(table.entries().map(|entry| entry.name.as_str()));
     let mut watches = vec![Watch::Nothing; table.entries().count()];
     // The mean is the undefended baseline, and has to stay that.
     let is_mean =
@@ -68,7 +76,7 @@ pub(super) fn watches(table: &Table) -> Vec<Watch> {
         watches[entry.index] = match entry.dtype.kind() {
             _ if passed.is_some() => Watch::Nothing,
             Kind::Complex => Watch::Nothing,
-            _ if parts(&entry.name).any(is_variance) => Watch::FarTooSmall,
+            _ if is_variance(&entry.name) => Watch::FarTooSmall,
             _ if table.has_several => Watch::Negative,
             _ => Watch::Nothing,
         };

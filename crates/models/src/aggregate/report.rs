@@ -64,7 +64,7 @@ impl Report {
                 format!("`{glob}` matches no entry of floats, so its rule does nothing")
             }),
         );
-        if !table.absent.is_empty() {
+        if !table.absent.is_empty() && !table.options.partial {
             let absent = quoted_list("name", table.absent);
             report
                 .warnings

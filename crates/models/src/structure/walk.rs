@@ -24,6 +24,8 @@ pub(super) struct Walk<'a, N> {
     policy: &'a Policy,
     /// Whether the server's model is a base, which fills in the entries that the rules do not get.
     has_base: bool,
+    /// Whether an entry of the server's model is skipped if most clients lack it.
+    is_partial: bool,
     n: usize,
     pub(super) f: usize,
     /// The places that decide the standard: the clients', or that of the server's model.
@@ -64,6 +66,7 @@ impl<'a, N: Node> Walk<'a, N> {
         Self {
             policy,
             has_base,
+            is_partial: has_base || has_like && options.partial,
             n,
             f,
             voters,
@@ -88,7 +91,7 @@ impl<'a, N: Node> Walk<'a, N> {
         // Published checkpoints often hold buffers that their libraries leave out when saving.
         let lacks = |client: &usize| found[*client].is_none() && !unreadable.contains_key(client);
         let is_entry = !matches!(standard, None | Some(Outline::NoEntry));
-        if self.has_base && is_entry && 2 * self.sound(0..self.n).filter(lacks).count() > self.n {
+        if self.is_partial && is_entry && 2 * self.sound(0..self.n).filter(lacks).count() > self.n {
             self.absent.extend(rule.take().map(|_| dotted(&self.path)));
         }
         // What a client has in place of a skipped entry or of a non-number does no harm.

@@ -21,6 +21,7 @@ from ._native import Batch, attacks, rules, set_threads
 from ._options import cap_weights
 from ._problem import DerivativeErrors, Oracle, Problem, check_derivatives
 from ._result import DivergedWarning, Record, Result
+from ._sampling import sample_tolerance
 from ._solve import solve
 from ._task import Score, Task, task
 from ._timing import Timing
@@ -68,6 +69,7 @@ __all__ = [
     "residual_bound",
     "rules",
     "run",
+    "sample_tolerance",
     "set_threads",
     "solve",
     "sweep",

@@ -287,11 +287,10 @@ class Aggregator:
         warn(result.reasons, result.warnings)
         return result if details or explain else result.value
 
-    def _run(self, updates: Any, like: Any, relative: bool = False) -> Aggregated:
-        """For Flower, which logs the warnings and has options of its own."""
-        rules = rules_of(self.rule, self.entries)
-        settings = Settings(rules, "relative" if relative else "like", advise=False)
-        return run(updates, like, settings, (self.f, self.seed, 0), self._memory)
+    def _run(self, updates: Any, like: Any, f: int, **options: Any) -> Aggregated:
+        """For Flower, which logs the warnings, and has an f and `Settings` for each round."""
+        settings = Settings(rules_of(self.rule, self.entries), advise=False, **options)
+        return run(updates, like, settings, (f, self.seed, 0), self._memory)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -27,6 +27,8 @@ class Settings(NamedTuple):
     explain: bool = False
     advise: bool = True
     """Whether to warn that the call probably lacks a base or `lora`."""
+    partial: bool = False
+    """Whether to skip the entries of the server's model that most clients lack."""
 
     def own_rules(self) -> list[Own]:
         default, entries = self.rules

@@ -1,4 +1,4 @@
-"""Robust aggregation and bilevel solvers across machines, on Flower's Message API."""
+"""Robust aggregation and bilevel solvers across machines, with Flower."""
 
 try:
     import flwr  # noqa: F401
@@ -8,7 +8,18 @@ except ModuleNotFoundError as missing:
 
 from ._bilevel import BilevelStrategy, pack, unpack
 from ._client import bilevel_reply
+from ._ranking import Standing
 from ._replies import Round
 from ._robust import RobustStrategy
+from ._wrapper import Robust
 
-__all__ = ["BilevelStrategy", "RobustStrategy", "Round", "bilevel_reply", "pack", "unpack"]
+__all__ = [
+    "BilevelStrategy",
+    "Robust",
+    "RobustStrategy",
+    "Round",
+    "Standing",
+    "bilevel_reply",
+    "pack",
+    "unpack",
+]

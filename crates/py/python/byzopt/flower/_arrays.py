@@ -21,6 +21,7 @@ from .._faults import MalformedError, quote
 Record = TypeVar("Record")
 
 _MAX_RECORDS = 1024
+_NAMES_SHOWN = 6
 _MAX_HEADER = 4096
 # Without its padding. This holds NumPy's greatest number of axes, and parsing a header is slow.
 _MAX_HEADER_TEXT = 320
@@ -29,6 +30,12 @@ _MAX_HEADER_TEXT = 320
 def records_of(content: RecordDict, kind: type[Record]) -> list[Record]:
     """The records of this kind among the first ones. `RecordDict.array_records` copies them all."""
     return [one for one in islice(content.values(), _MAX_RECORDS) if isinstance(one, kind)]
+
+
+def name_of_record(content: RecordDict, kind: type) -> str | None:
+    """The name of the first record of this kind among the first ones."""
+    records = islice(content.items(), _MAX_RECORDS)
+    return next((name for name, record in records if isinstance(record, kind)), None)
 
 
 def array_record(content: RecordDict, key: str) -> ArrayRecord:
@@ -51,10 +58,16 @@ def quote_ends(text: str | None, limit: int = 120) -> str:
     return quote(text, limit)
 
 
+def list_names(names: list[str]) -> str:
+    """The first few of the server's own names, for a log."""
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + more
+
+
 class Undecoded(Mapping[str, Array | MalformedError]):
     """A record whose arrays are decoded only when the aggregator has approved of their number."""
 
-    def __init__(self, record: ArrayRecord) -> None:
+    def __init__(self, record: Mapping[str, FlowerArray]) -> None:
         self._record = record
 
     def __len__(self) -> int:
@@ -109,3 +122,10 @@ def _header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
 
 def encode_record(arrays: dict[str, Array]) -> ArrayRecord:
     return ArrayRecord({name: FlowerArray(array) for name, array in arrays.items()})
+
+
+def unsent(record: ArrayRecord) -> ArrayRecord:
+    """New arrays with the same bytes. One that Flower has sent can no longer be pickled."""
+    return ArrayRecord(
+        {key: FlowerArray(one.dtype, one.shape, one.stype, one.data) for key, one in record.items()}
+    )

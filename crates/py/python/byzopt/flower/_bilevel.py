@@ -15,7 +15,10 @@ from .._settings import MOMENTUM, Settings, Step, Triple
 from .._solve import ROUNDS_OF_EVIDENCE
 from .._variable import starting_point, variable
 from ._arrays import array_record, decode_record, encode_record
-from ._strategy import Outcome, TolerantStrategy, log
+from ._checkpoint import State
+from ._replies import NodeId
+from ._rounds import Outcome, log
+from ._strategy import TolerantStrategy
 
 Point = tuple[Array, Array, Array]
 
@@ -24,6 +27,11 @@ RUN = "byzopt.run"
 
 # A message has at most the values of x, y and z, and in ADBO one more for each cut.
 _MAX_CUTS = 1 << 16
+# What a checkpoint holds of a run, beside the server and its point.
+_PROGRESS = (
+    *("_run_name", "_last_round", "_step", "_largest_step"),
+    *("_has_stepped", "_last_replies", "_has_judged_rule"),
+)
 
 
 def pack(x: Any, y: Any) -> ArrayRecord:
@@ -53,14 +61,16 @@ def _point(arrays: ArrayRecord) -> Point:
 class BilevelStrategy(TolerantStrategy):
     """Runs a solver across nodes that answer with `bilevel_reply`. Its arrays are flat x, y and z.
 
-    The arguments are those of `byzopt.solve`, and `options` those of `RobustStrategy`, with
-    `fraction_evaluate=0` by default. A round of Flower is one synchronous exchange, and so one
+    The arguments are those of `byzopt.solve`, and `options` those of `RobustStrategy` but for
+    `weights`, `share` and `explain`, with `fraction_evaluate=0` by default. A round of Flower is one synchronous exchange, and so one
     round of the BR-FedBi solvers. Nodes learn `seed`, so a randomised rule draws from `rule_seed`,
     which is a fresh secret by default.
     """
 
     _last_replies = 0
     _has_judged_rule = False
+    _is_restored = False
+    """Whether the state comes from a file, so that the arrays can only equal those returned last."""
 
     def __init__(
         self,
@@ -96,22 +106,53 @@ class BilevelStrategy(TolerantStrategy):
         self._last_replies, self._has_judged_rule = 0, False
         self._step: list[float] = settings["step"]
 
-    def _go_on(self, point: Point) -> None:
-        """Continues the run from this point, with the current rule and f."""
-        settings = replace(self._settings, rule=_native.rule_name(self.rule), f=self.f)
+    def _go_on(self, point: Point, f: int) -> None:
+        """Continues the run from this point, with this f and the current rule."""
+        settings = replace(self._settings, rule=_native.rule_name(self.rule), f=f)
         changed = (settings.rule, settings.f) != (self._settings.rule, self._settings.f)
         if changed or not _is_same(point, self._point):
-            server = _native.Server(point, {**settings.for_native(), "step": self._step})
-            server.take_over(self._server, same_rule=settings.rule == self._settings.rule)
-            self._server, self._settings, self._point = server, settings, point
+            self._take_over(self._server.state(), str(self._settings.rule), point, settings)
+
+    def _take_over(self, state: bytes, rule: str, point: Point, settings: Settings) -> None:
+        """Makes a new server, which goes on from the `state` of one that had this `rule`."""
+        server = _native.Server(point, {**settings.for_native(), "step": self._step})
+        server.take_over(state, same_rule=settings.rule == rule)
+        self._server, self._settings, self._point = server, settings, point
+
+    def _kind(self) -> str:
+        return f"BilevelStrategy({_native.solver_name(self._settings.solver)!r})"
+
+    def _state(self) -> State:
+        progress = {name: getattr(self, name) for name in _PROGRESS}
+        server = self._server.state(), self._settings.rule, self._point
+        seed = self._settings.rule_seed
+        return super()._state() | {"server": server, "rule_seed": seed, "progress": progress}
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        vars(self).update(state["progress"])
+        settings = replace(self._settings, rule_seed=state["rule_seed"])
+        server, rule, point = state["server"]
+        self._take_over(server, rule, point, settings)
+        self._is_restored = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_server": self._server.state(), "_returned": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _is_restored=True)
+        self._take_over(state["_server"], str(self._settings.rule), self._point, self._settings)
 
     def _broadcast(self, number: int, arrays: ArrayRecord) -> ArrayRecord:
         point = _point(arrays)
         # Within a run the numbers rise, and a subclass may copy or change the arrays between rounds.
         # When they start again, only the very arrays that were returned last continue the run.
-        is_resumed = arrays is self._returned and _is_same(point, self._point)
+        is_resumed = (arrays is self._returned or self._is_restored) and _is_same(
+            point, self._point
+        )
+        self._is_restored = False
         if is_resumed or (number > self._last_round and _is_alike(point, self._point)):
-            self._go_on(point)
+            self._go_on(point, self.f)
         else:
             self._begin(point)
         self._last_round, self._returned = number, arrays
@@ -136,10 +177,10 @@ class BilevelStrategy(TolerantStrategy):
 
         return sorted(contents, key=index)
 
-    def _update(self, contents: list[RecordDict]) -> Outcome:
-        self._go_on(self._point)
+    def _update(self, contents: dict[NodeId, RecordDict], f: int) -> Outcome:
+        self._go_on(self._point, f)
         rows, malformed = [], {}
-        for position, content in enumerate(contents):
+        for position, content in enumerate(contents.values()):
             try:
                 rows.append(self._read(content))
             except MalformedError as cause:
@@ -151,7 +192,7 @@ class BilevelStrategy(TolerantStrategy):
             reasons = malformed | dict.fromkeys(overflowed, NOT_FINITE)
             return {at: reasons.get(at, _wrong_length(rows[at])) for at in faulty}
 
-        if overflowed and self._has_stepped and (sign := self._sign_of_divergence(rows)):
+        if overflowed and self._has_stepped and (sign := self._sign_of_divergence(rows, f)):
             return self._diverged(sign, malformed)
         try:
             dropped, kappa = self._server.receive(rows)
@@ -160,8 +201,8 @@ class BilevelStrategy(TolerantStrategy):
         except _native.Faulty as error:
             faulty = explain(error.args[0])
             certain = {at: reason for at, reason in faulty.items() if at not in overflowed}
-            if len(certain) > self.f or not self._step_matters():
-                raise TooManyFaultyError(faulty, self.f) from None
+            if len(certain) > f or not self._step_matters():
+                raise TooManyFaultyError(faulty, f) from None
             counts = f"{len(overflowed)} of {len(rows)} replies"
             return self._diverged(f"the values overflowed in {counts}", certain)
         learnt = self._server.learnt()
@@ -173,6 +214,7 @@ class BilevelStrategy(TolerantStrategy):
         return Outcome(self._returned, explain(dropped), kappa)
 
     def _end_run(self) -> None:
+        super()._end_run()
         self._warn_of_owned_entries()
 
     def _warn_of_owned_entries(self) -> None:
@@ -197,7 +239,7 @@ class BilevelStrategy(TolerantStrategy):
         with np.errstate(all="ignore"):
             return np.require(row, self._point[0].dtype, ["C", "A"])
 
-    def _sign_of_divergence(self, rows: list[Array]) -> str | None:
+    def _sign_of_divergence(self, rows: list[Array], f: int) -> str | None:
         """Values whose squares overflow, which is where `solve` gives up too. So far out, one honest
         node overflows before the others, and must not be dropped for it."""
         limit = math.sqrt(np.finfo(self._point[0].dtype).max)
@@ -209,7 +251,7 @@ class BilevelStrategy(TolerantStrategy):
             if is_beyond(values):
                 return f"{name} grew past {limit:.0e}"
         beyond = sum(map(is_beyond, rows))
-        return f"{beyond} of {len(rows)} replies grew past {limit:.0e}" if beyond > self.f else None
+        return f"{beyond} of {len(rows)} replies grew past {limit:.0e}" if beyond > f else None
 
     def _step_matters(self) -> bool:
         """Whether a step has moved the point, or the request has the nodes take local steps."""

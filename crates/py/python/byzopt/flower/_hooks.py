@@ -21,7 +21,7 @@ def noting_training(hook: Hook) -> Hook:
     @wraps(hook)
     def configure_train(self: "TolerantStrategy", *given: Any, **named: Any) -> list[Message]:
         self._forget_round()
-        messages = self._sent = list(hook(self, *given, **named))
+        messages = self._sent = _admitted(self, hook(self, *given, **named))
         # An override may rename, reorder or add parameters, so these two are found by their types.
         arguments = [*given, *named.values()]
         number = next((int(one) for one in arguments if isinstance(one, Integral)), None)
@@ -39,7 +39,12 @@ def noting_training(hook: Hook) -> Hook:
 def noting_evaluation(hook: Hook) -> Hook:
     @wraps(hook)
     def configure_evaluate(self: "TolerantStrategy", *given: Any, **named: Any) -> list[Message]:
-        self._sent = list(hook(self, *given, **named))
+        self._draw = None
+        self._sent = _admitted(self, hook(self, *given, **named))
         return list(self._sent)
 
     return configure_evaluate
+
+
+def _admitted(strategy: "TolerantStrategy", messages: Iterable[Message]) -> list[Message]:
+    return [one for one in messages if strategy._admits(one.metadata.dst_node_id)]

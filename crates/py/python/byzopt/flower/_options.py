@@ -1,4 +1,4 @@
-"""The settings that both strategies share. Each may change between rounds."""
+"""The settings that all strategies share. Each may change between rounds."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -53,7 +53,7 @@ class Options:
     def min_train_nodes(self) -> int:
         """As set, or more if the rule needs more."""
         given: int = vars(self)["min_train_nodes"]
-        return max(given, _least_nodes(self.rule, self.f))
+        return max(given, least_nodes(self.rule, self.f))
 
     @min_train_nodes.setter
     def min_train_nodes(self, nodes: int) -> None:
@@ -69,6 +69,9 @@ class Options:
     def min_evaluate_nodes(self, nodes: int) -> None:
         vars(self)["min_evaluate_nodes"] = nodes
 
+    def _refresh_options(self) -> None:
+        """Called before each draw, for a strategy whose options come from elsewhere."""
+
     def _check_options(self) -> None:
         if not (0 <= self.fraction_train <= 1 and 0 <= self.fraction_evaluate <= 1):
             fractions = f"{self.fraction_train} and {self.fraction_evaluate}"
@@ -79,11 +82,12 @@ class Options:
         pivot = _native.pivot(rule)
         if pivot is not None and (self.trusted_node is None or pivot != 0):
             raise ValueError(f"nodes have no fixed row: give {rule} its pivot as trusted_node=ID")
-        _least_nodes(rule, self.f)
+        least_nodes(rule, self.f)
 
 
 @lru_cache(maxsize=64, typed=True)
-def _least_nodes(rule: str, f: int) -> int:
+def least_nodes(rule: str, f: int) -> int:
+    """The fewest replies among which the rule tolerates f."""
     if not isinstance(f, Integral):
         raise TypeError(f"f must be an integer, not {f!r}")
     least = max(2 * f + 1, 1)

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 from flwr.app import Message, RecordDict
 
 from ._arrays import quote_ends
+
+NodeId: TypeAlias = Any
+"""An integer; or, for a legacy client that has no node, its `cid`."""
 
 
 @dataclass
@@ -13,13 +17,13 @@ class Round:
     """What happened in one round of training. Nodes go by their ids."""
 
     round: int
-    used: list[int] = field(default_factory=list)
+    used: list[NodeId] = field(default_factory=list)
     """The nodes whose replies were aggregated, in the order of their rows."""
-    dropped: list[int] = field(default_factory=list)
+    dropped: list[NodeId] = field(default_factory=list)
     """The certainly faulty nodes. Each lowered f by one."""
-    missing: list[int] = field(default_factory=list)
+    missing: list[NodeId] = field(default_factory=list)
     """The nodes that failed or did not answer. They may be honest, so f stayed."""
-    reasons: dict[int, str] = field(default_factory=dict)
+    reasons: dict[NodeId, str] = field(default_factory=dict)
     """What was wrong with each dropped or missing node."""
     skipped: str | None = None
     """Why the model stayed as it was, if it did."""
@@ -29,6 +33,18 @@ class Round:
     """The arrays, such as running variances, that were aggregated again with "cwtm"."""
     uncovered: Sequence[str] = ()
     """The arrays of integers on which the nodes differ. `kappa` says nothing of them."""
+    f: int | None = None
+    """How many of the replies the round took to be possibly hostile, before any was dropped."""
+    kept: Sequence[str] = ()
+    """The arrays that kept the server's value, since they are skipped or most replies lack them."""
+    distances: dict[NodeId, float] = field(default_factory=dict)
+    """Each node's distance to the aggregate, which is infinite for a dropped one."""
+    influence: dict[NodeId, float] = field(default_factory=dict)
+    """Each node's share in the aggregate. They sum to 1."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Older pickles lack these two."""
+        vars(self).update({"distances": {}, "influence": {}} | state)
 
 
 def sort_replies(

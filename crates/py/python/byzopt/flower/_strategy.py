@@ -1,72 +1,48 @@
-"""What both strategies do around their update: sampling, faults, logs and metrics."""
+"""The rounds of a strategy on Flower's Message API."""
 
-import logging
 import math
-import random
-import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from flwr.app import ArrayRecord, ConfigRecord, Message, MessageType, MetricRecord, RecordDict
 from flwr.serverapp import Grid
 from flwr.serverapp.strategy import Result, Strategy
 
-from .. import _native
-from .._aggregate import Aggregated
-from .._faults import TooManyFaultyError, name, quote
 from ._grid import DeadlineGrid
 from ._hooks import noting_evaluation, noting_training
+from ._inheritance import owner, refuse_hidden_methods
 from ._metrics import median_metrics
-from ._options import MetricsFunction, Options
-from ._replies import Round, sort_replies
+from ._options import MetricsFunction
+from ._ranking import rank
+from ._replies import NodeId, sort_replies
+from ._rounds import Rounds, guarded, log
 
-# Flower shows this logger's lines, and streams them to `flwr run`.
-log = logging.getLogger("flwr")
+Trained = tuple[ArrayRecord | None, MetricRecord | None]
 
-
-class Outcome(NamedTuple):
-    """What came of one round's replies."""
-
-    arrays: ArrayRecord | None
-    """The next model, unless the round is skipped."""
-    faulty: dict[int, str]
-    """The certainly faulty replies, by position."""
-    kappa: float | None = None
-    skipped: str | None = None
-    details: Aggregated | None = None
-    """If the replies were models."""
+_NODES_LOGGED = 5
 
 
-class TolerantStrategy(Options, Strategy):
-    """A strategy that goes on without the nodes that fail, and skips a round it cannot trust."""
-
-    _configured: int | None = None
-    """The round whose messages this strategy knows."""
-    _announced: tuple[str, int] | None = None
-    """The rule and f that the user was last aware of."""
+class TolerantStrategy(Rounds, Strategy):
+    """Sends the requests, and matches the replies with them."""
 
     def __init__(self, rule: str, f: int, **options: Any) -> None:
         super().__init__(rule, f, **options)
-        self.history: list[Round] = []
-        """What happened in each round of training."""
-        self._announced = self.rule, self.f
         self._sent: list[Message] = []
-        self._timeout = math.inf
-        self._too_few: str | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        aggregating = _owner(cls, "aggregate_train")
-        if aggregating.__module__.startswith("flwr."):
-            source = f"takes aggregate_train from Flower's {aggregating.__name__}"
-            raise TypeError(f"{cls.__name__} {source}, and so would never run the rule")
+        refuse_hidden_methods(cls, TolerantStrategy)
         notes = {"configure_train": noting_training, "configure_evaluate": noting_evaluation}
         for method, noting in notes.items():
             # The override may come from a mixin, which is no subclass of this class.
-            owner = _owner(cls, method)
-            if owner is cls or not issubclass(owner, TolerantStrategy):
+            source = owner(cls, method)
+            if source is cls or not issubclass(source, TolerantStrategy):
                 setattr(cls, method, noting(getattr(cls, method)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle may be taken while `start` runs, and must not seem to be within it."""
+        return vars(self) | {"_planned_rounds": None}
 
     @abstractmethod
     def _broadcast(self, number: int, arrays: ArrayRecord) -> ArrayRecord:
@@ -76,22 +52,23 @@ class TolerantStrategy(Options, Strategy):
     def _adopt(self, number: int, arrays: ArrayRecord, messages: list[Message]) -> None:
         """Takes the place of `_broadcast` when a subclass has built the messages."""
 
-    @abstractmethod
-    def _update(self, contents: list[RecordDict]) -> Outcome:
-        """Aggregates the replies. A `ValueError` skips the round."""
-
     def _forget_round(self) -> None:
-        self._configured, self._sent, self._too_few = None, [], None
+        super()._forget_round()
+        self._sent = []
+
+    def _open_round(self, number: int) -> None:
+        if self._checkpoint_path is not None and self._planned_rounds is None:
+            raise ValueError(
+                "only this strategy's own start writes the checkpoint; in another loop, pickle the "
+                "strategy beside the model"
+            )
+        super()._open_round(number)
 
     def _end_run(self) -> None:
         """Called when `start` has run its last round."""
-
-    def _open_round(self, number: int) -> None:
-        self._check_options()
-        self._configured = number
-
-    def _order(self, contents: dict[int, RecordDict]) -> list[int]:
-        return list(contents)
+        if standings := rank(self.history)[:_NODES_LOGGED]:
+            lines = "".join(f"\n\t{standing}" for standing in standings)
+            log.info("The nodes that stand out most, which is no verdict:%s", lines)
 
     def start(
         self,
@@ -103,84 +80,100 @@ class TolerantStrategy(Options, Strategy):
         evaluate_config: ConfigRecord | None = None,
         evaluate_fn: Callable[[int, ArrayRecord], MetricRecord | None] | None = None,
     ) -> Result:
-        """As `Strategy.start`. One silent node holds up each round for `timeout` seconds."""
+        """As `Strategy.start`. One silent node holds up each round for `timeout` seconds.
+
+        With a `checkpoint` that exists, it goes on from there up to round `num_rounds`.
+        """
+        log.info("Starting %s for %d rounds:", type(self).__name__, num_rounds)
+        self.summary()
         self._timeout = math.inf if timeout is None else timeout
         grid = cast(Grid, DeadlineGrid(grid))
-        result = super().start(
-            grid, initial_arrays, num_rounds, timeout, train_config, evaluate_config, evaluate_fn
-        )
+        configs = [
+            ConfigRecord() if one is None else one for one in (train_config, evaluate_config)
+        ]
+        saved = self._load_checkpoint(initial_arrays)
+        result = Result(saved["arrays"], **saved["metrics"]) if saved else Result(initial_arrays)
+        self._planned_rounds = max(num_rounds, 1)
+        try:
+            # Round 0 only evaluates the initial arrays.
+            for number in range(saved["round"] + 1 if saved else 0, num_rounds + 1):
+                if number > 0:
+                    log.info("[ROUND %d/%d]", number, num_rounds)
+                    self._run_round(number, grid, timeout, configs, result)
+                if evaluate_fn is not None:
+                    score = evaluate_fn(number, result.arrays)
+                    _note(result.evaluate_metrics_serverapp, number, "On the server", score)
+                metrics = {name: one for name, one in vars(result).items() if name != "arrays"}
+                self._save_checkpoint(number, arrays=result.arrays, metrics=metrics)
+        finally:
+            self._planned_rounds = None
+        log.info("Final results:\n%s", result)
         self._end_run()
-        if not result.arrays:
-            result.arrays = initial_arrays
         return result
 
+    def _run_round(
+        self, number: int, grid: Grid, timeout: float, configs: list[ConfigRecord], result: Result
+    ) -> None:
+        """No variable holds the replies. Flower's loop keeps those of the last round until all the
+        next have come, which doubles the server's memory."""
+
+        def exchange(requests: Iterable[Message]) -> Iterable[Message]:
+            return grid.send_and_receive(messages=requests, timeout=timeout)
+
+        arrays, metrics = self.aggregate_train(
+            number, exchange(self.configure_train(number, result.arrays, configs[0], grid))
+        )
+        result.arrays = result.arrays if arrays is None else arrays
+        _note(result.train_metrics_clientapp, number, "Training", metrics)
+        metrics = self.aggregate_evaluate(
+            number, exchange(self.configure_evaluate(number, result.arrays, configs[1], grid))
+        )
+        _note(result.evaluate_metrics_clientapp, number, "Evaluation", metrics)
+
     def summary(self) -> None:
-        log.info("\t└──> byzopt: rule %s, f=%d", self.rule, self.f)
+        risk = self._sampling.risk
+        among = "" if risk is None else f" among all nodes, at a risk of {risk:g}"
+        log.info("\t└──> byzopt: rule %s, f=%d%s", self.rule, self.f, among)
 
     def configure_train(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
         self._forget_round()
+        self._refresh_options()
         if self.fraction_train == 0:
             return []
         self._open_round(server_round)
-        broadcast, needed = self._broadcast(server_round, arrays), self.min_train_nodes
-        nodes = self._connected(grid, max(needed, self.min_available_nodes))
-        if len(nodes) < needed:
-            self._too_few = f"{len(nodes)} nodes are connected, and {needed} are needed"
-            return []
-        nodes = self._sample(nodes, self.fraction_train, needed)
-        return self._send(nodes, MessageType.TRAIN, server_round, broadcast, config)
+        broadcast = self._broadcast(server_round, arrays)
+        if nodes := self._draw_for_training(server_round, grid.get_node_ids):
+            request = server_round, broadcast, config, grid
+            self._sent = self._requests(nodes, MessageType.TRAIN, *request)
+        return list(self._sent)
 
-    def aggregate_train(
-        self, server_round: int, replies: Iterable[Message]
-    ) -> tuple[ArrayRecord | None, MetricRecord | None]:
+    def aggregate_train(self, server_round: int, replies: Iterable[Message]) -> Trained:
         if self.fraction_train == 0:
             return None, None
         if server_round != self._configured:
             self._forget_round()
-        self._check_options()
-        self._announce(server_round)
-        contents, missing = sort_replies(self._sent, replies)
-        nodes = sorted(self._order(contents), key=lambda node: node != self.trusted_node)
-        report = Round(server_round, missing=list(missing))
-        self.history.append(report)
-        try:
-            self._require_enough(nodes)
-            outcome = self._update([contents[node] for node in nodes])
-        except TooManyFaultyError as cause:
-            too_many = f"{len(cause.reasons)} replies are faulty, but f is {cause.f}"
-            outcome = Outcome(None, cause.reasons, skipped=too_many)
-        except ValueError as cause:
-            outcome = Outcome(None, {}, skipped=str(cause))
-        arrays, faulty, report.kappa, report.skipped, details = outcome
-        if details is not None:
-            report.repaired, report.uncovered = details.repaired, details.uncovered
-            for warning in details.warnings:
-                log.warning("Round %d: %s", server_round, warning)
-        dropped = {nodes[row]: reason for row, reason in faulty.items()}
-        report.dropped, report.reasons = list(dropped), dropped | missing
-        self._sent, self._too_few = [], None
-        _name_nodes(server_round, "no reply", missing)
-        _name_nodes(server_round, "dropped as faulty", dropped)
+        (contents, missing), self._sent = sort_replies(self._sent, replies), []
+        arrays = self._judge(server_round, contents, missing)
         if arrays is None:
-            message = "Round %d is skipped, and the model stays as it was: %s"
-            log.warning(message, server_round, report.skipped)
             return None, None
-        report.used = [node for node in nodes if node not in dropped]
-        return arrays, self._metrics(self.train_metrics_aggr_fn, [contents[n] for n in report.used])
+        used = [contents[node] for node in self.history[-1].used]
+        step = self._step_after(used, self._metrics(self.train_metrics_aggr_fn, used))
+        # A server optimiser needs room for several models, so the replies go first.
+        del replies, contents, used
+        return step(server_round, arrays)
 
     def configure_evaluate(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
-        self._sent = []
+        self._sent, self._draw = [], None
+        self._refresh_options()
         if self.fraction_evaluate == 0:
             return []
-        # Training has just waited for the nodes, unless there is none.
-        needed = max(self.min_evaluate_nodes, self.min_available_nodes)
-        nodes = self._connected(grid, 0 if self.fraction_train else needed)
-        nodes = self._sample(nodes, self.fraction_evaluate, self.min_evaluate_nodes)
-        return self._send(nodes, MessageType.EVALUATE, server_round, arrays, config)
+        nodes = self._draw_for_evaluation(server_round, grid.get_node_ids)
+        self._sent = self._requests(nodes, MessageType.EVALUATE, server_round, arrays, config, grid)
+        return list(self._sent)
 
     def aggregate_evaluate(
         self, server_round: int, replies: Iterable[Message]
@@ -188,69 +181,40 @@ class TolerantStrategy(Options, Strategy):
         if self.fraction_evaluate == 0:
             return None
         (contents, missing), self._sent = sort_replies(self._sent, replies), []
-        _name_nodes(server_round, "no evaluation", missing)
-        if len(contents) <= 2 * self.f:
-            message = "Round %d has no evaluation: %d replies are too few for f=%d"
-            log.warning(message, server_round, len(contents), self.f)
-            return None
-        return self._metrics(self.evaluate_metrics_aggr_fn, list(contents.values()))
+        used = self._evaluations(server_round, contents, missing)
+        return self._evaluated(server_round, used) if used else None
 
-    def _announce(self, number: int) -> None:
-        """A replaced aggregator brings its own rule and f, which must not go unnoticed."""
-        before, self._announced = self._announced, (self.rule, self.f)
-        if before is not None and before != self._announced:
-            message = "From round %d on the rule is %s with f=%d, in place of %s with f=%d"
-            log.warning(message, number, *self._announced, *before)
-
-    def _require_enough(self, nodes: list[int]) -> None:
-        if self._too_few:
-            raise ValueError(self._too_few)
-        if self.trusted_node is not None and self.trusted_node not in nodes:
-            raise ValueError(f"the trusted node {self.trusted_node} did not reply")
-        try:
-            _native.guarantee(self.rule, len(nodes), self.f)
-        except ValueError as cause:
-            raise ValueError(f"{len(nodes)} nodes replied, and {cause}") from None
-
-    def _connected(self, grid: Grid, wanted: int) -> list[int]:
-        """The nodes, once there are as many as wanted or the time is up."""
-        patience = min(self.connect_timeout, self._timeout)
-        deadline, nodes = time.monotonic() + patience, sorted(grid.get_node_ids())
-        if len(nodes) < wanted:
-            log.info("Waiting up to %g s for %d nodes; %d are here", patience, wanted, len(nodes))
-        while len(nodes) < wanted and (left := deadline - time.monotonic()) > 0:
-            time.sleep(min(left, 1.0))
-            nodes = sorted(grid.get_node_ids())
-        return nodes
-
-    def _sample(self, nodes: list[int], fraction: float, least: int) -> list[int]:
-        shuffled = random.sample(nodes, len(nodes))
-        shuffled.sort(key=lambda node: node != self.trusted_node)
-        return sorted(shuffled[: max(int(len(nodes) * fraction), least)])
-
-    def _send(
-        self, nodes: list[int], kind: str, number: int, arrays: ArrayRecord, config: ConfigRecord
+    def _requests(
+        self,
+        nodes: list[NodeId],
+        kind: str,
+        number: int,
+        arrays: ArrayRecord,
+        config: ConfigRecord,
+        grid: Grid,
     ) -> list[Message]:
         config["server-round"] = number
         content = RecordDict({self.arrayrecord_key: arrays, self.configrecord_key: config})
-        self._sent = [Message(content, dst_node_id=node, message_type=kind) for node in nodes]
-        return list(self._sent)
+        return [Message(content, dst_node_id=node, message_type=kind) for node in nodes]
+
+    def _step_after(
+        self, used: list[RecordDict], metrics: MetricRecord | None
+    ) -> Callable[[int, ArrayRecord], Trained]:
+        """What makes the round's result of its aggregate. It must not hold on to `used`."""
+        return lambda number, arrays: (arrays, metrics)
+
+    def _evaluated(self, number: int, used: list[RecordDict]) -> MetricRecord | None:
+        return self._metrics(self.evaluate_metrics_aggr_fn, used)
 
     def _metrics(
         self, combine: MetricsFunction | None, contents: list[RecordDict]
     ) -> MetricRecord | None:
-        try:
-            return (combine or median_metrics)(contents, self.weighted_by_key) or None
-        except Exception as cause:  # noqa: BLE001
-            # A user's function meets whatever a hostile node reports, which must not end the run.
-            log.warning("The metrics of this round are left out: %s", quote(cause))
-            return None
+        return guarded(lambda: (combine or median_metrics)(contents, self.weighted_by_key) or None)
 
 
-def _owner(cls: type, method: str) -> type:
-    return next(base for base in cls.__mro__ if method in vars(base))
-
-
-def _name_nodes(number: int, what: str, reasons: dict[int, str]) -> None:
-    if reasons:
-        log.warning("Round %d, %s: %s", number, what, name(reasons, "node"))
+def _note(
+    by_round: dict[int, MetricRecord], number: int, what: str, metrics: MetricRecord | None
+) -> None:
+    if metrics is not None:
+        by_round[number] = metrics
+        log.info("\t└──> %s: %s", what, metrics)

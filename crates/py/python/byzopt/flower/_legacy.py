@@ -1,0 +1,293 @@
+"""`Robust` for the strategies of `flwr.server.strategy`."""
+
+import random
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar, TypeVar
+
+from flwr.app import Array, ArrayRecord
+from flwr.common import (
+    Code,
+    EvaluateIns,
+    EvaluateRes,
+    FitIns,
+    FitRes,
+    GetParametersIns,
+    Parameters,
+    Scalar,
+    Status,
+)
+from flwr.server import ClientManager, SimpleClientManager
+from flwr.server.client_proxy import ClientProxy
+from flwr.server.criterion import Criterion
+from flwr.server.strategy import Strategy
+
+from .._faults import quote
+from . import _optimisers
+from ._arrays import Undecoded, decode, encode_record, quote_ends
+from ._inner import Wrapping
+from ._metrics import medians
+from ._models import Reply
+from ._replies import NodeId
+from ._rounds import guarded, log
+
+Metrics = dict[str, Scalar]
+Res = TypeVar("Res", FitRes, EvaluateRes)
+Failures = list[tuple[ClientProxy, Res] | BaseException]
+
+_NUMPY = "numpy.ndarray"
+_OK = Status(Code.OK, "")
+
+
+class LegacyRobust(Wrapping, Strategy):
+    """What `Robust` gives for a legacy strategy. Its arrays are called "0", "1" and so on."""
+
+    _SHARED: ClassVar[dict[str, str]] = {
+        "fraction_train": "fraction_fit",
+        "fraction_evaluate": "fraction_evaluate",
+        "min_train_nodes": "min_fit_clients",
+        "min_evaluate_nodes": "min_evaluate_clients",
+        "min_available_nodes": "min_available_clients",
+    }
+
+    _asked: frozenset[NodeId] = frozenset()
+    _finished = -1
+    """The last round in the checkpoint. Flower counts from 1 again, so those are passed over."""
+
+    def __repr__(self) -> str:
+        return f"Robust({self.strategy!r}, {self.rule!r}, f={self.f})"
+
+    def initialize_parameters(self, client_manager: ClientManager) -> Parameters | None:
+        parameters: Parameters | None = self.strategy.initialize_parameters(client_manager)
+        saved = self._load_checkpoint(ArrayRecord() if parameters is None else _record(parameters))
+        self._finished = saved["round"] if saved else -1
+        if saved:
+            return _parameters(saved["arrays"])
+        if parameters is None and self.f > 0:
+            return self._initial_median(client_manager)
+        return parameters
+
+    def _initial_median(self, manager: ClientManager) -> Parameters:
+        """Flower would ask one node for the initial model, and that one may be hostile."""
+        log.warning("There are no initial_parameters, so the median of the nodes' own is taken")
+        drawn = self._draw_for_training(0, lambda: _clients(manager))
+        clients, timeout = _clients(manager), self.connect_timeout or None
+
+        def ask(node: NodeId) -> Parameters | None:
+            answer = clients[node].get_parameters(GetParametersIns({}), timeout, 0)
+            return answer.parameters if answer.status.code == Code.OK else None
+
+        with ThreadPoolExecutor() as pool:
+            asked = [pool.submit(ask, node) for node in drawn]
+        answers = filter(None, (one.result() for one in asked if one.exception() is None))
+        replies: list[Reply] = [Undecoded(_Tensors(answer)) for answer in answers]
+        try:
+            if self._too_few:
+                raise ValueError(self._too_few)
+            return _parameters(encode_record(self._medians(replies, self._tolerated([]))))
+        except (TypeError, ValueError) as cause:
+            advice = "give the strategy initial_parameters"
+            raise ValueError(f"the nodes gave no initial model ({cause}); {advice}") from None
+
+    def configure_fit(
+        self, server_round: int, parameters: Parameters, client_manager: ClientManager
+    ) -> list[tuple[ClientProxy, FitIns]]:
+        self._forget_round()
+        self._refresh_options()
+        if server_round <= self._finished or self.fraction_train == 0:
+            return []
+        self._open_round(server_round)
+        self._offer(_record(parameters))
+        nodes = self._draw_for_training(server_round, lambda: _clients(client_manager))
+        with self._taking_all("fraction_train", "min_train_nodes", "min_available_nodes"):
+            requests = self._requests("fit", server_round, parameters, client_manager, nodes)
+        if not requests:
+            # Flower will not call `aggregate_fit`, and the history must have the round.
+            self._judge(server_round, {}, {})
+        return requests
+
+    def aggregate_fit(
+        self,
+        server_round: int,
+        results: list[tuple[ClientProxy, FitRes]],
+        failures: Failures[FitRes],
+    ) -> tuple[Parameters | None, Metrics]:
+        if server_round != self._configured:
+            self._forget_round()
+        contents, missing = self._sort(results, failures)
+        if failures and not getattr(self._layers()[-1], "accept_failures", True):
+            self._too_few = f"{len(failures)} nodes failed, and accept_failures is off"
+        robust = self._judge(server_round, contents, missing)
+        if robust is None:
+            return None, {}
+        used = [contents[node] for node in self.history[-1].used]
+        function, reported = "fit_metrics_aggregation_fn", {}
+
+        def step(arrays: ArrayRecord) -> ArrayRecord | None:
+            one = FitRes(_OK, _parameters(arrays), 1, _median_metrics(used))
+            _optimisers.allow_late_start(self._layers()[-1])
+            stepped, metrics = self._inner("fit", function, server_round, used, one)
+            reported.update(metrics)
+            return None if stepped is None else _record(stepped)
+
+        arrays = self._step(robust, step)
+        return None if arrays is None else _parameters(arrays), reported
+
+    def configure_evaluate(
+        self, server_round: int, parameters: Parameters, client_manager: ClientManager
+    ) -> list[tuple[ClientProxy, EvaluateIns]]:
+        self._asked, self._draw = frozenset(), None
+        self._refresh_options()
+        if server_round <= self._finished or self.fraction_evaluate == 0:
+            return []
+        nodes = self._draw_for_evaluation(server_round, lambda: _clients(client_manager))
+        with self._taking_all("fraction_evaluate", "min_evaluate_nodes", "min_available_nodes"):
+            return self._requests("evaluate", server_round, parameters, client_manager, nodes)
+
+    def aggregate_evaluate(
+        self,
+        server_round: int,
+        results: list[tuple[ClientProxy, EvaluateRes]],
+        failures: Failures[EvaluateRes],
+    ) -> tuple[float | None, Metrics]:
+        used = self._evaluations(server_round, *self._sort(results, failures))
+        losses = medians([[{"loss": one.loss}] for one in used])
+        if "loss" not in losses:
+            return None, {}
+        one = EvaluateRes(_OK, losses["loss"], 1, _median_metrics(used))
+        function = "evaluate_metrics_aggregation_fn"
+        loss, metrics = self._inner("evaluate", function, server_round, used, one)
+        return loss, metrics
+
+    def evaluate(self, server_round: int, parameters: Parameters) -> tuple[float, Metrics] | None:
+        if server_round <= self._finished:
+            return None
+        score: tuple[float, Metrics] | None = self.strategy.evaluate(
+            self._inner_round(server_round) if server_round else 0, parameters
+        )
+        # Flower calls this after the training of every round, with the model as it then is.
+        if self._checkpoint_path is not None:
+            self._save_checkpoint(server_round, arrays=_record(parameters))
+        return score
+
+    def _forget_round(self) -> None:
+        super()._forget_round()
+        self._asked = frozenset()
+
+    def _kind(self) -> str:
+        return f"the legacy {super()._kind()}"
+
+    def _reply(self, content: FitRes) -> Reply:
+        return Undecoded(_Tensors(content.parameters))
+
+    def _requests(
+        self, use: str, number: int, model: Parameters, manager: ClientManager, nodes: list[NodeId]
+    ) -> list[Any]:
+        """The inner strategy's instructions for the nodes that were drawn."""
+        if not nodes:
+            return []
+        clients = _clients(manager)
+        drawn = _DrawnClients([clients[node] for node in nodes if node in clients])
+        built = getattr(self.strategy, f"configure_{use}")(self._inner_round(number), model, drawn)
+        requests = [one for one in built if self._admits(_node(one[0]))]
+        self._asked = frozenset(_node(client) for client, _ in requests)
+        return requests
+
+    def _sort(
+        self, results: list[tuple[ClientProxy, Res]], failures: Failures[Res]
+    ) -> tuple[dict[NodeId, Res], dict[NodeId, str]]:
+        """Each node's result in the order of their ids, and why the others gave none."""
+        contents = {_node(client): result for client, result in results}
+        # Flower does not say whose an exception is.
+        missing = dict.fromkeys(self._asked - contents.keys(), "failed or did not reply")
+        for client, result in (one for one in failures if isinstance(one, tuple)):
+            missing[_node(client)] = f"failed: {quote_ends(result.status.message, 400)}"
+        self._asked = frozenset()
+        return dict(sorted(contents.items())), dict(sorted(missing.items()))
+
+    def _inner(self, use: str, function: str, number: int, used: list[Res], one: Res) -> Any:
+        """Gives the inner strategy `one` result. Its `function` for metrics gets the nodes' own."""
+        metrics: Metrics = one.metrics
+        if (combine := getattr(self._layers()[-1], function, None)) is not None:
+            metrics = guarded(lambda: combine([(r.num_examples, r.metrics) for r in used])) or {}
+        aggregate = getattr(self.strategy, f"aggregate_{use}")
+        with self._overriding(**{function: lambda _: dict(metrics)}):
+            return aggregate(self._inner_round(number), [(_Everyone("robust"), one)], [])
+
+
+class _Tensors(Mapping[str, Array]):
+    """A list of tensors as a record, without work for each of them."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self._tensors = parameters.tensors
+
+    def __len__(self) -> int:
+        return len(self._tensors)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, range(len(self)))
+
+    def __getitem__(self, position: str) -> Array:
+        return Array("", (), _NUMPY, self._tensors[int(position)])
+
+
+class _DrawnClients(SimpleClientManager):
+    """Shows the inner strategy only the nodes that were drawn, and never waits for more."""
+
+    def __init__(self, clients: list[ClientProxy]) -> None:
+        super().__init__()
+        self.clients = {client.cid: client for client in clients}
+
+    def wait_for(self, num_clients: int, timeout: int = 0) -> bool:
+        return len(self) >= num_clients
+
+    def sample(
+        self,
+        num_clients: int,
+        min_num_clients: int | None = None,
+        criterion: Criterion | None = None,
+    ) -> list[ClientProxy]:
+        fit = [one for one in self.clients.values() if criterion is None or criterion.select(one)]
+        return fit if num_clients >= len(fit) else random.sample(fit, num_clients)
+
+
+class _Everyone(ClientProxy):
+    """The sender of the robust result, which is no node."""
+
+    node_id = 0
+
+    def _refuse(self, *given: Any, **named: Any) -> Any:
+        raise TypeError("the robust result comes from no node, so there is none to ask")
+
+    get_properties = get_parameters = fit = evaluate = reconnect = _refuse
+
+
+def _node(client: ClientProxy) -> NodeId:
+    """The id that the SuperLink knows it by, or else its cid."""
+    node = getattr(client, "node_id", None)
+    return node if isinstance(node, int) else client.cid
+
+
+def _clients(manager: ClientManager) -> dict[NodeId, ClientProxy]:
+    # Another thread adds the clients that connect.
+    return {_node(client): client for client in list(manager.all().values())}
+
+
+def _record(parameters: Parameters) -> ArrayRecord:
+    """The server's own model. Its arrays share their bytes with `parameters`."""
+    record = ArrayRecord(dict(_Tensors(parameters)))
+    for key, array in record.items():
+        try:
+            values = decode(array)
+        except ValueError as cause:
+            raise TypeError(f"the server's array {key} is unreadable: {quote(cause)}") from None
+        array.dtype, array.shape = str(values.dtype), values.shape
+    return record
+
+
+def _parameters(arrays: ArrayRecord) -> Parameters:
+    return Parameters([array.data for array in arrays.values()], _NUMPY)
+
+
+def _median_metrics(used: list[Res]) -> Metrics:
+    return medians([[one.metrics] for one in used])

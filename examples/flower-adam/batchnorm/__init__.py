@@ -1,0 +1,1 @@
+"""A Flower app that trains a network with BatchNorm by FedAdam."""
