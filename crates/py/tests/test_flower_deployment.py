@@ -1,4 +1,4 @@
-"""The example app on a real SuperLink and five SuperNodes, started as the manual says."""
+"""The example apps on a real SuperLink and five SuperNodes, started as the manual says."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from ridge import task
 
 import byzopt
@@ -112,11 +112,13 @@ def test_the_example_on_one_machine(tmp_path):
     assert_equals_the_simulator(output, rounds=1)
 
 
-def test_three_secured_rounds_with_an_attacker_equal_the_simulator(tmp_path):
+@pytest.fixture(scope="module")
+def secured(tmp_path_factory):
+    """Five registered nodes, of which the last attacks. It gives a function that runs an app."""
+    tmp_path = tmp_path_factory.mktemp("federation")
     port, *node_ports = free_ports(6)
     _, certificates, link, config, register, start = snippets(port)
     node, submit = start.splitlines()
-    output = tmp_path / "result.npz"
     finish(certificates, tmp_path)
     (tmp_path / "config.toml").write_text(config.replace("/absolute/path/to", str(tmp_path)))
     nodes = [
@@ -130,5 +132,39 @@ def test_three_secured_rounds_with_an_attacker_equal_the_simulator(tmp_path):
         for index in range(5):
             finish(f"mkdir {index}; cp ca.crt {index}; cd {index}\n{register}", tmp_path)
         with running(nodes, tmp_path):
-            finish(f"{submit} --run-config \"output='{output}'\"", tmp_path)
+            yield lambda app, settings: finish(
+                f'{submit.replace("examples/flower", f"examples/{app}")} --run-config "{settings}"',
+                tmp_path,
+            )
+
+
+def test_three_secured_rounds_with_an_attacker_equal_the_simulator(secured, tmp_path):
+    output = tmp_path / "result.npz"
+    secured("flower", f"output='{output}'")
     assert_equals_the_simulator(output, rounds=3)
+
+
+def test_robust_fedadam_trains_batchnorm_under_attack_and_across_a_restart(secured, tmp_path):
+    pytest.importorskip("torch")
+    from batchnorm import client
+    from flwr.serverapp.strategy import FedAdam
+    from test_flower_statistics import negating, train
+
+    from byzopt.flower import Robust
+
+    checkpoint = tmp_path / "server.zip"
+    for rounds in (1, 2):
+        secured("flower-adam", f"rounds={rounds} checkpoint='{checkpoint}'")
+
+    def strategy(**options):
+        return Robust(FedAdam(fraction_evaluate=0), "nnm+cwtm", 1, **options)
+
+    # With no nodes, the result can only come from the checkpoint.
+    reader, local = strategy(checkpoint=checkpoint, connect_timeout=0), strategy()
+    deployed, expected = train(reader, [], 2), train(local, [client.train] * 4 + [negating], 2)
+    assert [len(one.used) for one in reader.history] == [5, 5]
+    for key, array in expected.arrays.items():
+        assert_allclose(deployed.arrays[key].numpy(), array.numpy(), rtol=1e-4, atol=1e-5)
+    assert deployed.arrays["1.running_var"].numpy().min() > 0
+    first, second, *_ = reader.ranking()
+    assert first.distance > 100 * second.distance
