@@ -1,7 +1,9 @@
 """The work on a reply is bounded by the model, however much a node sends."""
 
+import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -129,3 +131,11 @@ def test_an_array_may_have_many_axes():
     strategy = RobustStrategy("cwtm", 1)
     strategy.start(grid, ArrayRecord({"w": deep}), 1)
     assert len(strategy.history[0].used) == 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_25_resnets_take_their_replies_and_under_three_models():
+    script = Path(__file__).with_name("flower_memory.py")
+    models = float(subprocess.check_output([sys.executable, script, "nnm+cwtm", "FedAvg"]))
+    # The new model cannot take less than one.
+    assert 0.9 < models <= 3

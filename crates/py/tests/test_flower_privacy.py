@@ -1,11 +1,16 @@
 """Flower's privacy wrappers get a warning, in either order and on both APIs."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 pytest.importorskip("flwr")
 
+from flwr.app import Context, RecordDict
+from flwr.server import LegacyContext, ServerConfig
 from flwr.server import strategy as legacy
+from flwr.server.workflow import DefaultWorkflow, SecAggPlusWorkflow
 from flwr.serverapp import strategy as flower
 from local_grid import LocalGrid
 from regression import Client, honest, initial, record, reply, run_legacy, start
@@ -66,3 +71,12 @@ def test_an_accountant_is_refused():
     wrapper.accountant = object()
     with pytest.raises(ValueError, match="accountant"):
         Robust(wrapper, "cwtm", 1)
+
+
+def test_secure_aggregation_is_refused():
+    strategy = Robust(legacy.FedAvg(initial_parameters=initial()), "cwtm", 1)
+    context = LegacyContext(Context(1, 0, {}, RecordDict(), {}), ServerConfig(1), strategy)
+    grid = LocalGrid([honest] * 3)
+    grid.run = SimpleNamespace(run_id=1)
+    with pytest.raises(ValueError, match="only the sum"):
+        DefaultWorkflow(SecAggPlusWorkflow(3, 2))(grid, context)

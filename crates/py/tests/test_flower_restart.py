@@ -26,8 +26,10 @@ from byzopt.flower import BilevelStrategy, Robust, RobustStrategy, pack
 # It has a memory, and draws anew in each round.
 RULE = "bucket+cclip(radius=0.2)"
 OPTIONS = {"risk": 0.1, "sample_seed": 1, "rule_seed": 2, "fraction_train": 0.6}
-MAKERS = {name: lambda make=make, **more: Robust(make(), RULE, 1, **OPTIONS | more)
-          for name, make in STRATEGIES.items()}
+MAKERS = {
+    name: lambda make=make, **more: Robust(make(), RULE, 1, **OPTIONS | more)
+    for name, make in STRATEGIES.items()
+}
 MAKERS["own"] = lambda **more: RobustStrategy(RULE, 1, **OPTIONS | more)
 
 
@@ -139,7 +141,11 @@ def test_the_checkpoint_of_another_strategy_or_model_is_refused(tmp_path):
     run(adam(), 1)
     with pytest.raises(ValueError, match=r"of Robust\(FedAdam\(\)\), not of Robust\(FedYogi"):
         run(Robust(flower.FedYogi(), "cwtm", 1, checkpoint=tmp_path / "state"))
-    for other in (record([np.zeros(4), np.zeros(1)]), record(start(), "xy"), record([*start(), 1], "wbc")):
+    for other in (
+        record([np.zeros(4), np.zeros(1)]),
+        record(start(), "xy"),
+        record([*start(), 1], "wbc"),
+    ):
         with pytest.raises(ValueError, match="another model"):
             run(adam(), arrays=other)
 
@@ -170,7 +176,9 @@ def test_a_loop_that_would_write_no_checkpoint_is_refused(tmp_path):
 
 def test_a_stored_checkpoint_opens(tmp_path):
     """The file is from a run of MAKERS["FedAdam"] that stopped in round 4."""
-    shutil.copy(Path(__file__).parent / "fixtures" / "strategy-checkpoint-1.zip", tmp_path / "state")
+    shutil.copy(
+        Path(__file__).parent / "fixtures" / "strategy-checkpoint-1.zip", tmp_path / "state"
+    )
     restarted = MAKERS["FedAdam"](checkpoint=tmp_path / "state")
     stored = restarted.start(None, record(start()), 3)
     assert len(restarted.history) == 3 and list(stored.evaluate_metrics_serverapp) == [0, 1, 2, 3]

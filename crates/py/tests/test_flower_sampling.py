@@ -120,7 +120,9 @@ def test_nodes_that_a_subclass_chooses_may_all_be_hostile():
         def configure_train(self, server_round, arrays, config, grid):
             drawn = super().configure_train(server_round, arrays, config, grid)
             nodes = {one.metadata.dst_node_id for one in drawn}
-            others = (one for one in messages(grid, arrays) if one.metadata.dst_node_id not in nodes)
+            others = (
+                one for one in messages(grid, arrays) if one.metadata.dst_node_id not in nodes
+            )
             return [*drawn, next(others), next(others)]
 
     options = {"fraction_train": 0.3, "fraction_evaluate": 0, "risk": 0.01}

@@ -147,7 +147,10 @@ SIGNED, POSITIVE = np.array([-1.0, 2.0]), np.array([1.0, 2.0])
     ("keys", "expected"),
     [
         (["bn/gamma:0", "bn/beta:0", "bn/moving_mean:0", "bn/moving_variance:0"], [2, 3]),
-        (["params.bn.scale", "params.bn.bias", "batch_stats.bn.mean", "batch_stats.bn.var"], [2, 3]),
+        (
+            ["params.bn.scale", "params.bn.bias", "batch_stats.bn.mean", "batch_stats.bn.var"],
+            [2, 3],
+        ),
         (["0", "1", "2", "3"], [2, 3]),
         (["scale", "w", "state.exp_avg", "state.exp_avg_sq"], [3]),
         (["a", "b", "c", "d"], []),

@@ -144,6 +144,17 @@ def test_the_inner_strategys_options_count_and_may_change():
     assert (inner.fraction_train, inner.min_available_nodes) == (0.5, 20)
 
 
+def test_a_fraction_that_a_subclass_sets_counts_from_the_next_round():
+    class Growing(flower.FedAvg):
+        def configure_train(self, server_round, arrays, config, grid):
+            self.fraction_train = server_round / 4
+            return super().configure_train(server_round, arrays, config, grid)
+
+    strategy = Robust(Growing(fraction_train=0.1), "cwtm", 1)
+    strategy.start(LocalGrid([node(1)] * 20), model(0), 3)
+    assert [len(one.used) for one in strategy.history] == [4, 5, 10]
+
+
 def test_a_loop_of_the_inner_strategy_runs_with_the_rule():
     class Looping(flower.FedAvg):
         def start(self, grid, initial_arrays, num_rounds, note):
@@ -192,7 +203,10 @@ def test_the_nodes_may_initialise_the_model():
         return reply(message, record(start()))
 
     strategy = Robust(flower.FedAvgM(), "cwtm", 1)
-    assert list(strategy.start(LocalGrid([initialising] * 3), ArrayRecord(), 2).arrays) == ["w", "b"]
+    assert list(strategy.start(LocalGrid([initialising] * 3), ArrayRecord(), 2).arrays) == [
+        "w",
+        "b",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -53,5 +53,6 @@ def test_it_is_exact_or_refuses_half_of_the_sample():
     + [("risk", risk) for risk in (0, 1, float("nan"))],
 )
 def test_a_bad_argument_is_named(name, value):
+    valid = {"n": 100, "f": 5, "sample": 50, "rounds": 9, "risk": 0.1}
     with pytest.raises(ValueError, match=f"^{name} must be"):
-        byzopt.sample_tolerance(**dict(n=100, f=5, sample=50, rounds=9, risk=0.1) | {name: value})
+        byzopt.sample_tolerance(**valid | {name: value})

@@ -23,13 +23,13 @@ def data(part: int) -> tuple[torch.Tensor, torch.Tensor]:
 def train(model: nn.Module, part: int) -> float:
     """One epoch of SGD. Returns the last loss."""
     features, labels = data(part)
-    for inputs, targets in zip(features.split(32), labels.split(32), strict=True):
+    for inputs, targets in zip(features.chunk(8), labels.chunk(8), strict=True):
         model.zero_grad()
         loss = nn.functional.cross_entropy(model(inputs), targets)
         torch.autograd.backward(loss)
         with torch.no_grad():
             for parameter in model.parameters():
-                parameter -= 0.1 * torch.as_tensor(parameter.grad)
+                parameter.sub_(torch.as_tensor(parameter.grad), alpha=0.1)
     return loss.item()
 
 

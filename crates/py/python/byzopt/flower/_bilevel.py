@@ -207,11 +207,11 @@ class BilevelStrategy(TolerantStrategy):
             return self._diverged(f"the values overflowed in {counts}", certain)
         learnt = self._server.learnt()
         self._point, self._has_stepped = (learnt["x"], learnt["y"], learnt["z"]), True
-        self._returned = encode_record(dict(zip("xyz", self._point, strict=True)))
+        arrays = self._returned = encode_record(dict(zip("xyz", self._point, strict=True)))
         self._last_replies = len(rows)
         if self._server.round % ROUNDS_OF_EVIDENCE == 0 < self._server.round:
             self._warn_of_owned_entries()
-        return Outcome(self._returned, explain(dropped), kappa)
+        return Outcome(lambda: arrays, explain(dropped), kappa)
 
     def _end_run(self) -> None:
         super()._end_run()

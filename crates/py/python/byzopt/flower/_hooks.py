@@ -27,7 +27,7 @@ def noting_training(hook: Hook) -> Hook:
         number = next((int(one) for one in arguments if isinstance(one, Integral)), None)
         arrays = next((one for one in arguments if isinstance(one, ArrayRecord)), None)
         if messages:
-            self._too_few = None
+            self._reason_to_skip = None
             if self._configured is None and number is not None and arrays is not None:
                 self._open_round(number)
                 self._adopt(number, arrays, messages)

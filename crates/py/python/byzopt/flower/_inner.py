@@ -7,7 +7,7 @@ result, and steps from that as it would from the mean.
 import inspect
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any, ClassVar
 
@@ -96,10 +96,13 @@ class Wrapping(ModelRounds):
         with overriding(core, {key: one for key, one in values.items() if hasattr(core, key)}):
             yield
 
-    def _taking_all(self, fraction: str, *minima: str) -> Any:
-        """Meanwhile the inner strategy takes all the nodes that it is shown, and waits for none."""
-        changes = {self._SHARED[fraction]: 1.0} | {self._SHARED[name]: 0 for name in minima}
-        return self._overriding(**changes)
+    def _taking_all(self, use: str, nodes: int) -> AbstractContextManager[None]:
+        """Meanwhile the inner strategy takes all the `nodes` that it is shown, and waits for no more.
+
+        Either of the first two settings would do, but a subclass may read or set just one of them.
+        """
+        ours = {f"fraction_{use}": 1.0, f"min_{use}_nodes": nodes, "min_available_nodes": nodes}
+        return self._overriding(**{self._SHARED[name]: value for name, value in ours.items()})
 
     def _step(
         self, robust: ArrayRecord, step: Callable[[ArrayRecord], ArrayRecord | None]

@@ -23,7 +23,7 @@ from flwr.server.criterion import Criterion
 from flwr.server.strategy import Strategy
 
 from .._faults import quote
-from . import _optimisers
+from . import _optimisers, _privacy
 from ._arrays import Undecoded, decode, encode_record, quote_ends
 from ._inner import Wrapping
 from ._metrics import medians
@@ -70,7 +70,9 @@ class LegacyRobust(Wrapping, Strategy):
     def _initial_median(self, manager: ClientManager) -> Parameters:
         """Flower would ask one node for the initial model, and that one may be hostile."""
         log.warning("There are no initial_parameters, so the median of the nodes' own is taken")
-        drawn = self._draw_for_training(0, lambda: _clients(manager))
+        wanted = max(2 * self.f + 1, self.min_available_nodes)
+        nodes = self._connected(lambda: _clients(manager), wanted)
+        drawn = random.sample(nodes, min(len(nodes), 3 * self.f + 1))
         clients, timeout = _clients(manager), self.connect_timeout or None
 
         def ask(node: NodeId) -> Parameters | None:
@@ -82,9 +84,7 @@ class LegacyRobust(Wrapping, Strategy):
         answers = filter(None, (one.result() for one in asked if one.exception() is None))
         replies: list[Reply] = [Undecoded(_Tensors(answer)) for answer in answers]
         try:
-            if self._too_few:
-                raise ValueError(self._too_few)
-            return _parameters(encode_record(self._medians(replies, self._tolerated([]))))
+            return _parameters(encode_record(self._medians(replies, self.f)))
         except (TypeError, ValueError) as cause:
             advice = "give the strategy initial_parameters"
             raise ValueError(f"the nodes gave no initial model ({cause}); {advice}") from None
@@ -96,10 +96,12 @@ class LegacyRobust(Wrapping, Strategy):
         self._refresh_options()
         if server_round <= self._finished or self.fraction_train == 0:
             return []
+        if self.f > 0 and _privacy.is_called_by_secure_aggregation():
+            raise ValueError("secure aggregation shows the server only the sum, so no rule can run")
         self._open_round(server_round)
         self._offer(_record(parameters))
         nodes = self._draw_for_training(server_round, lambda: _clients(client_manager))
-        with self._taking_all("fraction_train", "min_train_nodes", "min_available_nodes"):
+        with self._taking_all("train", len(nodes)):
             requests = self._requests("fit", server_round, parameters, client_manager, nodes)
         if not requests:
             # Flower will not call `aggregate_fit`, and the history must have the round.
@@ -116,9 +118,9 @@ class LegacyRobust(Wrapping, Strategy):
             self._forget_round()
         contents, missing = self._sort(results, failures)
         if failures and not getattr(self._layers()[-1], "accept_failures", True):
-            self._too_few = f"{len(failures)} nodes failed, and accept_failures is off"
-        robust = self._judge(server_round, contents, missing)
-        if robust is None:
+            self._reason_to_skip = f"{len(failures)} nodes failed, and accept_failures is off"
+        encode = self._judge(server_round, contents, missing)
+        if encode is None:
             return None, {}
         used = [contents[node] for node in self.history[-1].used]
         function, reported = "fit_metrics_aggregation_fn", {}
@@ -130,7 +132,7 @@ class LegacyRobust(Wrapping, Strategy):
             reported.update(metrics)
             return None if stepped is None else _record(stepped)
 
-        arrays = self._step(robust, step)
+        arrays = self._step(encode(), step)
         return None if arrays is None else _parameters(arrays), reported
 
     def configure_evaluate(
@@ -141,7 +143,7 @@ class LegacyRobust(Wrapping, Strategy):
         if server_round <= self._finished or self.fraction_evaluate == 0:
             return []
         nodes = self._draw_for_evaluation(server_round, lambda: _clients(client_manager))
-        with self._taking_all("fraction_evaluate", "min_evaluate_nodes", "min_available_nodes"):
+        with self._taking_all("evaluate", len(nodes)):
             return self._requests("evaluate", server_round, parameters, client_manager, nodes)
 
     def aggregate_evaluate(

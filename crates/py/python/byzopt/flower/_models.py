@@ -5,6 +5,7 @@ import secrets
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -158,15 +159,12 @@ class ModelRounds(Rounds):
             result = self.aggregator._run(replies, self._model or None, f, **options)
         except TypeError as cause:
             raise ValueError(str(cause)) from None
-        # Each array is freed once it is encoded, so that the result is never there twice.
-        arrays = {key: FlowerArray(result.value.pop(key)) for key in list(result.value)}
         given = self._offered[0] if self._offered else ArrayRecord()
-        kept = self._kept(given, arrays)
-        order = [key for key in given if key in arrays or key in kept] if kept else []
-        merged = {key: arrays[key] if key in arrays else given[key] for key in [*order, *arrays]}
-        return Outcome(ArrayRecord(merged), result.reasons, result.kappa, None, result, kept)
+        kept = self._kept(given, result.value)
+        encode = partial(_encode, result.value, given, set(kept))
+        return Outcome(encode, result.reasons, result.kappa, details=result, kept=kept)
 
-    def _kept(self, given: ArrayRecord, aggregated: Mapping[str, FlowerArray]) -> list[str]:
+    def _kept(self, given: ArrayRecord, aggregated: Mapping[str, Array]) -> list[str]:
         """The server's arrays that stay: those that are skipped, or that most replies lack."""
         skipped = set(_native.skipped(rules_of(self.rule, self.entries), list(given)))
         lacking = [key for key in given if key not in aggregated and key not in skipped]
@@ -213,6 +211,17 @@ class ModelRounds(Rounds):
             saved.f, self.aggregator = own.f, saved
         else:
             own.round = saved.round
+
+
+def _encode(aggregated: dict[str, Array], given: ArrayRecord, kept: set[str]) -> ArrayRecord:
+    """Empties `aggregated` into a record. The `kept` arrays join it in the order of `given`."""
+    order = [key for key in given if key in aggregated or key in kept] if kept else []
+    return ArrayRecord(
+        {
+            key: given[key] if key in kept else FlowerArray(aggregated.pop(key))
+            for key in dict.fromkeys([*order, *aggregated])
+        }
+    )
 
 
 def _is_skip(rule: str) -> bool:

@@ -57,8 +57,9 @@ class RobustStrategy(ModelRounds, TolerantStrategy):
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the model of the last round: arrays that Flower has sent cannot be pickled."""
-        return super().__getstate__() | {"_model": {}, "_offered": (), "_configured": None}
+        """Without the model of a finished round: arrays that Flower has sent cannot be pickled."""
+        state = super().__getstate__()
+        return state if self._sent else state | {"_model": {}, "_offered": (), "_configured": None}
 
     def _broadcast(self, number: int, arrays: ArrayRecord) -> ArrayRecord:
         self._offer(arrays)

@@ -29,14 +29,16 @@ from ._sampling import Draw, Pool, Sampling
 log = logging.getLogger("flwr")
 
 Metrics = TypeVar("Metrics")
+Encode = Callable[[], ArrayRecord]
 ListNodes = Callable[[], Iterable[NodeId]]
 
 
 class Outcome(NamedTuple):
     """What came of one round's replies."""
 
-    arrays: ArrayRecord | None
-    """The next model, unless the round is skipped."""
+    encode: Encode | None
+    """Gives the aggregate, unless the round is skipped. Encoding copies it, so the caller should
+    free the replies first."""
     faulty: dict[int, str]
     """The certainly faulty replies, by position."""
     kappa: float | None = None
@@ -59,6 +61,8 @@ class Rounds(Options):
     """The rule and f that the user was last aware of."""
     _sampling = Sampling()
     _draw: Draw | None = None
+    _reason_to_skip: str | None = None
+    """One that holds whatever the replies are."""
     _planned_rounds: int | None = None
     """While `start` runs: how many rounds share the risk."""
     _excluded: frozenset[str] = frozenset()
@@ -84,7 +88,6 @@ class Rounds(Options):
         """What happened in each round of training."""
         self._announced = self.rule, self.f
         self._timeout = math.inf
-        self._too_few: str | None = None
         self._sampling = Sampling(risk, sample_seed, spare_nodes)
         if checkpoint is not None:
             self._checkpoint_path = Path(checkpoint).expanduser().absolute()
@@ -119,7 +122,7 @@ class Rounds(Options):
         return str(node) not in self._excluded
 
     def _forget_round(self) -> None:
-        self._configured, self._draw, self._too_few = None, None, None
+        self._configured, self._draw, self._reason_to_skip = None, None, None
 
     def _open_round(self, number: int) -> None:
         self._check_options()
@@ -137,7 +140,7 @@ class Rounds(Options):
         needed = self.min_train_nodes
         nodes = self._connected(list_nodes, max(needed, self.min_available_nodes))
         if len(nodes) < needed:
-            self._too_few = f"{len(nodes)} nodes are connected, and {needed} are needed"
+            self._reason_to_skip = f"{len(nodes)} nodes are connected, and {needed} are needed"
             return []
         wanted = max(int(len(nodes) * self.fraction_train), vars(self)["min_train_nodes"])
         return self._draw_from(nodes, wanted, partial(least_nodes, self.rule), number, "training")
@@ -179,8 +182,8 @@ class Rounds(Options):
 
     def _judge(
         self, number: int, contents: dict[NodeId, Any], missing: dict[NodeId, str]
-    ) -> ArrayRecord | None:
-        """The aggregate of the replies, or None. Either way the round goes into the history."""
+    ) -> Encode | None:
+        """Aggregates the replies, or gives None. Either way the round goes into the history."""
         self._check_options()
         self._announce(number)
         admitted = filter(self._admits, self._order(contents))
@@ -196,11 +199,11 @@ class Rounds(Options):
             outcome = Outcome(None, cause.reasons, skipped=too_many)
         except ValueError as cause:
             outcome = Outcome(None, {}, skipped=str(cause))
-        self._draw, self._too_few = None, None
+        self._draw, self._reason_to_skip = None, None
         _record(report, nodes, outcome, missing)
-        if outcome.arrays is None:
+        if outcome.encode is None:
             self._skip(str(outcome.skipped))
-        return outcome.arrays
+        return outcome.encode
 
     def _skip(self, reason: str) -> None:
         """Marks the last round of the history."""
@@ -230,8 +233,8 @@ class Rounds(Options):
             log.warning(message, number, *self._announced, *before)
 
     def _require_enough(self, nodes: list[NodeId], f: int) -> None:
-        if self._too_few:
-            raise ValueError(self._too_few)
+        if self._reason_to_skip:
+            raise ValueError(self._reason_to_skip)
         if self.trusted_node is not None and self.trusted_node not in nodes:
             raise ValueError(f"the trusted node {self.trusted_node} did not reply")
         try:

@@ -155,14 +155,14 @@ class TolerantStrategy(Rounds, Strategy):
         if server_round != self._configured:
             self._forget_round()
         (contents, missing), self._sent = sort_replies(self._sent, replies), []
-        arrays = self._judge(server_round, contents, missing)
-        if arrays is None:
+        encode = self._judge(server_round, contents, missing)
+        if encode is None:
             return None, None
         used = [contents[node] for node in self.history[-1].used]
         step = self._step_after(used, self._metrics(self.train_metrics_aggr_fn, used))
-        # A server optimiser needs room for several models, so the replies go first.
+        # The encoded result and a server optimiser need room, so the replies go first.
         del replies, contents, used
-        return step(server_round, arrays)
+        return step(server_round, encode())
 
     def configure_evaluate(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid

@@ -123,7 +123,7 @@ class Robust(Wrapping, RobustStrategy):
     ) -> list[Message]:
         use = "train" if kind == MessageType.TRAIN else "evaluate"
         configure = getattr(self.strategy, f"configure_{use}")
-        with self._taking_all(f"fraction_{use}", f"min_{use}_nodes", "min_available_nodes"):
+        with self._taking_all(use, len(nodes)):
             requests = configure(self._inner_round(number), arrays, config, DrawnGrid(grid, nodes))
             return [one for one in requests if self._admits(one.metadata.dst_node_id)]
 
