@@ -56,14 +56,20 @@ def test_an_example_runs(page, index, tmp_path, monkeypatch):
     run(page, index)
 
 
-def test_the_apps_of_the_page_on_flower_train():
-    robust, bilevel = (run("docs/tasks/flower-apps.md", index) for index in (0, 1))
+def test_the_apps_of_the_pages_on_flower_train(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    robust, legacy, bilevel = (run("docs/tasks/flower-apps.md", index) for index in range(3))
     from flwr.app import Message
     from local_grid import LocalGrid
+    from regression import Client, error, run_legacy, start
 
     echoes = LocalGrid([lambda message, context: Message(message.content, reply_to=message)] * 5)
     robust["app"](echoes, None)
+    arrays, _ = run_legacy(legacy["server_fn"](None).strategy, map(Client, range(5)), 3)
+    assert error(arrays) < error(start())
     bilevel["server"](LocalGrid([bilevel["client"]] * 5), None)
+    run("docs/tasks/flower-operating.md", 0)["app"](echoes, None)
+    assert (tmp_path / "server.zip").exists()
 
 
 def test_the_page_on_switching_names_every_rule_and_attack_rightly():
