@@ -16,8 +16,8 @@ from .._solve import ROUNDS_OF_EVIDENCE
 from .._variable import starting_point, variable
 from ._arrays import array_record, decode_record, encode_record
 from ._checkpoint import State
+from ._outcome import Outcome, log
 from ._replies import NodeId
-from ._rounds import Outcome, log
 from ._strategy import TolerantStrategy
 
 Point = tuple[Array, Array, Array]

@@ -1,11 +1,10 @@
 """`Robust` for the strategies of `flwr.server.strategy`."""
 
 import random
-from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, TypeVar
 
-from flwr.app import Array, ArrayRecord
+from flwr.app import ArrayRecord
 from flwr.common import (
     Code,
     EvaluateIns,
@@ -17,25 +16,31 @@ from flwr.common import (
     Scalar,
     Status,
 )
-from flwr.server import ClientManager, SimpleClientManager
+from flwr.server import ClientManager
 from flwr.server.client_proxy import ClientProxy
-from flwr.server.criterion import Criterion
 from flwr.server.strategy import Strategy
 
-from .._faults import quote
 from . import _optimisers, _privacy
-from ._arrays import Undecoded, decode, encode_record, quote_ends
+from ._arrays import Undecoded, encode_record, quote_ends
 from ._inner import Wrapping
+from ._legacy_types import (
+    DrawnClients,
+    Everyone,
+    Tensors,
+    clients_of,
+    node_of,
+    to_parameters,
+    to_record,
+)
 from ._metrics import medians
 from ._models import Reply
+from ._outcome import guarded, log
 from ._replies import NodeId
-from ._rounds import guarded, log
 
 Metrics = dict[str, Scalar]
 Res = TypeVar("Res", FitRes, EvaluateRes)
 Failures = list[tuple[ClientProxy, Res] | BaseException]
 
-_NUMPY = "numpy.ndarray"
 _OK = Status(Code.OK, "")
 
 
@@ -59,10 +64,12 @@ class LegacyRobust(Wrapping, Strategy):
 
     def initialize_parameters(self, client_manager: ClientManager) -> Parameters | None:
         parameters: Parameters | None = self.strategy.initialize_parameters(client_manager)
-        saved = self._load_checkpoint(ArrayRecord() if parameters is None else _record(parameters))
+        saved = self._load_checkpoint(
+            ArrayRecord() if parameters is None else to_record(parameters)
+        )
         self._finished = saved["round"] if saved else -1
         if saved:
-            return _parameters(saved["arrays"])
+            return to_parameters(saved["arrays"])
         if parameters is None and self.f > 0:
             return self._initial_median(client_manager)
         return parameters
@@ -71,9 +78,9 @@ class LegacyRobust(Wrapping, Strategy):
         """Flower would ask one node for the initial model, and that one may be hostile."""
         log.warning("There are no initial_parameters, so the median of the nodes' own is taken")
         wanted = max(2 * self.f + 1, self.min_available_nodes)
-        nodes = self._connected(lambda: _clients(manager), wanted)
+        nodes = self._connected(lambda: clients_of(manager), wanted)
         drawn = random.sample(nodes, min(len(nodes), 3 * self.f + 1))
-        clients, timeout = _clients(manager), self.connect_timeout or None
+        clients, timeout = clients_of(manager), self.connect_timeout or None
 
         def ask(node: NodeId) -> Parameters | None:
             answer = clients[node].get_parameters(GetParametersIns({}), timeout, 0)
@@ -82,9 +89,9 @@ class LegacyRobust(Wrapping, Strategy):
         with ThreadPoolExecutor() as pool:
             asked = [pool.submit(ask, node) for node in drawn]
         answers = filter(None, (one.result() for one in asked if one.exception() is None))
-        replies: list[Reply] = [Undecoded(_Tensors(answer)) for answer in answers]
+        replies: list[Reply] = [Undecoded(Tensors(answer)) for answer in answers]
         try:
-            return _parameters(encode_record(self._medians(replies, self.f)))
+            return to_parameters(encode_record(self._medians(replies, self.f)))
         except (TypeError, ValueError) as cause:
             advice = "give the strategy initial_parameters"
             raise ValueError(f"the nodes gave no initial model ({cause}); {advice}") from None
@@ -99,8 +106,8 @@ class LegacyRobust(Wrapping, Strategy):
         if self.f > 0 and _privacy.is_called_by_secure_aggregation():
             raise ValueError("secure aggregation shows the server only the sum, so no rule can run")
         self._open_round(server_round)
-        self._offer(_record(parameters))
-        nodes = self._draw_for_training(server_round, lambda: _clients(client_manager))
+        self._offer(to_record(parameters))
+        nodes = self._draw_for_training(server_round, lambda: clients_of(client_manager))
         with self._taking_all("train", len(nodes)):
             requests = self._requests("fit", server_round, parameters, client_manager, nodes)
         if not requests:
@@ -126,14 +133,14 @@ class LegacyRobust(Wrapping, Strategy):
         function, reported = "fit_metrics_aggregation_fn", {}
 
         def step(arrays: ArrayRecord) -> ArrayRecord | None:
-            one = FitRes(_OK, _parameters(arrays), 1, _median_metrics(used))
+            one = FitRes(_OK, to_parameters(arrays), 1, _median_metrics(used))
             _optimisers.allow_late_start(self._layers()[-1])
             stepped, metrics = self._inner("fit", function, server_round, used, one)
             reported.update(metrics)
-            return None if stepped is None else _record(stepped)
+            return None if stepped is None else to_record(stepped)
 
         arrays = self._step(encode(), step)
-        return None if arrays is None else _parameters(arrays), reported
+        return None if arrays is None else to_parameters(arrays), reported
 
     def configure_evaluate(
         self, server_round: int, parameters: Parameters, client_manager: ClientManager
@@ -142,7 +149,7 @@ class LegacyRobust(Wrapping, Strategy):
         self._refresh_options()
         if server_round <= self._finished or self.fraction_evaluate == 0:
             return []
-        nodes = self._draw_for_evaluation(server_round, lambda: _clients(client_manager))
+        nodes = self._draw_for_evaluation(server_round, lambda: clients_of(client_manager))
         with self._taking_all("evaluate", len(nodes)):
             return self._requests("evaluate", server_round, parameters, client_manager, nodes)
 
@@ -169,7 +176,7 @@ class LegacyRobust(Wrapping, Strategy):
         )
         # Flower calls this after the training of every round, with the model as it then is.
         if self._checkpoint_path is not None:
-            self._save_checkpoint(server_round, arrays=_record(parameters))
+            self._save_checkpoint(server_round, arrays=to_record(parameters))
         return score
 
     def _forget_round(self) -> None:
@@ -180,7 +187,7 @@ class LegacyRobust(Wrapping, Strategy):
         return f"the legacy {super()._kind()}"
 
     def _reply(self, content: FitRes) -> Reply:
-        return Undecoded(_Tensors(content.parameters))
+        return Undecoded(Tensors(content.parameters))
 
     def _requests(
         self, use: str, number: int, model: Parameters, manager: ClientManager, nodes: list[NodeId]
@@ -188,22 +195,22 @@ class LegacyRobust(Wrapping, Strategy):
         """The inner strategy's instructions for the nodes that were drawn."""
         if not nodes:
             return []
-        clients = _clients(manager)
-        drawn = _DrawnClients([clients[node] for node in nodes if node in clients])
+        clients = clients_of(manager)
+        drawn = DrawnClients([clients[node] for node in nodes if node in clients])
         built = getattr(self.strategy, f"configure_{use}")(self._inner_round(number), model, drawn)
-        requests = [one for one in built if self._admits(_node(one[0]))]
-        self._asked = frozenset(_node(client) for client, _ in requests)
+        requests = [one for one in built if self._admits(node_of(one[0]))]
+        self._asked = frozenset(node_of(client) for client, _ in requests)
         return requests
 
     def _sort(
         self, results: list[tuple[ClientProxy, Res]], failures: Failures[Res]
     ) -> tuple[dict[NodeId, Res], dict[NodeId, str]]:
         """Each node's result in the order of their ids, and why the others gave none."""
-        contents = {_node(client): result for client, result in results}
+        contents = {node_of(client): result for client, result in results}
         # Flower does not say whose an exception is.
         missing = dict.fromkeys(self._asked - contents.keys(), "failed or did not reply")
         for client, result in (one for one in failures if isinstance(one, tuple)):
-            missing[_node(client)] = f"failed: {quote_ends(result.status.message, 400)}"
+            missing[node_of(client)] = f"failed: {quote_ends(result.status.message, 400)}"
         self._asked = frozenset()
         return dict(sorted(contents.items())), dict(sorted(missing.items()))
 
@@ -214,81 +221,7 @@ class LegacyRobust(Wrapping, Strategy):
             metrics = guarded(lambda: combine([(r.num_examples, r.metrics) for r in used])) or {}
         aggregate = getattr(self.strategy, f"aggregate_{use}")
         with self._overriding(**{function: lambda _: dict(metrics)}):
-            return aggregate(self._inner_round(number), [(_Everyone("robust"), one)], [])
-
-
-class _Tensors(Mapping[str, Array]):
-    """A list of tensors as a record, without work for each of them."""
-
-    def __init__(self, parameters: Parameters) -> None:
-        self._tensors = parameters.tensors
-
-    def __len__(self) -> int:
-        return len(self._tensors)
-
-    def __iter__(self) -> Iterator[str]:
-        return map(str, range(len(self)))
-
-    def __getitem__(self, position: str) -> Array:
-        return Array("", (), _NUMPY, self._tensors[int(position)])
-
-
-class _DrawnClients(SimpleClientManager):
-    """Shows the inner strategy only the nodes that were drawn, and never waits for more."""
-
-    def __init__(self, clients: list[ClientProxy]) -> None:
-        super().__init__()
-        self.clients = {client.cid: client for client in clients}
-
-    def wait_for(self, num_clients: int, timeout: int = 0) -> bool:
-        return len(self) >= num_clients
-
-    def sample(
-        self,
-        num_clients: int,
-        min_num_clients: int | None = None,
-        criterion: Criterion | None = None,
-    ) -> list[ClientProxy]:
-        fit = [one for one in self.clients.values() if criterion is None or criterion.select(one)]
-        return fit if num_clients >= len(fit) else random.sample(fit, num_clients)
-
-
-class _Everyone(ClientProxy):
-    """The sender of the robust result, which is no node."""
-
-    node_id = 0
-
-    def _refuse(self, *given: Any, **named: Any) -> Any:
-        raise TypeError("the robust result comes from no node, so there is none to ask")
-
-    get_properties = get_parameters = fit = evaluate = reconnect = _refuse
-
-
-def _node(client: ClientProxy) -> NodeId:
-    """The id that the SuperLink knows it by, or else its cid."""
-    node = getattr(client, "node_id", None)
-    return node if isinstance(node, int) else client.cid
-
-
-def _clients(manager: ClientManager) -> dict[NodeId, ClientProxy]:
-    # Another thread adds the clients that connect.
-    return {_node(client): client for client in list(manager.all().values())}
-
-
-def _record(parameters: Parameters) -> ArrayRecord:
-    """The server's own model. Its arrays share their bytes with `parameters`."""
-    record = ArrayRecord(dict(_Tensors(parameters)))
-    for key, array in record.items():
-        try:
-            values = decode(array)
-        except ValueError as cause:
-            raise TypeError(f"the server's array {key} is unreadable: {quote(cause)}") from None
-        array.dtype, array.shape = str(values.dtype), values.shape
-    return record
-
-
-def _parameters(arrays: ArrayRecord) -> Parameters:
-    return Parameters([array.data for array in arrays.values()], _NUMPY)
+            return aggregate(self._inner_round(number), [(Everyone("robust"), one)], [])
 
 
 def _median_metrics(used: list[Res]) -> Metrics:

@@ -19,8 +19,9 @@ from .._faults import MalformedError, quote
 from .._options import cap_weights, rules_of
 from ._arrays import Undecoded, decode, decode_record, list_names
 from ._checkpoint import State
+from ._outcome import Outcome
 from ._replies import NodeId
-from ._rounds import Outcome, Rounds
+from ._rounds import Rounds
 
 Reply = Undecoded | MalformedError
 

@@ -7,45 +7,25 @@ import logging
 import math
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 from flwr.app import ArrayRecord
 
 from .. import _native
-from .._aggregate import Aggregated
-from .._faults import TooManyFaultyError, name, quote
+from .._faults import TooManyFaultyError, quote
 from . import _checkpoint, _privacy
 from ._checkpoint import State
 from ._options import Options, least_nodes
+from ._outcome import Encode, Outcome, log, name_nodes, record
 from ._ranking import Standing, rank
 from ._replies import NodeId, Round
 from ._sampling import Draw, Pool, Sampling
 
-# Flower shows this logger's lines, and streams them to `flwr run`.
-log = logging.getLogger("flwr")
-
-Metrics = TypeVar("Metrics")
-Encode = Callable[[], ArrayRecord]
 ListNodes = Callable[[], Iterable[NodeId]]
-
-
-class Outcome(NamedTuple):
-    """What came of one round's replies."""
-
-    encode: Encode | None
-    """Gives the aggregate, unless the round is skipped. Encoding copies it, so the caller should
-    free the replies first."""
-    faulty: dict[int, str]
-    """The certainly faulty replies, by position."""
-    kappa: float | None = None
-    skipped: str | None = None
-    details: Aggregated | None = None
-    """If the replies were models."""
-    kept: Sequence[str] = ()
 
 
 class Rounds(Options):
@@ -200,7 +180,7 @@ class Rounds(Options):
         except ValueError as cause:
             outcome = Outcome(None, {}, skipped=str(cause))
         self._draw, self._reason_to_skip = None, None
-        _record(report, nodes, outcome, missing)
+        record(report, nodes, outcome, missing)
         if outcome.encode is None:
             self._skip(str(outcome.skipped))
         return outcome.encode
@@ -216,7 +196,7 @@ class Rounds(Options):
         self, number: int, contents: dict[NodeId, Any], missing: dict[NodeId, str]
     ) -> list[Any]:
         """The replies, or none if their medians could be the attackers'."""
-        _name_nodes(number, "no evaluation", missing)
+        name_nodes(number, "no evaluation", missing)
         nodes = list(filter(self._admits, contents))
         f, self._draw = self._tolerated(nodes), None
         if len(nodes) > 2 * f:
@@ -275,41 +255,8 @@ class Rounds(Options):
         return saved
 
 
-def guarded(combine: Callable[[], Metrics]) -> Metrics | None:
-    """A user's function for metrics meets whatever a hostile node reports, which must not end the run."""
-    try:
-        return combine()
-    except Exception as cause:  # noqa: BLE001
-        log.warning("The metrics of this round are left out: %s", quote(cause))
-        return None
-
-
 def _ids(nodes: Iterable[NodeId]) -> frozenset[str]:
     for node in nodes:
         if not isinstance(node, str) and not hasattr(node, "__index__"):
             raise TypeError(f"a node goes by its id, an integer or a string, not {quote(node)}")
     return frozenset(map(str, nodes))
-
-
-def _record(
-    report: Round, nodes: list[NodeId], outcome: Outcome, missing: dict[NodeId, str]
-) -> None:
-    """Fills in the report, and logs what the operator should know of it."""
-    dropped = {nodes[row]: reason for row, reason in outcome.faulty.items()}
-    report.used = [node for node in nodes if node not in dropped]
-    report.dropped, report.reasons = list(dropped), dropped | missing
-    report.kappa, report.kept = outcome.kappa, outcome.kept
-    if (details := outcome.details) is not None:
-        report.repaired, report.uncovered = details.repaired, details.uncovered
-        if details.distances is not None and details.influence is not None:
-            report.distances = dict(zip(nodes, details.distances, strict=True))
-            report.influence = dict(zip(nodes, details.influence, strict=True))
-        for warning in details.warnings:
-            log.warning("Round %d: %s", report.round, warning)
-    _name_nodes(report.round, "no reply", missing)
-    _name_nodes(report.round, "dropped as faulty", dropped)
-
-
-def _name_nodes(number: int, what: str, reasons: dict[NodeId, str]) -> None:
-    if reasons:
-        log.warning("Round %d, %s: %s", number, what, name(reasons, "node"))

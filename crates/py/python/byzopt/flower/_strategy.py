@@ -14,9 +14,10 @@ from ._hooks import noting_evaluation, noting_training
 from ._inheritance import owner, refuse_hidden_methods
 from ._metrics import median_metrics
 from ._options import MetricsFunction
+from ._outcome import guarded, log
 from ._ranking import rank
 from ._replies import NodeId, sort_replies
-from ._rounds import Rounds, guarded, log
+from ._rounds import Rounds
 
 Trained = tuple[ArrayRecord | None, MetricRecord | None]
 

@@ -160,7 +160,7 @@ class Robust(Wrapping, RobustStrategy):
 
     def _one_reply(self, used: list[RecordDict], kind: str) -> _MakeReply:
         """Makes the reply that stands for all. Its records have the names that most nodes use."""
-        metrics = median_metrics(used, self.weighted_by_key)
+        metrics = self._metrics(median_metrics, used) or MetricRecord()
         metrics[self.weighted_by_key] = 1
 
         def usual_name(record: type, default: str) -> str:
