@@ -135,7 +135,7 @@ def test_an_array_may_have_many_axes():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_25_resnets_take_their_replies_and_under_three_models():
-    script = Path(__file__).with_name("flower_memory.py")
-    models = float(subprocess.check_output([sys.executable, script, "nnm+cwtm", "FedAvg"]))
+    script = Path(__file__).parents[3] / "benches/flower_server.py"
+    models = float(subprocess.check_output([sys.executable, script, "nnm+cwtm"]))
     # The new model cannot take less than one.
     assert 0.9 < models <= 3
