@@ -95,6 +95,7 @@ mod few_pairs;
 mod gram;
 mod halves;
 mod input;
+mod kept;
 mod listing;
 mod merge;
 mod middle;

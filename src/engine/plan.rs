@@ -12,7 +12,7 @@ use super::source::{Source, Tiling};
 use super::tile::{Tile, stride};
 use super::trail::{Recipe, Trail};
 use super::transform::TileTransform;
-use super::{point, trim, units};
+use super::{kept, point, trim, units};
 use crate::error::Error;
 use crate::floats::{Magnitude, Real};
 use crate::passes::Fault;
@@ -175,7 +175,13 @@ fn weights_in<T: Real>(recipe: &Recipe, source: &Source<T>) -> Result<(Vec<f64>,
         Recipe::Row(index) => weights[*index] = 1.0,
         Recipe::Mean(chosen) => chosen.iter().for_each(|&i| weights[i] = 1.0 / chosen.len() as f64),
         Recipe::TrimmedMean(trimmed) => {
-            weights = mean_shares(source, Cuts::at_both_ends(&ones, *trimmed as f64), values)?;
+            let ranks = *trimmed..n - trimmed;
+            let counts =
+                source.sum(units::TILING, Place::Nowhere, n, |totals, tile, _, buffer| {
+                    kept::count(tile, ranks.clone(), totals, buffer)
+                })?;
+            let all = ranks.len() as f64 * source.d().max(1) as f64;
+            weights.iter_mut().zip(counts).for_each(|(weight, own)| *weight = own.to_f64() / all);
         }
         Recipe::MiddleMass(masses, cut) => {
             weights = mean_shares(source, Cuts::at_both_ends(masses, *cut), values)?;

@@ -168,6 +168,17 @@ def test_explain_measures_every_client_and_changes_no_result(rule):
     assert sum(result.influence) == pytest.approx(1) and min(result.influence) >= 0
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize(("n", "f", "d"), [(3, 1, 1), (4, 0, 9), (25, 7, 2051), (70, 34, 300)])
+def test_equal_values_share_their_influence_on_a_trimmed_mean(n, f, d, dtype):
+    rows = np.random.default_rng(n).integers(-n, n, size=(n, d)).astype(dtype)
+    # In each column, a value has the ranks from `first` to before `end` in common with its equals.
+    first, end = (rows[:, None] > rows).sum(axis=1), (rows[:, None] >= rows).sum(axis=1)
+    kept = (np.minimum(end, n - f) - np.maximum(first, f)).clip(0) / (end - first)
+    influence = byzopt.aggregate(rows, "cwtm", f, explain=True).influence
+    assert influence == pytest.approx(kept.mean(axis=1) / (n - 2 * f), rel=1e-13)
+
+
 def test_influence_counts_each_rules_columns():
     updates = models()
     result = byzopt.aggregate(updates, "mean", 0, entries={"a": "krum"}, explain=True)
