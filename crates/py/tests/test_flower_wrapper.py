@@ -174,6 +174,16 @@ def test_a_loop_of_the_inner_strategy_runs_with_the_rule():
         Robust(inner, "cwtm", 1, checkpoint="unused")
 
 
+def test_a_loop_that_goes_around_the_rule_is_reported(caplog):
+    class Averaging(flower.FedAvg):
+        def start(self, grid, arrays):
+            requests = self.configure_train(1, arrays, ConfigRecord(), grid)
+            return super().aggregate_train(1, grid.send_and_receive(requests))
+
+    Robust(Averaging(), "cwtm", 1).start(LocalGrid([node(1)] * 3), model(0))
+    assert "the rule protected no round" in caplog.text
+
+
 def test_a_loop_of_ones_own_drives_it():
     strategy, arrays = Robust(flower.FedAdam(), "cwtm", 1), record(start())
     grid = LocalGrid([honest] * 4 + [hostile])

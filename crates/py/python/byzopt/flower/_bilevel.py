@@ -122,14 +122,18 @@ class BilevelStrategy(TolerantStrategy):
     def _kind(self) -> str:
         return f"BilevelStrategy({_native.solver_name(self._settings.solver)!r})"
 
-    def _state(self) -> State:
+    def _state_to_save(self) -> State:
         progress = {name: getattr(self, name) for name in _PROGRESS}
         server = self._server.state(), self._settings.rule, self._point
         seed = self._settings.rule_seed
-        return super()._state() | {"server": server, "rule_seed": seed, "progress": progress}
+        return super()._state_to_save() | {
+            "server": server,
+            "rule_seed": seed,
+            "progress": progress,
+        }
 
-    def _restore(self, state: State) -> None:
-        super()._restore(state)
+    def _restore_saved(self, state: State) -> None:
+        super()._restore_saved(state)
         vars(self).update(state["progress"])
         settings = replace(self._settings, rule_seed=state["rule_seed"])
         server, rule, point = state["server"]

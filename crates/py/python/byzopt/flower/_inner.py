@@ -143,10 +143,10 @@ class Wrapping(ModelRounds):
         names = [type(layer).__name__ for layer in self._layers()]
         return "".join(f"{name}(" for name in ["Robust", *names]) + ")" * (len(names) + 1)
 
-    def _state(self) -> State:
+    def _state_to_save(self) -> State:
         layers = zip(self._layers(), self._initial_values, strict=True)
         inner = [self._inner_state(layer, initial) for layer, initial in layers]
-        return super()._state() | {"inner": inner, "earlier_rounds": self._earlier_rounds}
+        return super()._state_to_save() | {"inner": inner, "earlier_rounds": self._earlier_rounds}
 
     def _inner_state(self, layer: Any, initial: State) -> State:
         """Its attributes. Functions, and numbers that have not changed, are settings instead."""
@@ -163,8 +163,8 @@ class Wrapping(ModelRounds):
                 self._say_once(f"{where} cannot be pickled, so the checkpoint lacks it")
         return state
 
-    def _restore(self, state: State) -> None:
-        super()._restore(state)
+    def _restore_saved(self, state: State) -> None:
+        super()._restore_saved(state)
         self._earlier_rounds = state["earlier_rounds"]
         for layer, saved in zip(self._layers(), state["inner"], strict=True):
             vars(layer).update(saved)

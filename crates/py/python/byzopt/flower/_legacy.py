@@ -64,7 +64,7 @@ class LegacyRobust(Wrapping, Strategy):
 
     def initialize_parameters(self, client_manager: ClientManager) -> Parameters | None:
         parameters: Parameters | None = self.strategy.initialize_parameters(client_manager)
-        saved = self._load_checkpoint(
+        saved = self._read_resume_file(
             ArrayRecord() if parameters is None else to_record(parameters)
         )
         self._finished = saved["round"] if saved else -1
@@ -175,8 +175,8 @@ class LegacyRobust(Wrapping, Strategy):
             self._inner_round(server_round) if server_round else 0, parameters
         )
         # Flower calls this after the training of every round, with the model as it then is.
-        if self._checkpoint_path is not None:
-            self._save_checkpoint(server_round, arrays=to_record(parameters))
+        if self._resume_file is not None:
+            self._write_resume_file(server_round, arrays=to_record(parameters))
         return score
 
     def _forget_round(self) -> None:

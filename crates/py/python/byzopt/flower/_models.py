@@ -201,11 +201,11 @@ class ModelRounds(Rounds):
     def _kind(self) -> str:
         return "RobustStrategy"
 
-    def _state(self) -> State:
-        return super()._state() | {"aggregator": self.aggregator}
+    def _state_to_save(self) -> State:
+        return super()._state_to_save() | {"aggregator": self.aggregator}
 
-    def _restore(self, state: State) -> None:
-        super()._restore(state)
+    def _restore_saved(self, state: State) -> None:
+        super()._restore_saved(state)
         saved, own = state["aggregator"], self.aggregator
         # The rule's memory is of use only to the same rules.
         if (saved.rule, saved.entries) == (own.rule, own.entries):

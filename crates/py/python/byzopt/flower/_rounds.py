@@ -45,10 +45,10 @@ class Rounds(Options):
     """One that holds whatever the replies are."""
     _planned_rounds: int | None = None
     """While `start` runs: how many rounds share the risk."""
-    _excluded: frozenset[str] = frozenset()
+    _excluded_ids: frozenset[str] = frozenset()
     _said: frozenset[str] = frozenset()
     """The lines that are logged only once."""
-    _checkpoint_path: Path | None = None
+    _resume_file: Path | None = None
     _initial_shapes: dict[str, tuple[int, ...]]
     """Of the arrays that the run began with. They tell its checkpoint from another model's."""
 
@@ -70,7 +70,7 @@ class Rounds(Options):
         self._timeout = math.inf
         self._sampling = Sampling(risk, sample_seed, spare_nodes)
         if checkpoint is not None:
-            self._checkpoint_path = Path(checkpoint).expanduser().absolute()
+            self._resume_file = Path(checkpoint).expanduser().absolute()
 
     def ranking(self) -> list[Standing]:
         """The nodes of `history`, with the one that stands out most first.
@@ -82,11 +82,11 @@ class Rounds(Options):
 
     def exclude(self, *nodes: NodeId) -> None:
         """Sends these nodes nothing more. f stays as it is, since they may be honest."""
-        self._excluded |= _ids(nodes)
+        self._excluded_ids |= _ids(nodes)
 
     def readmit(self, *nodes: NodeId) -> None:
         """Undoes `exclude`."""
-        self._excluded -= _ids(nodes)
+        self._excluded_ids -= _ids(nodes)
 
     @abstractmethod
     def _update(self, contents: dict[NodeId, Any], f: int) -> Outcome:
@@ -99,7 +99,7 @@ class Rounds(Options):
         return self.rule == "mean"
 
     def _admits(self, node: NodeId) -> bool:
-        return str(node) not in self._excluded
+        return str(node) not in self._excluded_ids
 
     def _forget_round(self) -> None:
         self._configured, self._draw, self._reason_to_skip = None, None, None
@@ -226,22 +226,28 @@ class Rounds(Options):
     def _kind(self) -> str:
         """What a checkpoint must have been written by, for this strategy to go on from it."""
 
-    def _state(self) -> State:
+    def _state_to_save(self) -> State:
         """What the rounds have changed. The settings come from the user's code."""
-        return {"history": self.history, "excluded": self._excluded, "announced": self._announced}
+        return {
+            "history": self.history,
+            "excluded": self._excluded_ids,
+            "announced": self._announced,
+        }
 
-    def _restore(self, state: State) -> None:
+    def _restore_saved(self, state: State) -> None:
         self.history, self._announced = state["history"], state["announced"]
-        self._excluded |= state["excluded"]
+        self._excluded_ids |= state["excluded"]
 
-    def _save_checkpoint(self, number: int, **progress: Any) -> None:
-        if self._checkpoint_path is not None:
+    def _write_resume_file(self, number: int, **progress: Any) -> None:
+        if self._resume_file is not None:
             run = {"kind": self._kind(), "shapes": self._initial_shapes, "round": number}
-            _checkpoint.save(self._checkpoint_path, run | progress | {"strategy": self._state()})
+            _checkpoint.save(
+                self._resume_file, run | progress | {"strategy": self._state_to_save()}
+            )
 
-    def _load_checkpoint(self, initial: ArrayRecord) -> State | None:
-        """Restores the strategy, and returns what `_save_checkpoint` was given."""
-        path = self._checkpoint_path
+    def _read_resume_file(self, initial: ArrayRecord) -> State | None:
+        """Restores the strategy, and returns what `_write_resume_file` was given."""
+        path = self._resume_file
         shapes = self._initial_shapes = {key: tuple(one.shape) for key, one in initial.items()}
         if path is None or (saved := _checkpoint.load(path)) is None:
             return None
@@ -250,7 +256,7 @@ class Rounds(Options):
         if differences := shapes.items() ^ saved["shapes"].items():
             key, _ = min(differences)
             raise ValueError(f"{path} is a checkpoint of another model: {key!r} differs")
-        self._restore(saved["strategy"])
+        self._restore_saved(saved["strategy"])
         log.info("Going on after round %d, from %s", saved["round"], path)
         return saved
 

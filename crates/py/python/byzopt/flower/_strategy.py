@@ -58,7 +58,7 @@ class TolerantStrategy(Rounds, Strategy):
         self._sent = []
 
     def _open_round(self, number: int) -> None:
-        if self._checkpoint_path is not None and self._planned_rounds is None:
+        if self._resume_file is not None and self._planned_rounds is None:
             raise ValueError(
                 "only this strategy's own start writes the checkpoint; in another loop, pickle the "
                 "strategy beside the model"
@@ -92,7 +92,7 @@ class TolerantStrategy(Rounds, Strategy):
         configs = [
             ConfigRecord() if one is None else one for one in (train_config, evaluate_config)
         ]
-        saved = self._load_checkpoint(initial_arrays)
+        saved = self._read_resume_file(initial_arrays)
         result = Result(saved["arrays"], **saved["metrics"]) if saved else Result(initial_arrays)
         self._planned_rounds = max(num_rounds, 1)
         try:
@@ -105,7 +105,7 @@ class TolerantStrategy(Rounds, Strategy):
                     score = evaluate_fn(number, result.arrays)
                     _note(result.evaluate_metrics_serverapp, number, "On the server", score)
                 metrics = {name: one for name, one in vars(result).items() if name != "arrays"}
-                self._save_checkpoint(number, arrays=result.arrays, metrics=metrics)
+                self._write_resume_file(number, arrays=result.arrays, metrics=metrics)
         finally:
             self._planned_rounds = None
         log.info("Final results:\n%s", result)

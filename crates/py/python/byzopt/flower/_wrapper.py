@@ -17,6 +17,7 @@ from ._grid import DeadlineGrid, DrawnGrid
 from ._inner import Wrapping, overriding
 from ._legacy import LegacyRobust
 from ._metrics import median_metrics
+from ._outcome import log
 from ._replies import NodeId
 from ._robust import RobustStrategy
 from ._strategy import Trained
@@ -78,7 +79,7 @@ class Robust(Wrapping, RobustStrategy):
         if not isinstance(strategy, Strategy):
             raise TypeError(f"Robust takes a strategy such as FedAdam(), not {strategy!r}")
         super().__init__(strategy, rule, f, statistics=statistics, **options)
-        if self._checkpoint_path is not None and self._has_own_loop():
+        if self._resume_file is not None and self._has_own_loop():
             loop = f"{type(strategy).__name__} has a start of its own"
             raise ValueError(f"{loop}, which would not write the checkpoint")
 
@@ -92,9 +93,12 @@ class Robust(Wrapping, RobustStrategy):
             with overriding(self.strategy, own):
                 return getattr(self, name)(*given, **named)
 
-        self._timeout = math.inf
+        self._timeout, rounds_before = math.inf, len(self.history)
         with overriding(self.strategy, {name: partial(ours, name) for name in _HOOKS}):
             result: Result = self.strategy.start(DeadlineGrid(grid), *given, **named)
+        if len(self.history) == rounds_before and self.fraction_train > 0:
+            message = "%s.start never called self.aggregate_train, so the rule protected no round"
+            log.error(message, type(self.strategy).__name__)
         self._end_run()
         return result
 
@@ -151,10 +155,8 @@ class Robust(Wrapping, RobustStrategy):
         return self._step(robust, step), reported or None
 
     def _evaluated(self, number: int, used: list[RecordDict]) -> MetricRecord | None:
-        reply, metrics = (
-            self._one_reply(used, MessageType.EVALUATE),
-            super()._evaluated(number, used),
-        )
+        reply = self._one_reply(used, MessageType.EVALUATE)
+        metrics = super()._evaluated(number, used)
         with self._overriding(evaluate_metrics_aggr_fn=_giving(metrics)):
             return self.strategy.aggregate_evaluate(self._inner_round(number), reply(None)) or None
 
