@@ -96,6 +96,14 @@ def decode_record(record: ArrayRecord) -> dict[str, Array]:
     return arrays
 
 
+def decode_model(record: ArrayRecord) -> dict[str, Array]:
+    """As `decode_record`, for the server's own arrays. No node is at fault if they are unreadable."""
+    try:
+        return decode_record(record)
+    except MalformedError as cause:
+        raise TypeError(f"the server's model {cause}") from None
+
+
 def decode(array: FlowerArray) -> Array:
     """A view of the bytes. `Array.numpy` would first allocate whatever size the header claims."""
     if array.stype != "numpy.ndarray":
@@ -125,7 +133,7 @@ def encode_record(arrays: dict[str, Array]) -> ArrayRecord:
 
 
 def unsent(record: ArrayRecord) -> ArrayRecord:
-    """New arrays with the same bytes. One that Flower has sent can no longer be pickled."""
+    """New arrays with the same bytes. Flower attaches views to those it sends, which do not pickle."""
     return ArrayRecord(
         {key: FlowerArray(one.dtype, one.shape, one.stype, one.data) for key, one in record.items()}
     )

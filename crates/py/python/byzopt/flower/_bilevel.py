@@ -62,9 +62,9 @@ class BilevelStrategy(TolerantStrategy):
     """Runs a solver across nodes that answer with `bilevel_reply`. Its arrays are flat x, y and z.
 
     The arguments are those of `byzopt.solve`, and `options` those of `RobustStrategy` but for
-    `weights`, `share` and `explain`, with `fraction_evaluate=0` by default. A round of Flower is one synchronous exchange, and so one
-    round of the BR-FedBi solvers. Nodes learn `seed`, so a randomised rule draws from `rule_seed`,
-    which is a fresh secret by default.
+    `weights`, `share` and `explain`, with `fraction_evaluate=0` by default. A round of Flower is
+    one synchronous exchange, and so one round of the BR-FedBi solvers. Nodes learn `seed`, so a
+    randomised rule draws from `rule_seed`, which is a fresh secret by default.
     """
 
     _last_replies = 0
@@ -151,12 +151,11 @@ class BilevelStrategy(TolerantStrategy):
         point = _point(arrays)
         # Within a run the numbers rise, and a subclass may copy or change the arrays between rounds.
         # When they start again, only the very arrays that were returned last continue the run.
-        is_resumed = (arrays is self._returned or self._is_restored) and _is_same(
-            point, self._point
-        )
-        self._is_restored = False
+        may_resume, self._is_restored = arrays is self._returned or self._is_restored, False
+        is_resumed = may_resume and _is_same(point, self._point)
         if is_resumed or (number > self._last_round and _is_alike(point, self._point)):
-            self._go_on(point, self.f)
+            # No request depends on f, and the round's own comes with its replies.
+            self._go_on(point, self._settings.f)
         else:
             self._begin(point)
         self._last_round, self._returned = number, arrays

@@ -4,8 +4,8 @@ from flwr.server import strategy as legacy
 from flwr.serverapp import strategy as current
 
 _HOOKS = ("configure_train", "aggregate_train", "configure_fit", "aggregate_fit")
-# These only aggregate, and the rule is there to take their place.
-_REPLACED = ("FedAvg", "FedMedian", "FedTrimmedAvg", "Krum", "MultiKrum", "Bulyan")
+# Flower's strategies that are a robust rule themselves, and do nothing else.
+OWN_RULES = {"Bulyan", "FedMedian", "FedTrimmedAvg", "Krum", "MultiKrum"}
 
 
 def owner(cls: type, method: str) -> type:
@@ -25,7 +25,8 @@ def refuse_hidden_methods(cls: type, ours: type) -> None:
         if is_flowers(base) and "aggregate_train" in vars(base):
             source = f"takes aggregate_train from Flower's {base.__name__}"
             raise TypeError(f"{cls.__name__} {source}, and so would never run the rule; {advice}")
-    harmless = {current.Strategy, *(getattr(current, name) for name in _REPLACED)}
+    # These only aggregate, and the rule is there to take their place.
+    harmless = {current.Strategy, current.FedAvg, *(getattr(current, name) for name in OWN_RULES)}
     for base in cls.__mro__:
         is_hidden = base in cls.__mro__[at + 1 :] and issubclass(base, current.Strategy)
         is_lost = issubclass(base, legacy.Strategy) and is_flowers(base) or is_hidden

@@ -17,15 +17,13 @@ from flwr.app import ArrayRecord
 from .. import _native
 from .._faults import quote
 from . import _optimisers, _privacy
-from ._arrays import decode_record, list_names, unsent
+from ._arrays import decode_model, list_names, unsent
 from ._checkpoint import State, can_be_saved
-from ._inheritance import is_flowers
+from ._inheritance import OWN_RULES, is_flowers
 from ._models import ModelRounds
 from ._rounds import Rounds
 from ._statistics import masks, running_statistics
 
-# These compare the replies with each other, which one reply does not allow.
-_OWN_RULES = {"Bulyan", "FedMedian", "FedTrimmedAvg", "Krum", "MultiKrum"}
 _NOT_MEANS = {"FedAvgAndroid", "FedXgbBagging", "FedXgbCyclic", "FedXgbNnAvg", "QFedAvg"}
 _PLAIN = (type(None), bool, int, float, str)
 _ABSENT = object()
@@ -89,12 +87,10 @@ class Wrapping(ModelRounds):
     def _inner_round(self, number: int) -> int:
         return self._earlier_rounds + number
 
-    @contextmanager
-    def _overriding(self, **values: Any) -> Iterator[None]:
+    def _overriding(self, **values: Any) -> AbstractContextManager[None]:
         """Sets those of these attributes that the innermost strategy has, for a while."""
         core = self._layers()[-1]
-        with overriding(core, {key: one for key, one in values.items() if hasattr(core, key)}):
-            yield
+        return overriding(core, {key: one for key, one in values.items() if hasattr(core, key)})
 
     def _taking_all(self, use: str, nodes: int) -> AbstractContextManager[None]:
         """Meanwhile the inner strategy takes all the `nodes` that it is shown, and waits for no more.
@@ -115,7 +111,7 @@ class Wrapping(ModelRounds):
         if stepped is None:
             self._skip(f"{type(self.strategy).__name__} returned no model")
             return None
-        for key, array in decode_record(stepped).items():
+        for key, array in decode_model(stepped).items():
             if key not in fixed and array.dtype.kind in "fc" and not np.isfinite(array).all():
                 self._skip(f"the step of {type(self.strategy).__name__} overflowed in {key!r}")
                 return None
@@ -123,7 +119,7 @@ class Wrapping(ModelRounds):
 
     def _bypassing(self, robust: ArrayRecord) -> set[str]:
         """The arrays that take the robust result as it is."""
-        model = decode_record(robust)
+        model = decode_model(robust)
         if any(map(_privacy.is_privacy_wrapper, self._layers())):
             # Nothing that the nodes have sent may bypass the noise.
             found = set()
@@ -194,7 +190,7 @@ def _require_mean(strategy: object) -> None:
     """Refuses a strategy that needs more of the replies than their mean."""
     name = type(strategy).__name__
     bases = {base.__name__ for base in type(strategy).__mro__ if is_flowers(base)}
-    if isinstance(strategy, Rounds) or bases & _OWN_RULES:
+    if isinstance(strategy, Rounds) or bases & OWN_RULES:
         raise TypeError(f"{name} has a rule of its own; wrap FedAvg, and name the rule in Robust")
     if bases & _NOT_MEANS:
         raise TypeError(f"{name} does not step from a mean of arrays, so no rule can replace that")

@@ -10,8 +10,7 @@ from flwr.server import ClientManager, SimpleClientManager
 from flwr.server.client_proxy import ClientProxy
 from flwr.server.criterion import Criterion
 
-from .._faults import quote
-from ._arrays import decode
+from ._arrays import decode_model
 from ._replies import NodeId
 
 _NUMPY = "numpy.ndarray"
@@ -78,12 +77,8 @@ def clients_of(manager: ClientManager) -> dict[NodeId, ClientProxy]:
 def to_record(parameters: Parameters) -> ArrayRecord:
     """The server's own model. Its arrays share their bytes with `parameters`."""
     record = ArrayRecord(dict(Tensors(parameters)))
-    for key, array in record.items():
-        try:
-            values = decode(array)
-        except ValueError as cause:
-            raise TypeError(f"the server's array {key} is unreadable: {quote(cause)}") from None
-        array.dtype, array.shape = str(values.dtype), values.shape
+    for key, values in decode_model(record).items():
+        record[key].dtype, record[key].shape = str(values.dtype), values.shape
     return record
 
 

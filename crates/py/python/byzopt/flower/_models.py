@@ -17,7 +17,7 @@ from .._aggregate import Aggregator
 from .._entry import Array
 from .._faults import MalformedError, quote
 from .._options import cap_weights, rules_of
-from ._arrays import Undecoded, decode, decode_record, list_names
+from ._arrays import Undecoded, decode, decode_model, list_names
 from ._checkpoint import State
 from ._outcome import Outcome
 from ._replies import NodeId
@@ -134,11 +134,7 @@ class ModelRounds(Rounds):
 
     def _offer(self, arrays: ArrayRecord) -> None:
         """Makes `arrays` the model that this round's replies must fit."""
-        try:
-            self._model = decode_record(arrays)
-        except MalformedError as cause:
-            raise TypeError(f"the server's model {cause}") from None
-        self._offered = [arrays]
+        self._model, self._offered = decode_model(arrays), [arrays]
         for key, array in self._model.items():
             if array.dtype.kind not in "fc":
                 continue
@@ -168,12 +164,13 @@ class ModelRounds(Rounds):
     def _kept(self, given: ArrayRecord, aggregated: Mapping[str, Array]) -> list[str]:
         """The server's arrays that stay: those that are skipped, or that most replies lack."""
         skipped = set(_native.skipped(rules_of(self.rule, self.entries), list(given)))
-        lacking = [key for key in given if key not in aggregated and key not in skipped]
-        if left_out := [key for key in lacking if key in self._model]:
+        kept = [
+            key for key in given if key not in aggregated and (key in skipped or key in self._model)
+        ]
+        if left_out := [key for key in kept if key not in skipped]:
             line = f"Most nodes leave out {list_names(left_out)}, so the server's values stay"
             self._say_once(line, logging.INFO)
-        staying = skipped.union(left_out)
-        return [key for key in given if key in staying and key not in aggregated]
+        return kept
 
     def _medians(
         self, replies: list[Reply], f: int, offered: Sequence[ArrayRecord] = ()

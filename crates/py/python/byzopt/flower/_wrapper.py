@@ -17,6 +17,7 @@ from ._grid import DeadlineGrid, DrawnGrid
 from ._inner import Wrapping, overriding
 from ._legacy import LegacyRobust
 from ._metrics import median_metrics
+from ._options import MetricsFunction
 from ._outcome import log
 from ._replies import NodeId
 from ._robust import RobustStrategy
@@ -137,7 +138,8 @@ class Robust(Wrapping, RobustStrategy):
         # Such a strategy would only copy the result twice.
         if getattr(self.strategy.aggregate_train, "__func__", None) is FedAvg.aggregate_train:
             return super()._step_after(used, metrics)
-        return partial(self._train_inner, self._one_reply(used, MessageType.TRAIN), metrics)
+        reply = self._one_reply(used, MessageType.TRAIN, self.train_metrics_aggr_fn, metrics)
+        return partial(self._train_inner, reply, metrics)
 
     def _train_inner(
         self, reply: _MakeReply, metrics: MetricRecord | None, number: int, robust: ArrayRecord
@@ -155,15 +157,25 @@ class Robust(Wrapping, RobustStrategy):
         return self._step(robust, step), reported or None
 
     def _evaluated(self, number: int, used: list[RecordDict]) -> MetricRecord | None:
-        reply = self._one_reply(used, MessageType.EVALUATE)
         metrics = super()._evaluated(number, used)
+        reply = self._one_reply(used, MessageType.EVALUATE, self.evaluate_metrics_aggr_fn, metrics)
         with self._overriding(evaluate_metrics_aggr_fn=_giving(metrics)):
             return self.strategy.aggregate_evaluate(self._inner_round(number), reply(None)) or None
 
-    def _one_reply(self, used: list[RecordDict], kind: str) -> _MakeReply:
-        """Makes the reply that stands for all. Its records have the names that most nodes use."""
-        metrics = self._metrics(median_metrics, used) or MetricRecord()
-        metrics[self.weighted_by_key] = 1
+    def _one_reply(
+        self,
+        used: list[RecordDict],
+        kind: str,
+        combine: MetricsFunction | None,
+        combined: MetricRecord | None,
+    ) -> _MakeReply:
+        """Makes the reply that stands for all. Its records have the names that most nodes use.
+
+        Its metrics are the medians. `combine` has given those already, unless it is the user's own.
+        """
+        are_medians = combine in (None, median_metrics)
+        medians = combined if are_medians else self._metrics(median_metrics, used)
+        metrics = MetricRecord({**(medians or {}), self.weighted_by_key: 1})
 
         def usual_name(record: type, default: str) -> str:
             [(name, count)] = Counter(name_of_record(one, record) for one in used).most_common(1)
